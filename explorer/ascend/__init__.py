@@ -1,0 +1,1 @@
+"""Ascend NPU instruction words and kernels."""

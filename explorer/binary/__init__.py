@@ -1,0 +1,1 @@
+"""Containers: ELF files, archives and Wasm modules as sections and symbols."""

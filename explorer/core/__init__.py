@@ -1,0 +1,1 @@
+"""The decoding core that every subject shares."""

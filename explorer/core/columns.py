@@ -1,0 +1,22 @@
+"""pandas columns from plain arrays, exact and without copies."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+
+def nullable(values: np.ndarray, missing: np.ndarray) -> pd.arrays.IntegerArray:
+    """Integers with gaps. A plain column would turn into floats and round its 64-bit values."""
+    return pd.arrays.IntegerArray(values, missing)
+
+
+def optional_integers(values: Iterable[int | None], dtype: str = "UInt64") -> pd.arrays.IntegerArray:
+    listed = list(values)
+    missing = np.array([value is None for value in listed], dtype=bool)
+    return nullable(np.array([value or 0 for value in listed], dtype=dtype.lower()), missing)
+
+
+def categorical(codes: np.ndarray, names: Sequence[str] | pd.Index) -> pd.Categorical:
+    """`names[code]` for each code; -1 is missing."""
+    return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)

@@ -1,0 +1,110 @@
+"""The one compile decorator.
+
+Compiled functions are bounds-checked, cached on disk and release the GIL. They never allocate: the caller
+passes in every array. That lets numba leave out reference counting, which would otherwise cost more
+than the decoding in any loop that calls a helper.
+"""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial, update_wrapper
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+from explorer.core import progress
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_ROOT = Path(__file__).parents[2]
+_OWN_IMPORT = re.compile(r"^from (explorer[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_lock = threading.RLock()
+
+
+@overload
+def compiled(function: F) -> F: ...
+@overload
+def compiled(*, helper: bool) -> Callable[[F], F]: ...
+def compiled(function: Any = None, *, helper: bool = False) -> Any:
+    """Compile on first call. A `helper` is inlined into compiled callers and cannot be called from Python."""
+    return partial(_Compiled, helper=helper) if function is None else _Compiled(function, helper=False)
+
+
+class _Compiled:
+    """Stands in for numba's dispatcher, so that importing a decoder does not import numba."""
+
+    def __init__(self, function: Callable[..., Any], helper: bool) -> None:
+        update_wrapper(self, function)
+        self._function = function
+        self._helper = helper
+        self._dispatcher: Any = None
+
+    def _dispatch(self) -> Any:
+        with _lock:
+            if self._dispatcher is None:
+                self._dispatcher = _make_dispatcher(self._function, self._helper)
+            return self._dispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._dispatch()._numba_type_
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._helper:
+            raise TypeError(f"{self._function.__name__} can be called from compiled code only")
+        return (self._dispatcher or self._dispatch())(*arguments)
+
+
+def _make_dispatcher(function: Callable[..., Any], helper: bool) -> Any:
+    import numba
+    import platformdirs
+
+    _announce_compiling()
+    njit: Any = partial(numba.njit, boundscheck=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
+    if helper:
+        return njit(function, forceinline=True, no_cpython_wrapper=True)
+    dispatcher = njit(function)
+    config: Any = numba.config
+    configured = config.CACHE_DIR
+    root = configured or platformdirs.user_cache_dir("lowlevel-explorer")
+    config.CACHE_DIR = str(Path(root, "compiled", _sources_hash(function.__module__)))
+    try:
+        # With no writable folder at all, compiling in each process still works.
+        with suppress(RuntimeError):
+            dispatcher.enable_caching()
+    finally:
+        config.CACHE_DIR = configured
+    return dispatcher
+
+
+@cache
+def _announce_compiling() -> None:
+    from numba.core import event
+
+    class Announcer(event.Listener):
+        def on_start(self, started: Any) -> None:
+            if started.data["dispatcher"].py_func.__module__.startswith("explorer."):
+                progress.announce("Compiling the decoder; this happens once and takes some seconds")
+
+        def on_end(self, ended: Any) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())
+
+
+@cache
+def _sources_hash(module: str) -> str:
+    """A hash of `module` and all of ours that it imports: numba's own key misses edits to other files."""
+    sources: dict[str, str] = {}
+    pending = [module]
+    while pending:
+        name = pending.pop()
+        path = _ROOT.joinpath(*name.split(".")).with_suffix(".py")
+        if name in sources or not path.is_file():
+            continue
+        sources[name] = path.read_text(encoding="utf-8")
+        for package, names in _OWN_IMPORT.findall(sources[name]):
+            pending += [package, *(f"{package}.{member}" for member in re.findall(r"\w+", names))]
+    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:16]

@@ -1,0 +1,41 @@
+"""Everything the package raises."""
+
+from collections.abc import Collection, Sequence
+from typing import TypeVar
+
+from explorer.core.steps import Step
+
+T = TypeVar("T")
+
+
+class ExplorerError(Exception):
+    """The root of our errors. The message is written for the user."""
+
+
+class LimitError(ExplorerError):
+    """The input is past one of the stated limits."""
+
+
+class DecodeError(ExplorerError):
+    """The input is damaged at byte `offset`, or on `line` (from 1). `steps` are those taken before."""
+
+    def __init__(
+        self, cause: str, *, offset: int | None = None, line: int | None = None, steps: Sequence[Step] = ()
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.offset = offset
+        self.line = line
+        self.steps = steps
+
+    def __str__(self) -> str:
+        if self.line is not None:
+            return f"line {self.line}: {self.cause}"
+        return self.cause if self.offset is None else f"{self.cause} (at offset {self.offset:#x})"
+
+
+def one_of(option: str, value: T, valid: Collection[T]) -> T:
+    """Return `value`, or raise an error that lists what `option` accepts."""
+    if value not in list(valid):
+        raise ExplorerError(f"{option} is {value!r}; it must be one of {', '.join(map(repr, valid))}")
+    return value

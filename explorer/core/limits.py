@@ -1,0 +1,28 @@
+"""Past these, input is refused at once. docs/limits.md lists them."""
+
+from dataclasses import dataclass
+
+from explorer.core.errors import LimitError
+
+
+@dataclass(frozen=True)
+class Limit:
+    subject: str
+    most: int
+    unit: str
+
+    def error(self, where: str = "") -> LimitError:
+        place = f" ({where})" if where else ""
+        return LimitError(f"{self.subject} is over the limit of {self.most:,} {self.unit}{place}")
+
+    def check(self, amount: int, where: str = "") -> None:
+        if amount > self.most:
+            raise self.error(where)
+
+
+PASTE = Limit("the pasted text", 64 << 20, "characters")
+UPLOAD = Limit("the upload", 2 << 30, "bytes")
+SECTION = Limit("a decompressed section", 8 << 30, "bytes")
+NESTING = Limit("nesting", 10_000, "levels")
+MAP_SLOTS = Limit("the reference map", 1_000_000, "slots")
+FILTER = Limit("the filter", 10_000, "characters")

@@ -1,0 +1,27 @@
+"""Spreads work that releases the GIL over the cores."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import TypeVar
+
+from explorer.core import progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# A container sees all of its host's cores, so the count is capped.
+WORKERS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
+
+
+def map_in_threads(function: Callable[[T], R], pieces: Sequence[T], message: str) -> list[R]:
+    """Results in order, with progress under `message`. An interrupt takes effect between pieces."""
+    if len(pieces) < 2:
+        return [function(piece) for piece in pieces]
+    pool = ThreadPoolExecutor(WORKERS)
+    try:
+        futures = [pool.submit(copy_context().run, function, piece) for piece in pieces]
+        return list(progress.track((future.result() for future in futures), message, len(futures)))
+    finally:
+        pool.shutdown(cancel_futures=True)

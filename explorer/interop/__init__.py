@@ -1,0 +1,1 @@
+"""A model of how Sulong reads foreign objects."""

@@ -1,0 +1,1 @@
+"""GraalVM reference maps."""

@@ -1,0 +1,1 @@
+"""V8 WebAssembly traces as pandas tables."""

@@ -1,0 +1,1 @@
+"""The notebook views. They hold no decoding logic."""

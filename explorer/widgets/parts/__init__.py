@@ -1,0 +1,1 @@
+"""The parts that every explorer is made of."""
