@@ -1,0 +1,219 @@
+"""Dumps with an address column: xxd, hexdump -C, objdump, readelf, debuggers and crash logs."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from explorer.core.dumps import fields
+from explorer.core.dumps.dump import Dump, Row, group_bytes, join_rows, quoted, unfinished_repeat
+from explorer.core.dumps.fields import Fields
+from explorer.core.dumps.lines import Lines
+from explorer.core.errors import DecodeError
+
+_MARKER = r"\s*+(?:[-=]?>\s*+)?"
+_DEBUGGER = re.compile(_MARKER + r"0[xX]([0-9a-fA-F]{1,16})(?: <.*?>)?:(\s.*|)")
+_COLON = re.compile(_MARKER + r"([0-9a-fA-F]{1,16}):(\s.*|)")
+_READELF = re.compile(r"\s*+0[xX]([0-9a-fA-F]{8,16})( .*)")
+_SPACED = re.compile(r"\s*+([0-9a-fA-F]{4,16})(?! <.*>:\s*$)(\s.*|)")
+# hexdump -C, objdump -s and readelf -x with the text cut away: the address is unlike the groups after it.
+_WITHOUT_TEXT = re.compile(
+    r"\s*+(?:[0-9a-f]{4,16} (?: +[0-9a-f]{2})+|(?:[0-9a-f]{3}0|0x[0-9a-f]{7,15}0)(?: [0-9a-f]{8}){2,4})\s*",
+    re.IGNORECASE,
+)
+_NO_BYTES = re.compile(r"\s*(?:R_\w+|Cannot access memory)")
+_ORPHAN = re.compile(r"\s*+(?:\S{1,18}\s++)?(?:(?:0x)?(?:[0-9a-fA-F]{2})++(?:\s++|$)){3}")
+
+
+class _Line(NamedTuple):
+    number: int
+    address: str
+    fields: Fields
+    elision: str
+    """The `*` or `...` that stood before this line."""
+
+
+def read(lines: Lines, order: str | None) -> list[Dump]:
+    """Nothing, if no line starts with an address."""
+    layout = _find_layout(lines)
+    if not layout:
+        return []
+    pattern, kind = layout
+    rows = list(_rows(lines, pattern, kind))
+    if not rows:
+        raise DecodeError("the dump has addresses but no bytes", line=lines.numbered[0][0])
+    format, found, notes = _describe(rows, pattern, kind, lines)
+    reading = found if found == "bits" else order or found
+    if order:
+        notes = []
+    dumps = _join(rows, 16, format, reading, notes)
+    if len(dumps) > 1 and format.startswith("xxd"):
+        with suppress(ValueError, DecodeError):
+            decimal = _join(rows, 10, format, reading, notes)
+            return decimal if len(decimal) == 1 else dumps
+    return dumps
+
+
+def _find_layout(lines: Lines) -> tuple[re.Pattern[str], str] | None:
+    """The address pattern, and whether "numbers", a "listing" or a "dump" follows it."""
+    if any(line.startswith("Contents of section") for _, line in lines.numbered[:5]):
+        return _SPACED, "dump"
+    refusal = None
+    for number, line in lines.numbered:
+        for pattern in (_DEBUGGER, _COLON):
+            if (match := pattern.fullmatch(line)) and match[2].strip():
+                if kind := _kind_after_colon(line, match[2], pattern):
+                    if refusal and refusal[0] is pattern:
+                        raise refusal[1]
+                    return pattern, kind
+                if pattern is _DEBUGGER or re.search(r"\d", match[1]):
+                    refusal = refusal or (pattern, _unreadable(number, match[2]))
+        for pattern in (_READELF, _SPACED):
+            if (match := pattern.fullmatch(line)) and (
+                _has_text_column(match[2]) or _WITHOUT_TEXT.fullmatch(line)
+            ):
+                return pattern, "dump"
+    if refusal:
+        raise refusal[1]
+    return None
+
+
+def _kind_after_colon(line: str, body: str, pattern: re.Pattern[str]) -> str | None:
+    if fields.numbers(body):
+        return "numbers"
+    found = fields.with_text(body)
+    if not found:
+        return None
+    if found.confirmed:
+        return "dump"
+    apart = "\t" in line or line[0] in " -=" or not _could_be_text(found)
+    if apart and re.match(r"[A-Za-z<(]|\.[a-z]", found.tail):
+        return "listing"
+    # gdb separates decimal values by tabs, and lldb prints one a line.
+    decimal = pattern is _DEBUGGER and len(found.groups) == 1 and len(found.groups[0]) < 16
+    return "dump" if _could_be_text(found) and not decimal else None
+
+
+def _has_text_column(body: str) -> bool:
+    """Bare hex looks the same, unless a text column follows the digits."""
+    found = fields.with_text(body)
+    if not found or not found.tail:
+        return False
+    if found.confirmed:
+        return not re.fullmatch(r"[0-9a-fA-F]+", found.tail) or "  " in body.strip()
+    return len(found.tail) == sum(map(len, found.groups)) // 2 >= 8 and ".." in found.tail
+
+
+def _could_be_text(found: Fields) -> bool:
+    """True also of a text column that is stale because the user edited the digits."""
+    tail = found.tail
+    return bool(found.confirmed) or len(tail) <= sum(map(len, found.groups)) // 2 or tail.startswith("#")
+
+
+def _unreadable(number: int, body: str) -> DecodeError:
+    if re.match(r"\s*(?:<not available>|[A-Za-z][\w.]*(?:\s|$))", body):
+        cause = "this listing shows no bytes; dump them with objdump -s, or open the file itself"
+    else:
+        cause = f"{quoted(body)} is not hex of one width; in a debugger, read memory with x/xb, x/xw or x/xg"
+    return DecodeError(cause, line=number)
+
+
+def _rows(lines: Lines, pattern: re.Pattern[str], kind: str) -> Iterator[_Line]:
+    elision, elided_at = "", 0
+    previous = None
+    for number, line in lines.numbered:
+        match = pattern.fullmatch(line)
+        if line.strip() == "*" or (kind == "listing" and line.strip() == "..."):
+            elision, elided_at = line.strip(), number
+        elif not match:
+            if kind != "listing" and _ORPHAN.match(line):
+                raise DecodeError(f"{quoted(line)} has no address like the other lines", line=number)
+            if line.startswith("Disassembly of section") and elision == "...":
+                elision = ""
+        elif not match[2].strip():
+            if previous and pattern is _SPACED:
+                yield _Line(number, match[1], Fields([], ""), elision)
+                elision = ""
+        elif not _NO_BYTES.match(match[2]):
+            found = _fields(match[2], kind, previous)
+            if found:
+                yield _Line(number, match[1], found, elision)
+                elision, previous = "", found
+            elif previous or re.search(r"\d", match[1]):
+                raise _unreadable(number, match[2])
+    if elision == "*":
+        raise unfinished_repeat(elided_at)
+
+
+def _fields(body: str, kind: str, previous: Fields | None) -> Fields | None:
+    if kind == "listing":
+        return fields.instruction(body)
+    if groups := fields.numbers(body):
+        return Fields(groups, "", ("words",))
+    found = fields.with_text(body, expect_text=previous is None or bool(previous.tail))
+    if not found or found.confirmed:
+        return found
+    *whole, last = map(len, found.groups)
+    regular = len(set(whole)) <= 1 and last <= max(whole, default=last)
+    set_apart = not found.tail or f"  {found.tail}" in body or len(found.tail) >= 8
+    return found if regular and set_apart and _could_be_text(found) else None
+
+
+def _describe(
+    rows: list[_Line], pattern: re.Pattern[str], kind: str, lines: Lines
+) -> tuple[str, str, list[str]]:
+    """The format's name, its reading, and what had to be assumed."""
+    first = rows[0].fields
+    digits = len(first.groups[0])
+    if kind == "listing":
+        if all(row.fields.tail == "<not available>" and not int(row.fields.groups[0], 16) for row in rows):
+            raise _unreadable(rows[0].number, first.tail)
+        big = any(re.search(r"file format \S*big", line) for _, line in lines.numbered[:5])
+        name = "debugger disassembly" if pattern is _DEBUGGER else "objdump -d"
+        widest = max(len(row.fields.groups[0]) for row in rows)
+        return name, "memory" if big or widest == 2 else "words", []
+    if pattern is _READELF:
+        return "readelf -x", "memory", []
+    if pattern is _SPACED:
+        return "hexdump -C" if digits == 2 else "objdump -s", "memory", []
+    if kind == "numbers":
+        wide = any(len(row.fields.groups[0]) > 2 for row in rows)
+        return "gdb, lldb or crash log rows", "words" if wide else "memory", []
+    if pattern is _DEBUGGER or (len(rows[0].address) == digits == 16 and not first.tail):
+        is_words = digits >= 8 and first.confirmed != ("memory",)
+        return "gdb, lldb or crash log rows", "words" if is_words else "memory", []
+    return _describe_xxd(rows, digits, lines)
+
+
+def _describe_xxd(rows: list[_Line], digits: int, lines: Lines) -> tuple[str, str, list[str]]:
+    names = {"memory": "xxd", "words": "xxd -e", "bits": "xxd -b"}
+    possible = set(names)
+    for row in rows:
+        possible &= set(row.fields.confirmed or ("memory", "words"))
+        if not possible:
+            raise DecodeError(
+                "the text column gives another byte order than the lines before", line=row.number
+            )
+    notes = []
+    if len(possible) == 1:
+        (reading,) = possible
+    elif lines.ran(r"\bxxd\b"):
+        reading = "words" if lines.ran(r"\bxxd\b.* -e") else "memory"
+    else:
+        reading = "words" if digits >= 8 else "memory"
+        groups = (row.fields.groups for row in rows)
+        if digits >= 8 and any(group_bytes(each, "words") != group_bytes(each, "memory") for each in groups):
+            notes = [f"-e is assumed, since no text column tells it from xxd -g{digits // 2}"]
+    return names[reading], reading, notes
+
+
+def _join(rows: list[_Line], radix: int, format: str, reading: str, notes: list[str]) -> list[Dump]:
+    decoded: list[Row] = []
+    for row in rows:
+        groups = row.fields.groups
+        data = fields.bits(groups) if reading == "bits" else group_bytes(groups, reading)
+        filler = b""
+        if row.elision and decoded:
+            filler = decoded[-1].data if row.elision == "*" else b"\0"
+        decoded.append(Row(row.number, int(row.address, radix), data, filler))
+    return join_rows(decoded, format, "memory" if reading == "bits" else reading, notes)

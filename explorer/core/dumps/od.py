@@ -1,0 +1,203 @@
+"""`od` and `hexdump` without -C. Neither names its radix, so every reading is tried against the columns."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from explorer.core.dumps.dump import Dump, Row, join_rows, quoted, unfinished_repeat
+from explorer.core.dumps.lines import Lines
+from explorer.core.errors import DecodeError
+
+_ROW = re.compile(r"\s*([0-9a-fA-F]{6,16})(\s.*)?")
+_TEXT_COLUMN = re.compile(r"  >.*<\s*$")
+_CHARACTERS = {rf"\{letter}": code for letter, code in zip("0abtnvfr", (0, *range(7, 14)), strict=True)}
+_CHARACTERS |= {chr(code).strip(): code for code in range(0x20, 0x7F)}
+
+
+class _Style(NamedTuple):
+    """How one value is printed: right-aligned in `pitch` columns. Radix 0 is characters."""
+
+    width: int
+    radix: int
+    pitch: int
+    field: str
+    tools: tuple[str, ...] = ("od",)
+
+
+_BOTH = ("hexdump", "od")
+_DECIMAL = r"0|-?[1-9]\d*"
+_HEX_STYLES = [_Style(n, 16, 2 * n + 1, f"[0-9a-fA-F]{{{2 * n}}}") for n in (1, 4, 8)]
+_HEX_STYLES += [_Style(2, 16, 5, "[0-9a-fA-F]{4}", _BOTH)]
+_STYLES = [
+    *_HEX_STYLES,
+    _Style(1, 8, 4, "[0-3][0-7]{2}", _BOTH),
+    _Style(1, 0, 4, r"[!-~]?|\\[0abtnvfr]|0[0-3][0-7]|177|[23][0-7]{2}", _BOTH),
+    *(_Style(n, 8, digits + 1, f"[0-7]{{{digits}}}") for n, digits in ((2, 6), (4, 11), (8, 22))),
+    *(_Style(n, 10, pitch, _DECIMAL) for n, pitch in ((1, 4), (1, 5), (2, 6), (2, 7), (4, 11), (4, 12))),
+    _Style(8, 10, 21, _DECIMAL),
+    _Style(2, 16, 8, "[0-9a-fA-F]{4}", ("hexdump",)),
+    _Style(2, 10, 8, r"\d{5}", ("hexdump",)),
+    _Style(2, 8, 8, "[0-7]{6}", ("hexdump",)),
+]
+
+
+class _Line(NamedTuple):
+    number: int
+    address: str
+    values: str
+    after_repeat: bool
+
+
+def read(lines: Lines, order: str | None) -> list[Dump]:
+    """Nothing, if the text is not from these tools."""
+    rows, stray, repeat = _rows(lines)
+    if not rows or not rows[0].values.strip() or not _has_address_column(rows):
+        return []
+    if stray:
+        raise DecodeError(f"{quoted(stray[1])} is not a line of this dump", line=stray[0])
+    if repeat:
+        raise unfinished_repeat(repeat)
+    readings = list(_readings(rows, lines, order))
+    if not readings:
+        raise _explain(rows)
+    fewest = min(map(len, readings))
+    best, *others = (reading for reading in readings if len(reading) == fewest)
+    rivals = [other for other in others if other[0].data.rstrip(b"\0") != best[0].data.rstrip(b"\0")]
+    if rivals and fewest == 1:
+        cause = (
+            "these numbers can be read in more than one radix; use xxd or hexdump -C, or include the command"
+        )
+        raise DecodeError(cause, line=rows[0].number)
+    if any((other[0].address, other[0].data) != (best[0].address, best[0].data) for other in others):
+        best = [replace(run, notes=("the radix of the addresses is assumed",)) for run in best]
+    return best
+
+
+def _rows(lines: Lines) -> tuple[list[_Line], tuple[int, str] | None, int]:
+    """The rows, the first damaged one, and the line of a `*` that no row follows."""
+    rows: list[_Line] = []
+    stray, repeat = None, 0
+    for number, line in lines.numbered:
+        if match := _ROW.fullmatch(line):
+            values = _TEXT_COLUMN.sub("", match[2] or "") if line.rstrip().endswith("<") else match[2] or ""
+            rows.append(_Line(number, match[1], values, repeat > 0))
+            repeat = 0
+            if len(rows) == 1 and not _fitting_styles(rows):
+                return [], None, 0
+        elif line.strip() == "*":
+            repeat = number
+        elif re.match(r"\s*(?:0[xX]|[0-9a-fA-F]+:|Contents of section)", line) and not rows:
+            return [], None, 0
+        elif re.match(r"\d\S{5,7} ", line):
+            stray = stray or (number, line)
+    return rows, stray, repeat
+
+
+def _has_address_column(rows: list[_Line]) -> bool:
+    """Bare hex has the same shape, so the first column has to behave like addresses."""
+    address, first_value = rows[0].address, rows[0].values.split()[0]
+    padded = address.startswith("0") and len(address) < 8 and len(first_value) != len(address)
+    if len(rows) == 1 or len(rows[1].address) != len(address):
+        return padded and address.endswith("0")
+    if padded or rows[1].after_repeat:
+        return True
+    if len(first_value) == len(address) == 8 and not rows[1].values:
+        return False
+    return any(
+        0 <= len(_values(rows[0], style) or ()) * style.width - step < style.width
+        for style in _fitting_styles(rows[:1])
+        for radix in (16, 8, 10)
+        if (step := _step(rows[0].address, rows[1].address, radix))
+    )
+
+
+def _step(first: str, second: str, radix: int) -> int:
+    try:
+        return int(second, radix) - int(first, radix)
+    except ValueError:
+        return 0
+
+
+def _fitting_styles(rows: list[_Line]) -> list[_Style]:
+    # A web page squeezes runs of spaces; only hex survives that, so it alone is tried without columns.
+    for styles in (_STYLES, [style._replace(pitch=0) for style in _HEX_STYLES]):
+        if fitting := [s for s in styles if all(_values(row, s) is not None for row in rows)]:
+            return fitting
+    return []
+
+
+def _values(row: _Line, style: _Style) -> list[int] | None:
+    text = row.values.rstrip() if style.radix else row.values
+    if style.pitch:
+        fields = [text[start : start + style.pitch] for start in range(0, len(text), style.pitch)]
+        if len(text) % style.pitch or any(field[0] != " " for field in fields):
+            return None
+        fields = [field.lstrip() for field in fields]
+    else:
+        fields = text.split()
+    if not all(map(re.compile(style.field).fullmatch, fields)):
+        return None
+    if not style.radix:
+        return [_CHARACTERS[field] if field in _CHARACTERS else int(field, 8) for field in fields]
+    values = [int(field, style.radix) for field in fields]
+    limit = 1 << 8 * style.width
+    return [value % limit for value in values] if all(-limit <= 2 * v < 2 * limit for v in values) else None
+
+
+def _readings(rows: list[_Line], lines: Lines, order: str | None) -> Iterator[list[Dump]]:
+    """Each way to read the rows that keeps their addresses in step, the likeliest first."""
+    styles = _fitting_styles(rows)
+    for radix, flags in ((10, r"[dis]\b|t ?[du]"), (8, r"[bo]\b|t ?o"), (0, r"c\b|t ?c")):
+        if lines.ran(rf"\b(?:od|hexdump)\b.* -(?:{flags})"):
+            styles = [style for style in styles if style.radix == radix] or styles
+    for style in styles:
+        byte_order = order or ("words" if style.width > 1 else "memory")
+        for tool, radix in _address_radixes(rows, style, lines):
+            with suppress(ValueError, DecodeError):
+                yield join_rows(_decode(rows, style, radix, byte_order), tool, byte_order)
+
+
+def _address_radixes(rows: list[_Line], style: _Style, lines: Lines) -> list[tuple[str, int]]:
+    # od pads hex addresses to six digits and the others to seven; hexdump pads its last line with spaces.
+    digits = len(rows[0].address)
+    if digits == 6 or lines.ran(r"\bod\b.* -A ?x"):
+        return [("od", 16)]
+    is_padded = style.radix != 0 and any(row.values.endswith(" " * style.pitch) for row in rows)
+    if "hexdump" in style.tools and (is_padded or lines.ran(r"\bhexdump\b")):
+        return [("hexdump", 16)]
+    if lines.ran(r"\bod\b"):
+        return [("od", 10 if lines.ran(r" -A ?d") else 8)]
+    options = [("hexdump", 16)] if "hexdump" in style.tools or digits > 7 else []
+    options += [("od", 8), ("od", 10)] if "od" in style.tools else []
+    return options + ([("od", 16)] if not rows[0].address.startswith("0") else [])
+
+
+def _decode(rows: list[_Line], style: _Style, radix: int, order: str) -> list[Row]:
+    decoded: list[Row] = []
+    for row in rows:
+        values = _values(row, style) or []
+        data = b"".join(v.to_bytes(style.width, "little" if order == "words" else "big") for v in values)
+        filler = decoded[-1].data if row.after_repeat and decoded else b""
+        decoded.append(Row(row.number, int(row.address, radix), data, filler))
+    for index, (last, closing) in enumerate(pairwise(decoded)):
+        if closing.data or closing.filler:
+            continue
+        # The closing address says how much of the last value is padding.
+        length = closing.address - last.address
+        padding = last.data[length:]
+        fits = len(padding) < style.width if style.radix else not padding.strip()
+        if not (0 < length <= len(last.data) and fits):
+            raise DecodeError("the closing address does not fit the line before it", line=closing.line)
+        decoded[index] = last._replace(data=last.data[:length])
+    return decoded
+
+
+def _explain(rows: list[_Line]) -> DecodeError:
+    styles = _fitting_styles(rows[:1])
+    for row in rows:
+        if all(_values(row, style) is None for style in styles):
+            return DecodeError(f"{quoted(row.values)} is not like the lines before it", line=row.number)
+    return DecodeError("the addresses do not fit the number of values on the lines", line=rows[-1].number)

@@ -1,0 +1,39 @@
+"""Chooses the reader for a text."""
+
+from collections.abc import Callable
+
+from explorer.core.dumps import bare, columns, literals, od
+from explorer.core.dumps.dump import ORDERS, Dump
+from explorer.core.dumps.lines import split_lines
+from explorer.core.errors import DecodeError, one_of
+
+BareReader = Callable[[bare.BareHex, str | None], Dump]
+
+
+def parse_dump(text: str, order: str | None = None) -> Dump:
+    """The bytes in a hex dump, a debugger's memory read, a literal or bare hex.
+
+    `order` overrides the format's own byte order: "memory" takes each group of digits as written, "words"
+    as a little-endian number. Addresses that do not follow on are an error; see `parse_dumps`.
+    """
+    first, *others = parse_dumps(text, order)
+    if others:
+        end = first.address + len(first.data)
+        cause = f"the address is {others[0].address:#x}, but the lines before end at {end:#x}"
+        raise DecodeError(f"{cause}; paste one stretch of memory, with no line missing", line=others[0].line)
+    return first
+
+
+def parse_dumps(text: str, order: str | None = None, *, read_bare: BareReader = bare.read) -> list[Dump]:
+    """A dump for each unbroken stretch of memory in `text`, in the order written.
+
+    `read_bare` lets a subject give bare hex a meaning of its own.
+    """
+    one_of("order", order, (None, *ORDERS))
+    lines = split_lines(text)
+    return (
+        od.read(lines, order)
+        or columns.read(lines, order)
+        or literals.read(lines, order)
+        or [read_bare(bare.scan(lines), order)]
+    )
