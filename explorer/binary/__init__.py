@@ -1,1 +1,17 @@
-"""Containers: ELF files, archives and Wasm modules as sections and symbols."""
+"""ELF files, archives and Wasm modules as sections and symbols, decompressed and relocated."""
+
+from explorer.binary.loader import container_format, is_debug, read_binaries, read_binary
+from explorer.binary.model import Binary, Problem
+from explorer.binary.sections import Section
+from explorer.binary.symbols import Symbols
+
+__all__ = [
+    "Binary",
+    "Problem",
+    "Section",
+    "Symbols",
+    "container_format",
+    "is_debug",
+    "read_binaries",
+    "read_binary",
+]

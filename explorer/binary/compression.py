@@ -1,0 +1,51 @@
+"""Compressed debug sections. Nothing is unpacked past the size that the header declares."""
+
+import zlib
+
+import numpy as np
+
+from explorer.core.errors import DecodeError
+
+# No valid stream expands more: 258 bytes from two bits for zlib, a 128 KiB run from four bytes for zstd.
+_BEST_RATIOS = {"zlib": 1032, "zlib-gnu": 1032, "zstd": 32768}
+_INPUT_STEP = 1 << 17
+
+
+def check_claim(method: str, stored_size: int, byte_size: int) -> None:
+    """Refuse a false header before any memory is set aside for it."""
+    if method not in _BEST_RATIOS:
+        raise DecodeError(f"it is compressed by an unknown method ({method})")
+    if byte_size > stored_size * _BEST_RATIOS[method]:
+        raise DecodeError(f"its header declares {byte_size:,} bytes, which {stored_size:,} cannot hold")
+
+
+def decompress(packed: np.ndarray, method: str, data: np.ndarray) -> None:
+    """Fill `data`, exactly."""
+    try:
+        produced = (_unpack_zstd if method == "zstd" else _unpack_zlib)(packed, data)
+    except (zlib.error, OSError) as error:
+        raise DecodeError(f"its {method} stream is damaged: {error}") from None
+    if produced != len(data):
+        amount = "more" if produced > len(data) else "less"
+        raise DecodeError(f"it unpacks to {amount} than the {len(data):,} bytes that its header declares")
+
+
+def _unpack_zlib(packed: np.ndarray, data: np.ndarray) -> int:
+    stream = zlib.decompressobj()
+    filled = 0
+    for start in range(0, len(packed), _INPUT_STEP):
+        piece = stream.decompress(packed[start : start + _INPUT_STEP].data, len(data) - filled + 1)
+        if filled + len(piece) > len(data):
+            return filled + len(piece)
+        data[filled : filled + len(piece)] = np.frombuffer(piece, np.uint8)
+        filled += len(piece)
+        if stream.eof:
+            return filled
+    raise zlib.error("it ends early")
+
+
+def _unpack_zstd(packed: np.ndarray, data: np.ndarray) -> int:
+    import pyarrow as pa
+
+    with pa.CompressedInputStream(pa.BufferReader(pa.py_buffer(packed)), "zstd") as stream:
+        return stream.readinto(data) + len(stream.read(1))

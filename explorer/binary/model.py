@@ -1,0 +1,101 @@
+"""One ELF file, archive member or Wasm module."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.binary.sections import Section
+from explorer.binary.symbols import Symbols
+from explorer.core.reader import ByteOrder
+
+_MACHINES_UNKNOWN_TO_PYELFTOOLS = {0x1029: "Ascend"}
+
+
+class Problem(NamedTuple):
+    """Something that could not be read, while the rest could."""
+
+    source: str
+    where: str
+    message: str
+
+
+@dataclass(eq=False, repr=False)
+class Binary:
+    name: str
+    path: Path | None
+    format: str
+    kind: str
+    order: ByteOrder
+    address_size: int
+    sections: list[Section]
+    machine: int = 0
+    flags: int = 0
+    entry: int = 0
+    build_id: bytes | None = None
+    arena: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
+    """One buffer that the `data` of every section is a view of, for compiled code."""
+    problems: list[Problem] = field(default_factory=list)
+    externals: list[Section] = field(default_factory=list)
+    """Stand-ins that give an address to the undefined and common symbols an object's debug data names."""
+    read_symbols: Callable[[], Symbols] = Symbols.empty
+
+    def __repr__(self) -> str:
+        return f"<Binary {self.name}: {self.machine_name} {self.kind}, {len(self.sections)} sections>"
+
+    @property
+    def is_object(self) -> bool:
+        return self.kind == "object"
+
+    @property
+    def machine_name(self) -> str:
+        if self.format == "wasm":
+            return "WebAssembly"
+        from elftools.elf.enums import ENUM_E_MACHINE
+
+        names = {code: name.removeprefix("EM_") for name, code in ENUM_E_MACHINE.items()}
+        return (names | _MACHINES_UNKNOWN_TO_PYELFTOOLS).get(self.machine, f"machine {self.machine:#x}")
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        return self.read_symbols()
+
+    def named(self, name: str) -> list[Section]:
+        return self._sections_by_name.get(name, [])
+
+    def section(self, name: str) -> Section | None:
+        return next(iter(self.named(name)), None)
+
+    def data(self, name: str) -> np.ndarray:
+        """The contents of the first section called `name`; empty when there are none."""
+        section = self.section(name)
+        return np.empty(0, np.uint8) if section is None or section.data is None else section.data
+
+    def place(self, address: int) -> tuple[Section, int] | None:
+        """The section that holds `address`, or ends at it, and the offset there."""
+        row = bisect_right(self.placed, address, key=lambda section: section.address) - 1
+        if row < 0 or address > self.placed[row].address + self.placed[row].byte_size:
+            return None
+        return self.placed[row], address - self.placed[row].address
+
+    @cached_property
+    def placed(self) -> list[Section]:
+        """The sections that have addresses, in address order."""
+        placed = [section for section in self.sections + self.externals if section.has_address]
+        return sorted(placed, key=lambda section: (section.address, section.byte_size))
+
+    def report(self, where: str, message: str) -> None:
+        problem = Problem(self.name, where, message)
+        if problem not in self.problems[-20:]:
+            self.problems.append(problem)
+
+    @cached_property
+    def _sections_by_name(self) -> dict[str, list[Section]]:
+        by_name: dict[str, list[Section]] = {}
+        for section in self.sections:
+            by_name.setdefault(section.name, []).append(section)
+        return by_name

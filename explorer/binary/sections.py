@@ -1,0 +1,83 @@
+"""A section, in ELF's terms whatever the container."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+SHT_NULL = 0
+SHT_PROGBITS = 1
+SHT_SYMTAB = 2
+SHT_RELA = 4
+SHT_NOTE = 7
+SHT_NOBITS = 8
+SHT_REL = 9
+SHT_DYNSYM = 11
+SHT_SYMTAB_SHNDX = 18
+
+SHF_WRITE = 0x1
+SHF_ALLOC = 0x2
+SHF_EXECINSTR = 0x4
+SHF_TLS = 0x400
+SHF_COMPRESSED = 0x800
+
+_NO_RANGES = np.empty((0, 2), np.int64)
+
+
+@dataclass(eq=False, slots=True)
+class Section:
+    index: int
+    name: str
+    type: int
+    flags: int
+    address: int
+    """In an object this is ours, chosen so that no two sections share an address."""
+    file_offset: int
+    stored_size: int
+    byte_size: int
+    """The size once decompressed, or in memory."""
+    link: int = 0
+    info: int = 0
+    alignment: int = 1
+    compression: str | None = None
+    data: np.ndarray | None = field(default=None, repr=False)
+    """Decompressed and relocated. None when it was not asked for, takes no room in the file or is damaged."""
+    arena_offset: int = 0
+    """Where `data` starts in its binary's `arena`."""
+    unknown: np.ndarray = field(default_factory=lambda: _NO_RANGES, repr=False)
+    """Sorted (start, end) rows: where relocations that we could not apply begin."""
+    targets: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
+    """Sorted offsets of values that point into a section whose name repeats, and that section's index."""
+
+    @property
+    def is_code(self) -> bool:
+        return bool(self.flags & SHF_EXECINSTR)
+
+    @property
+    def is_allocated(self) -> bool:
+        return bool(self.flags & SHF_ALLOC)
+
+    @property
+    def has_address(self) -> bool:
+        """Thread-local sections are templates: their variables have offsets, not addresses."""
+        return self.is_allocated and not self.flags & SHF_TLS
+
+    @property
+    def has_bytes(self) -> bool:
+        return self.type not in (SHT_NULL, SHT_NOBITS)
+
+    def is_unknown(self, start: int, end: int) -> bool:
+        """Whether a relocation that we could not apply touches the value in these bytes."""
+        row = np.searchsorted(self.unknown[:, 1], start, side="right")
+        return bool(row < len(self.unknown) and self.unknown[row, 0] < end)
+
+    def target_of(self, offset: int) -> int | None:
+        """Which of several sections with one name the value at `offset` points into."""
+        if self.targets is None:
+            return None
+        offsets, indices = self.targets
+        row = np.searchsorted(offsets, offset)
+        return int(indices[row]) if row < len(offsets) and offsets[row] == offset else None
+
+
+Want = Callable[[Section], bool]

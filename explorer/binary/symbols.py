@@ -1,0 +1,102 @@
+"""A symbol table as columns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from explorer.core.files import visible_text
+
+STT_NOTYPE = 0
+STT_OBJECT = 1
+STT_FUNC = 2
+STT_SECTION = 3
+STT_TLS = 6
+STT_GNU_IFUNC = 10
+
+STB_LOCAL = 0
+STB_GLOBAL = 1
+STB_WEAK = 2
+
+NO_SECTION = -1
+
+
+@dataclass(eq=False, repr=False)
+class Symbols:
+    """A row per symbol, in the file's order."""
+
+    strings: bytes
+    name_offset: np.ndarray
+    address: np.ndarray
+    """Without the Thumb bit. In an object it includes the address we gave the section."""
+    byte_size: np.ndarray
+    type: np.ndarray
+    binding: np.ndarray
+    section: np.ndarray
+
+    @classmethod
+    def from_rows(cls, rows: list[tuple[str, int, int, int, int]]) -> Self:
+        """Global symbols from (name, address, byte size, type, section) rows."""
+        names = [row[0].replace("\0", r"\x00").encode() + b"\0" for row in rows]
+        return cls(
+            strings=b"\0" + b"".join(names),
+            name_offset=np.cumsum([1, *map(len, names)])[:-1],
+            address=np.array([row[1] for row in rows], np.uint64),
+            byte_size=np.array([row[2] for row in rows], np.uint64),
+            type=np.array([row[3] for row in rows], np.uint8),
+            binding=np.full(len(rows), STB_GLOBAL, np.uint8),
+            section=np.array([row[4] for row in rows], np.int64),
+        )
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls.from_rows([])
+
+    def __len__(self) -> int:
+        return len(self.address)
+
+    def name(self, row: int) -> str:
+        return self._string_at(int(self.name_offset[row]))
+
+    def names(self, rows: Iterable[int] | np.ndarray | None = None) -> list[str]:
+        offsets = self.name_offset if rows is None else self.name_offset[np.asarray(rows, np.int64)]
+        return list(map(self._string_at, offsets.tolist()))
+
+    def find_all(self, name: str) -> np.ndarray:
+        """The rows of the symbols called `name`, definitions first."""
+        wanted = name.encode(errors="backslashreplace") + b"\0"
+        offsets = [self.strings.find(wanted)]
+        while name and offsets[-1] >= 0:
+            offsets.append(self.strings.find(wanted, offsets[-1] + 1))
+        rows = np.flatnonzero(np.isin(self.name_offset, offsets[:-1]))
+        return rows[np.argsort(self.section[rows] == NO_SECTION, kind="stable")]
+
+    def find(self, name: str) -> int | None:
+        return next(iter(self.find_all(name).tolist()), None)
+
+    def containing(self, addresses: Iterable[int] | np.ndarray, type: int = STT_FUNC) -> np.ndarray:
+        """For each address, the row of the innermost symbol of this type that covers it, or -1."""
+        wanted = np.asarray(addresses, np.uint64)
+        of_type = (self.type == type) | ((self.type == STT_GNU_IFUNC) & (type == STT_FUNC))
+        rows = np.flatnonzero(of_type & (self.section != NO_SECTION) & (self.byte_size > 0))
+        if not len(rows):
+            return np.full(len(wanted), -1)
+        # Of several names for one address, the global one sorts last and so wins.
+        rows = rows[np.lexsort((self.binding[rows] == STB_GLOBAL, self.address[rows]))]
+        starts = self.address[rows]
+        ends = starts + self.byte_size[rows]
+        reaches_furthest = np.where(ends == np.maximum.accumulate(ends), np.arange(len(rows)), 0)
+        enclosing = np.maximum.accumulate(reaches_furthest)
+        last = np.searchsorted(starts, wanted, side="right") - 1
+        best = np.where(wanted < ends[last], last, enclosing[last])
+        return np.where((last >= 0) & (wanted < ends[best]), rows[best], -1)
+
+    def _string_at(self, offset: int) -> str:
+        return string_at(self.strings, offset)
+
+
+def string_at(table: bytes, offset: int) -> str:
+    """An entry of an ELF string table; empty when the offset is outside it."""
+    end = table.find(0, offset)
+    return visible_text(table[offset:end]) if end >= 0 else ""
