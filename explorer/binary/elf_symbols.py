@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from explorer.binary.model import Binary
+from explorer.binary.relocation_kinds import EM_ARM
 from explorer.binary.sections import SHT_DYNSYM, SHT_SYMTAB, SHT_SYMTAB_SHNDX, Section
 from explorer.binary.symbols import NO_SECTION, STT_FUNC, STT_GNU_IFUNC, Symbols
 
@@ -12,7 +13,6 @@ SHN_UNDEF = 0
 SHN_COMMON = 0xFFF2
 _SHN_LORESERVE = 0xFF00
 _SHN_XINDEX = 0xFFFF
-_EM_ARM = 40
 
 _FIELDS = {
     4: "name:u4 value:u4 size:u4 info:u1 other:u1 shndx:u2",
@@ -54,7 +54,7 @@ class SymbolTable:
         self._long_numbers = records(long_numbers, "number:u4", binary)["number"]
         self._sections = binary.sections
         self._is_object = binary.is_object
-        self._has_thumb_bit = binary.machine == _EM_ARM
+        self._has_thumb_bit = binary.machine == EM_ARM
 
     def section_numbers(self) -> np.ndarray:
         stored = self.rows["shndx"].astype(np.int64)

@@ -3,17 +3,25 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from explorer.binary.relocation_kinds import EM_386, EM_ASCEND, EM_X86_64
 from explorer.binary.sections import Section
 from explorer.binary.symbols import Symbols
+from explorer.core.files import visible_text
 from explorer.core.reader import ByteOrder
 
-_MACHINES_UNKNOWN_TO_PYELFTOOLS = {0x1029: "Ascend"}
+
+@cache
+def _machine_names() -> dict[object, str]:
+    from elftools.elf.enums import ENUM_E_MACHINE
+
+    names: dict[object, str] = {code: name.removeprefix("EM_") for name, code in ENUM_E_MACHINE.items()}
+    return names | {EM_386: "i386", EM_X86_64: "x86-64", EM_ASCEND: "Ascend"}
 
 
 class Problem(NamedTuple):
@@ -52,13 +60,14 @@ class Binary:
         return self.kind == "object"
 
     @property
+    def shown_path(self) -> str | None:
+        return None if self.path is None else visible_text(bytes(self.path))
+
+    @property
     def machine_name(self) -> str:
         if self.format == "wasm":
             return "WebAssembly"
-        from elftools.elf.enums import ENUM_E_MACHINE
-
-        names = {code: name.removeprefix("EM_") for name, code in ENUM_E_MACHINE.items()}
-        return (names | _MACHINES_UNKNOWN_TO_PYELFTOOLS).get(self.machine, f"machine {self.machine:#x}")
+        return _machine_names().get(self.machine, f"machine {self.machine:#x}")
 
     @cached_property
     def symbols(self) -> Symbols:

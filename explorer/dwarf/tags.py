@@ -54,7 +54,8 @@ _VENDOR = {
 }
 
 TAG_NAMES = {code: _PREFIX + name for code, name in sorted((_STANDARD | _LLVM_PSEUDO | _VENDOR).items())}
-_CODES = {name.lower(): code for name, code in [*ENUM_DW_TAG.items(), *map(reversed, TAG_NAMES.items())]}
+_CODES = {name.lower(): code for name, code in ENUM_DW_TAG.items() if code in TAG_NAMES}
+_CODES |= {name.lower(): code for code, name in TAG_NAMES.items()}
 
 # Sulong's DwTagRecord stops at DWARF 4, leaves out three tags of DWARF 3, and misspells one.
 _SULONG_CODES = (
