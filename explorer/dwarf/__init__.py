@@ -1,1 +1,18 @@
 """DWARF debug information as tables and trees."""
+
+from explorer.dwarf.entry import Attribute, Entry, ListRow
+from explorer.dwarf.expressions import Operation
+from explorer.dwarf.info import DebugInfo, load, recognises
+from explorer.dwarf.tags import Tag, decode_tag
+
+__all__ = [
+    "Attribute",
+    "DebugInfo",
+    "Entry",
+    "ListRow",
+    "Operation",
+    "Tag",
+    "decode_tag",
+    "load",
+    "recognises",
+]

@@ -1,0 +1,126 @@
+"""`DebugInfo`, the object that every question about a program's DWARF is put to."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.binary import Problem, container_format
+from explorer.binary.companions import DebugDirs
+from explorer.core.errors import ExplorerError
+from explorer.core.files import Source, source_name
+from explorer.dwarf import frames, search
+from explorer.dwarf.attribute_table import attribute_column, type_name_column
+from explorer.dwarf.attributes import AttributeDecoder
+from explorer.dwarf.constants import attribute_code
+from explorer.dwarf.entry import Entry
+from explorer.dwarf.loading import Loaded, load_all
+from explorer.dwarf.qualified import qualified_names
+from explorer.dwarf.source_files import SourceFiles
+from explorer.dwarf.type_names import TypeNames
+
+Tags = str | int | Iterable[str | int] | None
+
+
+def load(path: Source, debug_dirs: DebugDirs = None) -> "DebugInfo":
+    """Read an ELF file, static archive or Wasm module, with its debug, shared and split files.
+
+    Those are looked for beside it and under `debug_dirs`, by default /usr/lib/debug.
+    """
+    return DebugInfo(source_name(path), load_all(path, debug_dirs))
+
+
+def recognises(source: Source) -> bool:
+    return container_format(source) is not None
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+class DebugInfo:
+    """A program's debug information. Everything is in memory, so the files may change or go."""
+
+    def __init__(self, name: str, loaded: Loaded) -> None:
+        self.name = name
+        self.binaries = loaded.binaries
+        """The file that was opened, or an archive's members."""
+        self.companions = loaded.companions
+        self.index = loaded.index
+        self.types = TypeNames(self.index)
+        self.files = SourceFiles(self.index)
+        self._problems = loaded.problems
+        self._decoder = AttributeDecoder(self.index, self.types, self.files)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.index):,} entries in {len(self.index.units):,} units"
+        return f"<DebugInfo {self.name}: {counts}{', see .problems' if self._problems else ''}>"
+
+    @cached_property
+    def entries(self) -> pd.DataFrame:
+        """A row for each entry, by id: source, unit, offset, parent, depth, tag and name."""
+        return frames.entry_frame(self.index)
+
+    @cached_property
+    def units(self) -> pd.DataFrame:
+        """A row for each unit, by the number that `entries.unit` holds. `entry` is the id of its root."""
+        return frames.unit_frame(self.index)
+
+    @property
+    def problems(self) -> pd.DataFrame:
+        """What could not be read: source, where and message."""
+        return pd.DataFrame(self._problems, columns=list(Problem._fields), dtype="str")
+
+    def entry(self, id: int) -> Entry:
+        """One entry with its attributes decoded."""
+        return self._decoder.entry(self.index.checked(id))
+
+    def children(self, id: int) -> pd.DataFrame:
+        return frames.entry_frame(self.index, self.index.children(self.index.checked(id)))
+
+    def at_offset(self, offset: int) -> pd.DataFrame:
+        """The entries that start at an offset. Each section and source may have one."""
+        ids = np.array(self.index.at_offset(offset), np.int64)
+        return frames.entry_frame(self.index, ids[self.index.offsets(ids) == offset])
+
+    def type_name(self, id: int) -> str:
+        """A type as C or C++ would spell it; for any other entry, its type."""
+        entry = self.index.checked(id)
+        return self.types.type_name(entry if self.types.is_type(entry) else self.types.type_of(entry))
+
+    def find(self, name: str, tag: Tags = None, regex: bool = False) -> pd.DataFrame:
+        """The rows of `entries` with this name, which may be qualified or mangled.
+
+        With `regex`, those whose name holds a match. `tag` is one tag or several.
+        """
+        if not isinstance(name, str):
+            raise ExplorerError(f"the name to find must be text, not {type(name).__name__}")
+        finder = search.find_matching if regex else search.find_named
+        return frames.entry_frame(self.index, finder(self.index, name, self._with_tag(tag)))
+
+    def table(
+        self, tag: Tags, attributes: str | Iterable[str | int] = (), *, inherit: bool = True
+    ) -> pd.DataFrame:
+        """The rows of `entries` with a tag, and a column for each attribute under the name it was asked by.
+
+        "type_name" and "qualified_name" may be asked for as well. References are ids.
+        """
+        ids = self._with_tag(tag)
+        ids = np.arange(len(self.index)) if ids is None else ids
+        columns = {name: self._column(ids, name, inherit) for name in _listed(attributes)}
+        frame = frames.entry_frame(self.index, ids)
+        for name, column in columns.items():
+            frame[name] = column
+        return frame
+
+    def _with_tag(self, tag: Tags) -> np.ndarray | None:
+        return None if tag is None else self.index.with_tag(*_listed(tag))
+
+    def _column(self, ids: np.ndarray, name: str | int, inherit: bool) -> Any:
+        if name == "type_name":
+            return type_name_column(self.index, self.types, ids)
+        if name == "qualified_name":
+            return qualified_names(self.index, ids)
+        return attribute_column(self.index, self._decoder, self.files, ids, attribute_code(name), inherit)

@@ -1,0 +1,87 @@
+"""Names with the namespaces and classes that enclose them."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import ArrayLike
+
+from explorer.dwarf.column import as_strings
+from explorer.dwarf.index import Index, as_ids
+from explorer.dwarf.tags import tag_code
+
+KEYWORDS = {
+    tag_code("structure_type"): "struct",
+    tag_code("class_type"): "class",
+    tag_code("union_type"): "union",
+    tag_code("enumeration_type"): "enum",
+    tag_code("interface_type"): "interface",
+    tag_code("namespace"): "namespace",
+    tag_code("module"): "module",
+}
+_ENUM, _NAMESPACE = tag_code("enumeration_type"), tag_code("namespace")
+_IS_SCOPE = np.isin(np.arange(1 << 16), list(KEYWORDS))
+
+# Damage can tie references into a cycle; real programs stay far below these.
+_MOST_HOPS = 8
+_MOST_SCOPES = 64
+
+
+def declarations(index: Index, ids: ArrayLike) -> np.ndarray:
+    """Where each entry was first declared: the end of its chain of origins, specifications and signatures."""
+    ids = as_ids(ids).copy()
+    moving = np.flatnonzero(ids >= 0)
+    for _ in range(_MOST_HOPS):
+        links = index.tables.abbreviations["link_spec"][index.tables.abbreviation[ids[moving]]]
+        moving, links = moving[links >= 0], links[links >= 0]
+        if not len(moving):
+            break
+        codes = index.tables.specs["name"][links]
+        for code in np.unique(codes).tolist():
+            rows = moving[codes == code]
+            targets = index.column(ids[rows], code).reference
+            ids[rows] = np.where(targets >= 0, targets, ids[rows])
+    return ids
+
+
+def scopes(index: Index, ids: ArrayLike) -> np.ndarray:
+    """The namespace or type that each entry's name belongs to, or -1. Functions do not count."""
+    declared = declarations(index, ids)
+    found = np.full(len(declared), -1)
+    found[declared >= 0] = index.parent[declared[declared >= 0]]
+    # The enumerators of a plain enum belong to what encloses it.
+    if len(in_enum := np.flatnonzero(index.tags_of(found) == _ENUM)):
+        plain = in_enum[~index.column(found[in_enum], "enum_class", inherit=True).flag]
+        found[plain] = index.parent[declarations(index, found[plain])]
+    return np.where(_IS_SCOPE[index.tags_of(found)], found, -1)
+
+
+def qualified_names(
+    index: Index, ids: ArrayLike, *, inline_namespaces: bool = True
+) -> pd.api.extensions.ExtensionArray:
+    """Such as `std::__cxx11::string`, or without inline namespaces `std::string`. Missing if unnamed."""
+    ids = as_ids(ids)
+    names = index.column(ids, "name", inherit=True).strings().__arrow_array__()
+    return as_strings(_qualify(index, ids, names, inline_namespaces, 0).chunks)
+
+
+def _qualify(
+    index: Index, ids: np.ndarray, names: pa.ChunkedArray, inline: bool, depth: int
+) -> pa.ChunkedArray:
+    enclosing = scopes(index, ids)
+    is_inner = enclosing >= 0
+    if depth == _MOST_SCOPES or not is_inner.any():
+        return names
+    rows, outer = pd.factorize(enclosing[is_inner])
+    labels = pd.Series(index.column(outer, "name", inherit=True).strings())
+    unnamed = np.flatnonzero(labels.isna())
+    labels.iloc[unnamed] = [f"(anonymous {KEYWORDS[tag]})" for tag in index.tag[outer[unnamed]].tolist()]
+    labels += "::"
+    if not inline:
+        labels[(index.tag[outer] == _NAMESPACE) & index.column(outer, "export_symbols").flag] = ""
+    prefixes = _qualify(index, outer, labels.array.__arrow_array__(), inline, depth + 1)
+    chosen = np.zeros(len(ids), np.int64)
+    chosen[is_inner] = rows
+    nothing = pa.scalar("", pa.large_string())
+    prefixes = pc.fill_null(prefixes.take(pa.array(chosen, mask=~is_inner)), nothing)
+    return pc.binary_join_element_wise(prefixes, names, nothing)

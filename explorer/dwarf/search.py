@@ -1,0 +1,62 @@
+"""Finds entries by name."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from explorer.core.errors import ExplorerError
+from explorer.dwarf.column import Column, as_strings
+from explorer.dwarf.index import Index
+from explorer.dwarf.qualified import qualified_names
+
+_MANGLED = ("_Z", "_R")
+_BRACKETS_AND_SCOPES = re.compile(r"::|operator\W+|->|[<>()\[\]{}]")
+
+
+def find_named(index: Index, name: str, ids: np.ndarray | None = None) -> np.ndarray:
+    """Those of `ids`, or of all entries, whose name, qualified name or mangled name is `name`."""
+    found = [_find_exactly(index, name, ids)]
+    last = _last_component(name)
+    if last != name:
+        candidates = _find_exactly(index, last, ids)
+        for inline in (True, False):
+            full = pd.Series(qualified_names(index, candidates, inline_namespaces=inline))
+            found.append(candidates[full == name.removeprefix("::")])
+    if name.startswith(_MANGLED):
+        for attribute in ("linkage_name", "MIPS_linkage_name"):
+            found.append(_find_exactly(index, name, ids, attribute))
+    return found[0] if len(found) == 1 else np.unique(np.concatenate(found))
+
+
+def find_matching(index: Index, pattern: str, ids: np.ndarray | None = None) -> np.ndarray:
+    """Those of `ids`, or of all entries, in whose name a regular expression is found."""
+
+    def matching(some: np.ndarray, names: Column) -> np.ndarray:
+        coded = names.arrow_strings().dictionary_encode()
+        hits = pd.Series(as_strings([coded.dictionary])).str.contains(pattern).to_numpy(bool)
+        return some[np.append(hits, False)[coded.indices.fill_null(-1).to_numpy()]]
+
+    try:
+        re.compile(pattern)
+        return np.concatenate(index.map_names(matching, ids))
+    except (re.error, pa.ArrowInvalid, OverflowError, RecursionError, UnicodeError) as error:
+        raise ExplorerError(f"{pattern[:200]!r} is not a regular expression we can use: {error}") from None
+
+
+def _find_exactly(index: Index, name: str, ids: np.ndarray | None, attribute: str = "name") -> np.ndarray:
+    # A name that is not UTF-8 is shown with escapes, and is found as it is shown.
+    shown = name.encode("utf-8", "backslashreplace")
+    wanted = re.sub(rb"\\x([89a-f][0-9a-f])", lambda escape: bytes([int(escape[1], 16)]), shown)
+    return np.concatenate(index.map_names(lambda some, names: some[names.equals(wanted)], ids, attribute))
+
+
+def _last_component(name: str) -> str:
+    """What follows the last `::` outside brackets."""
+    depth = start = 0
+    for match in _BRACKETS_AND_SCOPES.finditer(name):
+        depth += (match[0] in "<([{") - (match[0] in ">)]}")
+        if match[0] == "::" and depth == 0:
+            start = match.end()
+    return name[start:]
