@@ -1,0 +1,241 @@
+"""A native image: its classes, their maps, and the objects of its image heap."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from explorer.binary import container_format, read_binary
+from explorer.core import progress
+from explorer.core.columns import categorical, nullable
+from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.files import Source, source_name
+from explorer.refmap.anchors import find_anchors
+from explorer.refmap.heap import Heap, inference_error
+from explorer.refmap.hub_fields import Table, find_map_field, find_monitor_field, find_tables
+from explorer.refmap.objects import SIZELESS_KINDS, find_objects, reference_size
+from explorer.refmap.strings import Strings
+from explorer.refmap.walking import Visitor, Walk, walk, whole_number
+
+_SECTION = ".svm_heap"
+_KINDS = ("instance", *SIZELESS_KINDS.values(), "array", "hybrid", "unknown")
+# The longest name that a class file can hold.
+_LONGEST_NAME = 0xFFFF
+
+
+def recognises(source: Source) -> bool:
+    """Whether `source` is an ELF file with an image heap."""
+    try:
+        is_elf = container_format(source) == "elf"
+        return is_elf and read_binary(source, want=lambda section: False).section(_SECTION) is not None
+    except ExplorerError:
+        return False
+
+
+def load(path: Source) -> "Image":
+    """Open a native image and infer its layout from the data. The image is only read, never run."""
+    name = source_name(path)
+    binary = read_binary(path, want=lambda section: section.name == _SECTION)
+    section = binary.section(_SECTION)
+    if section is None:
+        raise ExplorerError(
+            f"{name} has no {_SECTION} section, so it is no GraalVM native image, or a packed one "
+            "(upx -d unpacks those)"
+        )
+    if section.data is None:
+        causes = "; ".join(problem.message for problem in binary.problems) or "it has no bytes in this file"
+        raise DecodeError(
+            f"the {_SECTION} section of {name} cannot be read: {causes}", offset=section.file_offset
+        )
+    if not 8 <= len(section.data) < 1 << 32:
+        raise ExplorerError(
+            f"the image heap of {name} has {len(section.data):,} bytes; it must be 8 B to 4 GiB"
+        )
+    progress.announce("Inferring the image's layout")
+    return Image(name, Heap(section.data), section.file_offset)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What was inferred. Offsets are from the start of the object named."""
+
+    heap_file_offset: int
+    bias: int
+    reference_shift: int
+    header_shift: int
+    header_offset: int
+    array_length_offset: int
+    byte_array_data_offset: int
+    string_value_offset: int
+    hub_name_offset: int
+    hub_map_offset: int
+    hub_monitor_offset: int | None
+    compressed_map_offsets: bool
+    table_position: int
+
+
+class Image:
+    """A *position* is an offset in the image heap; at run time it lies at heap base + bias + position."""
+
+    def __init__(self, name: str, heap: Heap, file_offset: int) -> None:
+        self.name = name
+        self.heap = heap
+        self.anchors = anchors = find_anchors(heap)
+        self.hubs, self.heap_objects = find_objects(heap, anchors)
+        self.reference_size = reference_size(self.hubs, anchors)
+        self.strings = Strings(heap, anchors, self.hubs, self.heap_objects)
+        field = find_map_field(heap, anchors, self.hubs, self._tables("instance"))
+        self.table = field.table.data
+        self.layout = Layout(
+            file_offset,
+            anchors.encoding.bias,
+            anchors.encoding.reference_shift,
+            anchors.encoding.header_shift,
+            anchors.encoding.header_offset,
+            anchors.arrays.length_offset,
+            anchors.arrays.data_offset,
+            anchors.string_value_offset,
+            anchors.hub_name_offset,
+            field.offset,
+            find_monitor_field(heap, self.hubs, field),
+            field.is_compressed_offset,
+            field.table.position,
+        )
+        self._entries = field.table.entries
+        self.classes = self._list_classes(field.indices)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.classes):,} classes, {len(self._entries):,} maps"
+        return f"<Image {self.name}: {counts}, {self.reference_size}-byte references>"
+
+    def _tables(self, kind: str) -> list[Table]:
+        return list(
+            find_tables(self.heap, self.anchors, self.hubs, self.heap_objects, kind, self.reference_size)
+        )
+
+    def _list_classes(self, indices: np.ndarray) -> pd.DataFrame:
+        hubs, monitor_field = self.hubs, self.layout.hub_monitor_offset
+        strings = hubs.encoding.target(self.heap.word(hubs.position + self.layout.hub_name_offset))
+        names = pd.array(self.strings.texts(strings, _LONGEST_NAME), dtype="str")
+        words = hubs.layout_word
+        is_array = pd.Series(names).str.startswith("[").to_numpy()
+        tests = [hubs.instance_size > 0, *(words == word for word in SIZELESS_KINDS), is_array, words < 0]
+        monitors = self.heap.field(hubs.position + (monitor_field or 0), 2)
+        offsets = {entry.start: entry.offsets for entry in self._entries}
+        return pd.DataFrame(
+            {
+                "name": names,
+                "byte_size": nullable(hubs.instance_size, hubs.instance_size == 0),
+                "map_index": indices,
+                "offsets": [list(offsets.get(index, ())) for index in indices.tolist()],
+                "monitor_offset": nullable(monitors, (monitors == 0) | (monitor_field is None)),
+                "kind": categorical(np.select(tests, range(len(tests)), len(tests)), _KINDS),
+                "instances": np.bincount(self.heap_objects.hub, minlength=len(names)),
+                "position": hubs.position,
+            }
+        )
+
+    @cached_property
+    def maps(self) -> pd.DataFrame:
+        """The instance maps, with the names of the classes that share each."""
+        frame = _map_frame(self._entries)
+        users = self.classes.groupby("map_index")["name"].agg(list).to_dict()
+        names = [users.get(index, []) for index in frame["map_index"].tolist()]
+        return frame.assign(class_count=list(map(len, names)), classes=names)
+
+    @cached_property
+    def _stack_table(self) -> Table:
+        progress.announce("Reading the stack maps")
+        tables = self._tables("stack")
+        # A few bytes are a table by chance; the real one is the only one anywhere near its length.
+        longest = max((len(table.data) for table in tables), default=0)
+        rivals = [table for table in tables if len(table.data) >= min(longest, 2000)]
+        if len(rivals) != 1:
+            raise inference_error("stack table", f"{len(rivals)} byte arrays are tables of stack maps")
+        return rivals[0]
+
+    @property
+    def stack_table(self) -> bytes:
+        return self._stack_table.data
+
+    @cached_property
+    def stack_maps(self) -> pd.DataFrame:
+        entries = self._stack_table.entries
+        return _map_frame(entries).assign(
+            compressed=[sum(len(run.offsets) for run in one.runs if run.compressed) for one in entries],
+            derived=[sum(run.derived_from is not None for run in one.runs) for one in entries],
+        )
+
+    @cached_property
+    def objects(self) -> pd.DataFrame:
+        """Every object in the image heap. `class_id` is its class's label in `classes`."""
+        objects = self.heap_objects
+        codes, names = pd.factorize(self.classes["name"])
+        return pd.DataFrame(
+            {
+                "position": objects.position,
+                "class_name": categorical(codes[objects.hub], names),
+                "byte_size": objects.byte_size,
+                "class_id": objects.hub,
+            }
+        )
+
+    def class_id(self, name: str | int) -> int:
+        """The label in `classes` of the class with this name. A label is returned as it is."""
+        if not isinstance(name, str):
+            if (label := whole_number(name, "a class")) not in range(len(self.classes)):
+                raise ExplorerError(f"there is no class {label}; the image has {len(self.classes):,}")
+            return label
+        labels = np.flatnonzero(self.classes["name"] == name).tolist()
+        if len(labels) > 1:
+            raise ExplorerError(f"several classes are named {name}; give one of their labels, {labels}")
+        if not labels:
+            names = self.classes["name"]
+            near = names[names.str.endswith(f".{name}")].tolist() or get_close_matches(name[:200], names, 1)
+            hint = f"; did you mean {' or '.join(near[:3])}?" if near else ""
+            raise ExplorerError(f"the image has no class named {name!r:.200}{hint}")
+        return labels[0]
+
+    def walk(self, name: str | int, *, base: int = 0, visitor: Visitor | None = None) -> Walk:
+        """Walk a class's map, checking its slots against the size of its instances."""
+        label = self.class_id(name)
+        fixed_size = int(self.hubs.instance_size[label] + self.hubs.data_offset[label])
+        index = self.classes["map_index"].iat[label]
+        size = self.reference_size
+        return walk(
+            self.table, index, reference_size=size, base=base, visitor=visitor, object_size=fixed_size or None
+        )
+
+    def class_of(self, header: int, heap_base: int | None = None) -> str:
+        """The class that a header word names. Given the heap base, a hub's full address will do too."""
+        return self.classes["name"].iat[self.header_class_id(header, heap_base)]
+
+    def header_class_id(self, header: int, heap_base: int | None = None) -> int:
+        encoding = self.hubs.encoding
+        word = whole_number(header, "the header")
+        if heap_base is not None:
+            position = (word & -8) - whole_number(heap_base, "heap_base") - encoding.bias
+            if 0 <= position < len(self.heap) and position in self.hubs.position:
+                return self.hubs.row_at(position)
+        half = word >> 32 if encoding.header_offset and word >> 32 else word
+        label = int(self.hubs.rows(np.array([half & 0xFFFFFFFF]))[0])
+        if label < 0 or word >> 64:
+            raise ExplorerError(
+                f"the header {word:#x} names no class of this image: the object starts elsewhere, "
+                "has been moved or overwritten, or comes from another build"
+            )
+        return label
+
+
+def _map_frame(entries: list) -> pd.DataFrame:
+    offsets = [entry.offsets for entry in entries]
+    return pd.DataFrame(
+        {
+            "map_index": [entry.start for entry in entries],
+            "byte_size": [entry.end - entry.start for entry in entries],
+            "slots": list(map(len, offsets)),
+            "offsets": offsets,
+        }
+    )
