@@ -19,7 +19,7 @@ _LIKELY_HEADER = {
 
 
 class Header(NamedTuple):
-    """Has the fields of `records.HEADER_FIELDS`, with positions that count from the section."""
+    """The first fields of a `records.UNIT`, with positions that still count from the section."""
 
     start: int
     end: int
@@ -42,6 +42,7 @@ class HeaderReader:
         self._order = order
         self._prefix = "<" if order == "little" else ">"
         self._holds_types = holds_types
+        self._last: Header | None = None
 
     def headers(self, report: Callable[[int, str], None]) -> Iterator[Header]:
         """Every readable header. Damage goes to `report` with its offset."""
@@ -65,6 +66,12 @@ class HeaderReader:
             start = self._skip_padding(following)
 
     def _read(self, start: int) -> Header:
+        """A header is asked for first to check the length of the unit before, then for itself."""
+        if self._last is None or self._last.start != start:
+            self._last = self._parse(start)
+        return self._last
+
+    def _parse(self, start: int) -> Header:
         wide = self._data[start : start + 4] == _DWARF64
         offset, position = ("q", start + 4) if wide else ("I", start)
 

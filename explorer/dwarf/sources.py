@@ -88,7 +88,7 @@ class Pool:
         return section.unknown + self.span(section)[0]
 
     def _redirects(self, source: Source) -> Iterable[tuple[int, int]]:
-        for section in source.sections("info", "types"):
+        for section in source.sections("info", "types", "loc", "loclists"):
             if section.targets is not None:
                 for offset, number in zip(*(part.tolist() for part in section.targets), strict=True):
                     target = self._starts.get(id(source.binary.sections[number]))
