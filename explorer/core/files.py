@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import itertools
 import os
 import stat
 import tempfile
@@ -91,3 +92,9 @@ def new_file(destination: PathLike, *, overwrite: bool = False) -> Iterator[Path
             scratch.replace(path)
     except OSError as error:
         raise ExplorerError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def unused_path(path: Path) -> Path:
+    """`path`, or the first of `name-2.ext`, `name-3.ext`... that does not exist."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(option for option in itertools.chain([path], numbered) if not os.path.lexists(option))

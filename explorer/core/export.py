@@ -1,0 +1,46 @@
+"""Saves a table as CSV or Parquet, whole or not at all, and never over another file."""
+
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+
+from explorer.core.errors import one_of
+from explorer.core.files import new_file
+
+# A spreadsheet runs a cell that starts with one of these; a leading apostrophe keeps it text.
+_FORMULA_START = r"^([=+\-@\t\r])"
+
+
+def save(frame: pd.DataFrame, path: Path) -> None:
+    """Write `frame` in the format that the ending of `path` names. Its index becomes the first column."""
+    suffix = one_of("the file's ending", path.suffix, (".csv", ".parquet"))
+    label = frame.index.name or "id"
+    if label not in frame.columns:
+        frame = frame.reset_index(names=label)
+    table = pa.table({str(name): _arrow(column, nested=suffix != ".csv") for name, column in frame.items()})
+    with new_file(path) as scratch:
+        if suffix == ".csv":
+            columns = [_inert(column) for column in table.columns]
+            pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), scratch)
+        else:
+            # pandas' own note of the types brings 64-bit columns with gaps back exact.
+            types = pa.Schema.from_pandas(frame.iloc[:0], preserve_index=False).metadata
+            pyarrow.parquet.write_table(table.replace_schema_metadata(types), scratch, compression="zstd")
+
+
+def _arrow(column: pd.Series, nested: bool) -> pa.Array:
+    if column.dtype == object and not (nested and all(isinstance(item, list | tuple) for item in column)):
+        column = column.astype("str")
+    return pa.array(column)
+
+
+def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return pc.replace_substring_regex(column, _FORMULA_START, r"'\1")
+    return column

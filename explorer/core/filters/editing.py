@@ -1,0 +1,53 @@
+"""Writes what a user clicked into the filter's text, so that the box always tells the whole filter."""
+
+import re
+
+import pandas as pd
+
+from explorer.core.filters.parser import parse
+from explorer.core.filters.syntax import AllOf, AnyOf, Not, Term
+from explorer.core.filters.tokens import tokenize
+
+
+def equals_clause(column: str, value: object, *, hexadecimal: bool = False) -> str:
+    if value is None:
+        return f"{column}.isna()"
+    if isinstance(value, int | float):
+        literal = hex(value) if hexadecimal and isinstance(value, int) else repr(value)
+    else:
+        literal = '"' + re.sub(r'([\\"])', r"\\\1", str(value)) + '"'
+    return f"{column if column.isidentifier() else f'`{column}`'} == {literal}"
+
+
+def range_clause(column: str, start: int, end: int, *, hexadecimal: bool = False) -> str:
+    spell = hex if hexadecimal else str
+    return f"{spell(start)} <= {column} < {spell(end)}"
+
+
+def with_clause(text: str, frame: pd.DataFrame, column: str, clause: str) -> str:
+    """`text` with `clause`, which may be empty, in place of the conditions that are about `column` alone."""
+    kept = [part for part in _conditions(text) if _columns(parse(part, frame)) != {column}]
+    return " and ".join(filter(None, [*kept, clause]))
+
+
+def _conditions(text: str) -> list[str]:
+    """The parts of `text` that its outermost "and"s join."""
+    parts, start, depth = [], 0, 0
+    for token in tokenize(text):
+        depth += (token.kind in ("(", "[")) - (token.kind in (")", "]"))
+        if depth == 0 and token.kind == "or":
+            return [f"({text.strip()})"]
+        if token.kind == "end" or (depth == 0 and token.kind == "and"):
+            parts.append(text[start : token.position].strip())
+            start = token.position + len(token.text)
+    # Bare, a name such as Vec<u8> is a search; joined to more it would read as comparisons.
+    return [f'"{part}"' if part.endswith(">") else part for part in parts]
+
+
+def _columns(term: Term) -> set[str]:
+    match term:
+        case AllOf(terms) | AnyOf(terms):
+            return set().union(*map(_columns, terms))
+        case Not(inner):
+            return _columns(inner)
+    return {term.column}
