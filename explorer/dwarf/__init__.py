@@ -3,6 +3,7 @@
 from explorer.dwarf.entry import Attribute, Entry, ListRow
 from explorer.dwarf.expressions import Operation
 from explorer.dwarf.info import DebugInfo, load, recognises
+from explorer.dwarf.pasted_tags import decode_tags
 from explorer.dwarf.tags import Tag, decode_tag
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "Operation",
     "Tag",
     "decode_tag",
+    "decode_tags",
     "load",
     "recognises",
 ]

@@ -38,7 +38,9 @@ class Bytes(Window):
         self._clicked = on_click
         self.show(b"")
 
-    def show(self, data: Any, spans: Spans = (), address: int = 0) -> None:
+    def show(
+        self, data: Any, spans: Spans = (), address: int = 0, styles: dict[str, str] | None = None
+    ) -> None:
         """`data` has a length, and slices that yield bytes, or None for a byte that is not known.
 
         Where spans are many, pass a function that yields those between a start and a stop.
@@ -46,7 +48,7 @@ class Bytes(Window):
         self.data, self.spans, self.address = data, spans, address
         self.lit: Span | None = None
         self.top = 0
-        self._styles = dict(self._fixed_styles)
+        self._styles = self._fixed_styles | (styles or {})
 
     def light(self, span: Span | None) -> None:
         self.lit = span

@@ -14,7 +14,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202
 class Piece:
     text: str
     style: str = ""
-    """Any of: code, muted, strong, good, warning, error, badge, lit, or a `hue`."""
+    """Any of: code, muted, strong, good, warning, error, badge, lit, quiet (a plain link), or a `hue`."""
     action: Callable[[], object] | None = None
     """Makes the text a link."""
     title: str = ""

@@ -1,0 +1,96 @@
+"""Holds the open file and the tabs."""
+
+from functools import partial
+
+import pandas as pd
+
+from explorer import dwarf, samples
+from explorer.binary.companions import DebugDirs
+from explorer.core import files
+from explorer.widgets.dwarf.browsing import TreePage
+from explorer.widgets.dwarf.page import Page
+from explorer.widgets.dwarf.tag_codes import TagCodesPage
+from explorer.widgets.parts import Explorer, Piece, Source, Tabs, Text, plural, redraws
+
+_OTHER_PAGES: list[type[Page]] = [
+    TagCodesPage,
+]
+_SAMPLES = {
+    "A small C and C++ program": samples.path("dwarf/inventory"),
+    "Its next revision": samples.path("dwarf/inventory-revised"),
+}
+
+
+class DwarfExplorer(Explorer):
+    """Browses the debug information of a path, bytes or `DebugInfo`; with none, of a sample."""
+
+    info: dwarf.DebugInfo
+
+    def __init__(
+        self, source: files.Source | dwarf.DebugInfo | None = None, debug_dirs: DebugDirs = None
+    ) -> None:
+        super().__init__("DWARF")
+        self._debug_dirs = debug_dirs
+        self._filled: set[str] = set()
+        self.source = Source(
+            on_open=self.load, samples=_SAMPLES, path_hint="an ELF file, archive or Wasm module"
+        )
+        self._trouble = Text(style="warning")
+        self.tree = TreePage(
+            self, lambda entry: [link for page in self.pages.values() for link in page.offers(entry)]
+        )
+        self.pages = {page.tab: page for page in (self.tree, *(make(self) for make in _OTHER_PAGES))}
+        self.tabs = Tabs(self.pages, self._fill)
+        self.mount(self.source, self._trouble, self.tabs)
+        self.load(next(iter(_SAMPLES.values())) if source is None else source)
+
+    @redraws
+    def load(self, source: files.Source | dwarf.DebugInfo) -> None:
+        """Show another file."""
+        self.info = source if isinstance(source, dwarf.DebugInfo) else dwarf.load(source, self._debug_dirs)
+        self._filled = set()
+        self.source.opened(source)
+        self._show_problems()
+        self._fill(self.tree.tab)
+        self.tabs.open(self.tabs.current)
+
+    @redraws
+    def reveal(self, entry: int) -> None:
+        """Go to the tree and choose the entry with this id."""
+        self.tabs.open(self.tree.tab)
+        self.tree.follow(self.info.index.checked(entry))
+
+    @redraws
+    def search(self, name: str = "", tag: str | None = None, regex: bool = False) -> None:
+        """List the entries with a name, a tag or both, and reveal the first definition."""
+        self.tabs.open(self.tree.tab)
+        self.tree.finder.search(name, tag, regex)
+
+    @redraws
+    def show_tab(self, title: str) -> None:
+        self.tabs.open(title)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """The open tab's table as filtered; on the tree, the search's hits, or else all entries."""
+        frame = self.pages[self.tabs.current].frame
+        return self.info.entries if frame is None else frame
+
+    @property
+    def selection(self) -> pd.Series | None:
+        """The chosen row of the open tab, or else of the tree."""
+        selection = self.pages[self.tabs.current].selection
+        return self.tree.selection if selection is None else selection
+
+    def _fill(self, title: str) -> None:
+        if title not in self._filled:
+            self.pages[title].fill(self.info)
+            self._filled.add(title)
+
+    def _show_problems(self) -> None:
+        problems = self.info.problems
+        self._trouble.value = ""
+        if len(problems):
+            first = ": ".join(filter(None, problems.iloc[0].fillna("")))
+            rest = Piece(f"All {plural(len(problems), 'problem')}", action=partial(self.show_tab, "File"))
+            self._trouble.value = [first, "  ", rest] if len(problems) > 1 else first

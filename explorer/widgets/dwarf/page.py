@@ -1,0 +1,58 @@
+"""What the tabs of the DWARF explorer have in common."""
+
+from functools import partial
+from typing import ClassVar, Protocol
+
+import pandas as pd
+
+from explorer.dwarf import DebugInfo, Entry
+from explorer.widgets.parts import Piece, Stack
+
+
+class Host(Protocol):
+    """The explorer, as its tabs see it."""
+
+    info: DebugInfo
+
+    def reveal(self, entry: int) -> None:
+        """Go to the tree and choose an entry."""
+
+    def show_tab(self, title: str) -> None: ...
+
+
+class Page(Stack):
+    """A tab. Subclasses make their parts in `build`."""
+
+    tab: ClassVar[str]
+
+    def __init__(self, host: Host) -> None:
+        super().__init__()
+        self.host = host
+        self.build()
+
+    def build(self) -> None:
+        raise NotImplementedError
+
+    def fill(self, info: DebugInfo) -> None:
+        """Called when the tab is first opened on a file, so an unopened tab costs nothing."""
+
+    def offers(self, entry: Entry) -> list[Piece]:
+        """Links to this tab, shown beside the entry that is chosen in the tree."""
+        return []
+
+    @property
+    def frame(self) -> pd.DataFrame | None:
+        """The tab's table as filtered, which is the explorer's `.frame` while the tab is open."""
+        return None
+
+    @property
+    def selection(self) -> pd.Series | None:
+        return None
+
+    def link(self, entry: int, text: str) -> Piece:
+        """`text` as a link into the tree."""
+        return Piece(text, action=partial(self.host.reveal, entry), title="Show in the tree")
+
+
+def short_tag(tag: str) -> str:
+    return tag.removeprefix("DW_TAG_")
