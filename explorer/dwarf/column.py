@@ -113,7 +113,10 @@ class Column:
         return string_at(self.data, int(self.value[row])) if self.kind[row] == forms.STRING else None
 
     def strings(self) -> pd.api.extensions.ExtensionArray:
-        return as_strings(map_in_threads(self.arrow_strings, chunks(len(self.kind)), "Reading names"))
+        return as_strings(self.arrow_chunks().chunks)
+
+    def arrow_chunks(self) -> pa.ChunkedArray:
+        return pa.chunked_array(map_in_threads(self.arrow_strings, chunks(len(self.kind)), "Reading names"))
 
     def arrow_strings(self, rows: slice = slice(None)) -> pa.Array:
         kinds, positions = self.kind[rows], self.value[rows]

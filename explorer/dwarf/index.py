@@ -13,7 +13,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.threads import map_in_threads
 from explorer.dwarf import build, forms, records, values
 from explorer.dwarf.bases import settle_units
-from explorer.dwarf.column import Column, Stored, as_strings, chunks, string_at
+from explorer.dwarf.column import CHUNK, Column, Stored, as_strings, chunks, string_at
 from explorer.dwarf.constants import NEVER_INHERITED, attribute_code, enumeration_name
 from explorer.dwarf.records import Lookup, Tables, Values
 from explorer.dwarf.scan import list_children
@@ -24,11 +24,13 @@ from explorer.dwarf.units import read_units
 T = TypeVar("T")
 
 _AT_NAME = attribute_code("name")
+_ASSEMBLER = 0x8001
 
 
 def as_ids(ids: ArrayLike) -> np.ndarray:
     """Ids in the one array type that compiled code is built for."""
-    return np.require(ids, np.int64, ["C", "W"]).reshape(-1)
+    array = np.asarray(ids, np.int64).ravel()
+    return array if array.flags.writeable else array.copy()
 
 
 class Index:
@@ -78,12 +80,15 @@ class Index:
         """Each unit's language, such as "DW_LANG_C11", or an empty string."""
         codes = self.column(self.unit_roots, "language").constant(0)
         # dwz leaves the language out of partial units; the units that import them tell it.
-        if (self.units["unit_type"][codes == 0] == records.PARTIAL).any():
+        if (silent := (self.units["unit_type"] == records.PARTIAL) & (codes == 0)).any():
+            stated = set(codes[codes != 0].tolist()) - {_ASSEMBLER}
             imports = self.with_tag("imported_unit")
             targets = self.column(imports, "import").reference
             importers, imported = self.unit[imports[targets >= 0]], self.unit[targets[targets >= 0]]
             while (learning := (codes[imported] == 0) & (codes[importers] != 0)).any():
                 codes[imported[learning]] = codes[importers[learning]]
+            # Some are used without being imported.
+            codes[silent & (codes == 0)] = stated.pop() if len(stated) == 1 else 0
         language = attribute_code("language")
         return [enumeration_name(language, code) if code else "" for code in codes.tolist()]
 
@@ -159,7 +164,10 @@ class Index:
         def read(rows: slice) -> None:
             values.read_values(self.tables, ids[rows], code, reach, Values._make(part[rows] for part in out))
 
-        map_in_threads(read, chunks(len(ids)), "Reading attributes")
+        if len(ids) <= CHUNK:
+            values.read_values(self.tables, ids, code, reach, out)
+        else:
+            map_in_threads(read, chunks(len(ids)), "Reading attributes")
         return Column(self.data, *out)
 
     def map_names(

@@ -84,7 +84,8 @@ def read_line_header(
         return LineHeader(version, comp_dir or "", directories, [None, *_old_files(reader)])
     tables = {_FORM_STRP: strings, _FORM_LINE_STRP: line_strings}
     entries = _EntryReader(reader, offset_size, tables, indexed_string)
-    directories = [entry.name for entry in entries.read_list()]
+    # dwz writes a placeholder where the compilation directory would be.
+    directories = ["" if entry.name == "<dwz>" else entry.name for entry in entries.read_list()]
     return LineHeader(version, comp_dir or "".join(directories[:1]), directories, [*entries.read_list()])
 
 

@@ -21,6 +21,8 @@ KEYWORDS = {
 }
 _ENUM, _NAMESPACE = tag_code("enumeration_type"), tag_code("namespace")
 _IS_SCOPE = np.isin(np.arange(1 << 16), list(KEYWORDS))
+_ANONYMOUS = pa.array([f"(anonymous {KEYWORDS[tag]})" for tag in sorted(KEYWORDS)], pa.large_string())
+_NOTHING, _SEPARATOR = (pa.scalar(text, pa.large_string()) for text in ("", "::"))
 
 # Damage can tie references into a cycle; real programs stay far below these.
 _MOST_HOPS = 8
@@ -61,8 +63,19 @@ def qualified_names(
 ) -> pd.api.extensions.ExtensionArray:
     """Such as `std::__cxx11::string`, or without inline namespaces `std::string`. Missing if unnamed."""
     ids = as_ids(ids)
-    names = index.column(ids, "name", inherit=True).strings().__arrow_array__()
+    names = index.column(ids, "name", inherit=True).arrow_chunks()
     return as_strings(_qualify(index, ids, names, inline_namespaces, 0).chunks)
+
+
+def scope_prefixes(index: Index, ids: np.ndarray, inline: bool = True, depth: int = 0) -> pa.ChunkedArray:
+    """What stands before the names in each of some scopes, such as `std::chrono::`."""
+    tags, names = index.tag[ids], index.column(ids, "name", inherit=True).arrow_chunks()
+    if names.null_count:
+        names = pc.coalesce(names, _ANONYMOUS.take(np.searchsorted(sorted(KEYWORDS), tags)))
+    labels = pc.binary_join_element_wise(names, _NOTHING, _SEPARATOR)
+    if not inline:
+        labels = pc.if_else((tags == _NAMESPACE) & index.column(ids, "export_symbols").flag, _NOTHING, labels)
+    return _qualify(index, ids, labels, inline, depth + 1)
 
 
 def _qualify(
@@ -72,16 +85,7 @@ def _qualify(
     is_inner = enclosing >= 0
     if depth == _MOST_SCOPES or not is_inner.any():
         return names
-    rows, outer = pd.factorize(enclosing[is_inner])
-    labels = pd.Series(index.column(outer, "name", inherit=True).strings())
-    unnamed = np.flatnonzero(labels.isna())
-    labels.iloc[unnamed] = [f"(anonymous {KEYWORDS[tag]})" for tag in index.tag[outer[unnamed]].tolist()]
-    labels += "::"
-    if not inline:
-        labels[(index.tag[outer] == _NAMESPACE) & index.column(outer, "export_symbols").flag] = ""
-    prefixes = _qualify(index, outer, labels.array.__arrow_array__(), inline, depth + 1)
-    chosen = np.zeros(len(ids), np.int64)
-    chosen[is_inner] = rows
-    nothing = pa.scalar("", pa.large_string())
-    prefixes = pc.fill_null(prefixes.take(pa.array(chosen, mask=~is_inner)), nothing)
-    return pc.binary_join_element_wise(prefixes, names, nothing)
+    rows = np.zeros(len(ids), np.int64)
+    rows[is_inner], outer = pd.factorize(enclosing[is_inner])
+    prefixes = scope_prefixes(index, outer, inline, depth).take(pa.array(rows, mask=~is_inner))
+    return pc.binary_join_element_wise(pc.coalesce(prefixes, _NOTHING), names, _NOTHING)

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from functools import lru_cache
 
+import numpy as np
+
 from explorer.core.limits import NESTING
 from explorer.dwarf import forms
 from explorer.dwarf.column import Stored
 from explorer.dwarf.constants import attribute_code
 from explorer.dwarf.index import Index
-from explorer.dwarf.qualified import KEYWORDS, qualified_names
+from explorer.dwarf.qualified import KEYWORDS, scope_prefixes, scopes
 from explorer.dwarf.tags import tag_code, tag_name
 
 VOID, UNKNOWN = -1, -2
@@ -51,13 +53,13 @@ class TypeNames:
             lambda entry: dict(index.stored(entry))
         )
         self._names: dict[int, str] = {}
-        self._scope_names: dict[int, str | None] = {}
+        self._prefixes = {-1: ""}
 
     def type_name(self, type_id: int) -> str:
         """The name of a type; -1 is `void`."""
         if len(self._names) > _REMEMBERED:
             self._names.clear()
-            self._scope_names.clear()
+            self._prefixes = {-1: ""}
         return self._name(int(type_id), 0)
 
     def declaration(self, type_id: int, name: str) -> str:
@@ -82,13 +84,13 @@ class TypeNames:
         return "" if (found := self.type_of(entry)) == VOID else self.type_name(found)
 
     def qualified_name(self, entry: int) -> str | None:
-        if self._index.depth[entry] <= 1 and not any(link in self._own(entry) for link in _LINKS):
-            stored = self._find(entry, "name")
-            return stored and self._index.string(stored)
-        if entry not in self._scope_names:
-            name = qualified_names(self._index, [entry])[0]
-            self._scope_names[entry] = name if isinstance(name, str) else None
-        return self._scope_names[entry]
+        stored = self._find(entry, "name")
+        name = None if stored is None else self._index.string(stored)
+        if name is None or (self._index.depth[entry] <= 1 and self._own(entry).keys().isdisjoint(_LINKS)):
+            return name
+        if (scope := int(scopes(self._index, [entry])[0])) not in self._prefixes:
+            self._prefixes[scope] = scope_prefixes(self._index, np.array([scope]))[0].as_py()
+        return self._prefixes[scope] + name
 
     def language(self, entry: int) -> str:
         return self._index.languages[self._index.unit[entry]]
@@ -100,7 +102,7 @@ class TypeNames:
 
     def _find(self, entry: int, attribute: str) -> Stored | None:
         own = self._own(entry)
-        if (stored := own.get(attribute_code(attribute))) is None and any(link in own for link in _LINKS):
+        if (stored := own.get(attribute_code(attribute))) is None and not own.keys().isdisjoint(_LINKS):
             column = self._index.column([entry], attribute, inherit=True)
             return column.row(0) if column.present[0] else None
         return stored
