@@ -57,6 +57,8 @@ def relocate(binary: Binary, tables: list[Section], symbols: SymbolTable, first_
             section.data = None
         if section.data is not None:
             _apply_table(binary, section, relocations, values)
+            if section.name in (".debug_loc", ".debug_ranges"):
+                section.relocated = relocations.offset[relocations.offset.view(np.uint64) < section.byte_size]
             if repeated.any() and len(homes):
                 _note_targets(section, relocations, homes.take(relocations.symbol, mode="clip"), repeated)
 

@@ -48,6 +48,8 @@ class Section:
     """Sorted (start, end) rows: where relocations that we could not apply begin."""
     targets: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)
     """Sorted offsets of values that point into a section whose name repeats, and that section's index."""
+    relocated: np.ndarray | None = field(default=None, repr=False)
+    """In the address lists of DWARF 4, which two zeros end: the offsets of the values that were relocated."""
 
     @property
     def is_code(self) -> bool:

@@ -123,7 +123,10 @@ class AttributeDecoder:
         if stored.form == 0:
             return _unknown("the entry that it would inherit from is not at hand")
         reason = _WHY_UNKNOWN.get(int(forms.MEANING[stored.form]))
-        if reason is None or self._index.pool.is_unknown(stored.end - 1, stored.end):
+        width = int(forms.STORAGE[stored.form])
+        if width in (forms.OFFSET_SIZED, forms.REFERENCE_SIZED):
+            width = int(self._index.units["offset_size"][self._index.unit[stored.holder]])
+        if reason is None or self._index.pool.is_unknown(stored.end - max(width, 1), stored.end):
             return _unknown("it needs a relocation that could not be applied")
         return _unknown(reason.format(numeric.exact(stored.kind, stored.raw)))
 

@@ -23,16 +23,16 @@ def _tags(index: Index, tags: np.ndarray) -> pd.Categorical:
 
 
 def entry_frame(index: Index, ids: np.ndarray | None = None) -> pd.DataFrame:
-    """The rows of some entries, or of all. The frame owns its arrays, so editing it harms nothing."""
+    """The rows of some entries. The frame of all entries shares the index's arrays, so never edit that."""
     rows = slice(None) if ids is None else ids
-    unit, parent = np.array(index.unit[rows]), np.array(index.parent[rows])
+    unit, parent = index.unit[rows], index.parent[rows]
     unit_sources = index.units["source"].astype(np.min_scalar_type(-len(index.sources) - 1))
     columns = {
         "source": _sources(index, unit_sources[unit]),
         "unit": unit,
         "offset": index.offsets(rows),
         "parent": nullable(parent, parent < 0),
-        "depth": np.array(index.depth[rows]),
+        "depth": index.depth[rows],
         "tag": _tags(index, index.tag[rows]),
         "name": index.names(ids),
     }

@@ -55,15 +55,13 @@ class HeaderReader:
                 report(start, f"{error.cause}; {following - start:,} bytes are left out")
                 start = following
                 continue
-            following = header.end
-            if not self._starts_unit(following) and (found := self._search(start)) < header.end:
-                report(start, f"the unit claims {header.end - start:,} bytes, but has {found - start:,}")
-                header, following = header._replace(end=found, is_cut=True), found
-            elif not self._starts_unit(following) and self._data[following - 1]:
-                # No closing null, and no unit after it: the length may be too short.
-                header = header._replace(is_cut=True)
+            if not self._starts_unit(header.end):
+                # Either this length is wrong or the next header is. The scan will tell if entries are cut.
+                if (found := self._search(start)) < header.end:
+                    report(start, f"the unit claims {header.end - start:,} bytes, but has {found - start:,}")
+                header = header._replace(end=min(header.end, found), is_cut=True)
             yield header
-            start = self._skip_padding(following)
+            start = self._skip_padding(header.end)
 
     def _read(self, start: int) -> Header:
         """A header is asked for first to check the length of the unit before, then for itself."""
@@ -122,13 +120,13 @@ class HeaderReader:
         return start == len(self._data) or self._end_of(start) is not None
 
     def _skip_padding(self, start: int) -> int:
-        if self._data[start : start + 4] != bytes(4):
-            return start
         found = _NOT_ZERO.search(self._data, start)
         if found is None:
             return len(self._data)
+        if found.start() == start:
+            return start
         # A length may itself begin with zeros.
-        starts = range(found.start(), found.start() - 4, -1)
+        starts = range(max(found.start() - 3, start), found.start() + 1)
         return next((at for at in starts if 0 < (self._end_of(at) or 0) <= len(self._data)), start)
 
     def _search(self, after: int) -> int:

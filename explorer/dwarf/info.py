@@ -61,7 +61,9 @@ class DebugInfo:
     @cached_property
     def entries(self) -> pd.DataFrame:
         """A row for each entry, by id: source, unit, offset, parent, depth, tag and name."""
-        return frames.entry_frame(self.index)
+        # While the original is held, pandas copies a column before it lets an edit through to the index.
+        self._original_entries = frames.entry_frame(self.index)
+        return self._original_entries.copy(deep=False)
 
     @cached_property
     def units(self) -> pd.DataFrame:
@@ -82,6 +84,9 @@ class DebugInfo:
 
     def at_offset(self, offset: int) -> pd.DataFrame:
         """The entries that start at an offset. Each section and source may have one."""
+        if not isinstance(offset, int | np.integer):
+            raise ExplorerError(f"an offset is an integer, such as 0x2a, not {offset!r}")
+        offset = int(offset)
         ids = np.array(self.index.at_offset(offset), np.int64)
         return frames.entry_frame(self.index, ids[self.index.offsets(ids) == offset])
 

@@ -7,7 +7,7 @@ import numpy as np
 from explorer.core.compiler import compiled
 from explorer.dwarf.cursor import read_fixed, read_leb
 from explorer.dwarf.records import Lookup
-from explorer.dwarf.values import is_unknown, read_indexed
+from explorer.dwarf.values import read_indexed, touches
 
 # What a row says. A DAMAGED row ends its list.
 BOUNDED, DEFAULT, UNKNOWN, DISCARDED, DAMAGED = range(5)
@@ -39,7 +39,7 @@ def _read_operand(
         value, after = read_fixed(data, position, end, width, unit.big_endian)
     else:
         value, after = read_leb(data, position, end, False)
-    is_known = not is_unknown(unknown, position, after)
+    is_known = not touches(unknown, position, after)
     if operand == _INDEX and is_known:
         base, width = unit.addr_base, unit.address_size
         is_known, value = read_indexed(data, unknown, unit, base, unit.addr_end, width, value)
@@ -50,6 +50,7 @@ def _read_operand(
 def read_lists(
     data: np.ndarray,
     unknown: Lookup,
+    relocated: Lookup,
     units: np.ndarray,
     owners: np.ndarray,
     starts: np.ndarray,
@@ -67,7 +68,7 @@ def read_lists(
         has_kinds = unit.version >= 5 or (has_expressions and unit.is_split != 0)
         state = BOUNDED
         while state != DAMAGED and count <= most:
-            kind = _BOUNDS
+            kind, start = _BOUNDS, position
             if has_kinds:
                 kind, position = read_fixed(data, position, end, 1, 0)
                 kind += not has_expressions and kind >= _DEFAULT
@@ -81,7 +82,9 @@ def read_lists(
                 )
                 low, high, is_known = high, value, is_known and known
             if not has_kinds:
-                kind = _END if is_known and low == high == 0 else _BASE if low == highest else _OFFSETS
+                # In an object, an empty range at the very start of the code also reads as two zeros.
+                is_end = low == high == 0 and not touches(relocated, start, position)
+                kind = _END if is_end else _BASE if low == highest else _OFFSETS
                 low = high if kind == _BASE else low
             if position <= end:
                 if kind == _END:

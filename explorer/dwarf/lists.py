@@ -38,7 +38,8 @@ def read_lists(index: Index, column: Column, *, locations: bool) -> np.ndarray:
     column = column.take(chosen)
     starts, ends = index.windows(column, "locations" if locations else "ranges")
     starts = np.where(column.unsigned < 1 << 48, starts + column.value, ends)
-    arguments = (index.data, index.pool.unknown, index.units, as_ids(index.unit[column.holder]), starts, ends)
+    owners = as_ids(index.unit[column.holder])
+    arguments = (index.data, index.pool.unknown, index.pool.relocated, index.units, owners, starts, ends)
     # Entries do share lists, but only damage makes many of them share a huge one.
     most = len(index.data) + 16 * len(chosen) + (1 << 20)
     count = list_scan.read_lists(*arguments, locations, most, np.empty(0, list_scan.ROW))

@@ -19,7 +19,7 @@ HEADER_FIELDS = (
     "abbrev_offset",
     "signature",  # of a type unit; the id that pairs a skeleton with its split unit
     "type_offset",
-    "is_cut",  # the header's length is wrong, and `end` is where the next unit or the section's end is
+    "is_cut",  # no unit follows where the header's length says, so entries may be missing
 )
 # The parts of the pool that a unit's offsets count in. Each has a `_start` and an `_end` field.
 WINDOWS = (

@@ -55,6 +55,9 @@ class Pool:
         self._ends = dict(self.span(section) for section in sections if len(bytes_of(section)))
         touched = np.concatenate([np.empty((0, 2), np.int64), *map(self._unknown_spans, sections)])
         self.unknown = Lookup.sort(touched[:, 1], touched[:, 0])
+        moved = [s.relocated + self.span(s)[0] for s in sections if s.relocated is not None]
+        fields = np.concatenate([np.empty(0, np.int64), *moved])
+        self.relocated = Lookup.sort(fields + 1, fields)
         pairs = [pair for source in sources for pair in self._redirects(source)]
         self.redirects = Lookup.sort(*np.array(pairs, np.int64).reshape(-1, 2).T)
 

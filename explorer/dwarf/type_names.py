@@ -138,7 +138,7 @@ class TypeNames:
 
     def _declare(self, current: int, declarator: str, depth: int) -> str:
         """Work from the declared name outwards, as C reads."""
-        qualifiers: dict[str, None] = {}
+        qualifiers: set[str] = set()
         seen: set[int] = set()
         after_pointer = False
         while current >= 0 and current not in seen:
@@ -146,25 +146,27 @@ class TypeNames:
             NESTING.check(len(seen) - 1, f"the type at entry {current}")
             tag = int(self._index.tag[current])
             if tag in _QUALIFIERS:
-                qualifiers[_QUALIFIERS[tag]] = None
+                qualifiers.add(_QUALIFIERS[tag])
             elif self._is_spelled_whole(current, tag):
-                return _join(" ".join([*qualifiers, self._base_name(current, tag, depth)]), declarator)
+                return _join(
+                    " ".join([*sorted(qualifiers), self._base_name(current, tag, depth)]), declarator
+                )
             elif tag in _POINTERS:
                 owner = (
                     self._name(self.type_of(current, "containing_type"), depth + 1)
                     if tag == _MEMBER_POINTER
                     else ""
                 )
-                words = " ".join(qualifiers)
+                words = " ".join(sorted(qualifiers))
                 declarator = owner + _POINTERS[tag] + (_join(words, declarator) if words else declarator)
-                qualifiers, after_pointer = {}, True
+                qualifiers, after_pointer = set(), True
             else:
                 declarator = f"({declarator})" if after_pointer else declarator
                 declarator += self._brackets(current) if tag == _ARRAY else self._parameters(current, depth)
                 after_pointer = False
             current = self.type_of(current)
         base = {VOID: "void", UNKNOWN: "<unknown>"}.get(current, "<cycle>")
-        return _join(" ".join([*qualifiers, base]), declarator)
+        return _join(" ".join([*sorted(qualifiers), base]), declarator)
 
     def _is_spelled_whole(self, entry: int, tag: int) -> bool:
         if tag in _POINTERS or tag == _ARRAY:

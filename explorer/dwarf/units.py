@@ -59,7 +59,14 @@ def _read_section(source: Source, section: Section, in_types: bool, problems: li
     def report(offset: int, message: str) -> None:
         problems.append(source.problem(unit_place(section, offset), message))
 
-    return list(HeaderReader(bytes_of(section).data, source.binary.order, in_types).headers(report))
+    headers = []
+    for header in HeaderReader(bytes_of(section).data, source.binary.order, in_types).headers(report):
+        # The first unit's abbreviations come first whatever the relocation says; a later one's could be any.
+        if header.start and section.is_unknown(header.start, header.root_position):
+            report(header.start, "the unit's header needs a relocation that is not known; it is left out")
+        else:
+            headers.append(header)
+    return headers
 
 
 def _set_windows(units: np.ndarray, source: Source, pool: Pool) -> None:

@@ -19,13 +19,13 @@ _MOST_HOPS = 32  # real chains have three or four; damage can make a cycle
 
 
 @compiled(helper=True)
-def is_unknown(unknown: Lookup, start: int, end: int) -> bool:
-    """Whether a relocation that we could not apply touches these bytes."""
-    count = len(unknown.keys)
+def touches(spans: Lookup, start: int, end: int) -> bool:
+    """Whether any of `spans`, which are starts keyed by ends, touches these bytes."""
+    count = len(spans.keys)
     if count == 0 or start == end:
         return False
-    row = lower_bound(unknown.keys, 0, count, start + 1)
-    return row < count and unknown.values[row] < end
+    row = lower_bound(spans.keys, 0, count, start + 1)
+    return row < count and spans.values[row] < end
 
 
 @compiled(helper=True)
@@ -37,7 +37,7 @@ def read_indexed(
     if base < 0 or not 0 <= index < end or position + width > end:
         return False, 0
     value, after = read_fixed(data, position, end, width, unit.big_endian)
-    return not is_unknown(unknown, position, after), value
+    return not touches(unknown, position, after), value
 
 
 @compiled(helper=True)
@@ -133,7 +133,7 @@ def _read_value(tables: Tables, entry: int, wanted: int) -> tuple[int, int, int,
         value = end - raw - 1
     elif kind == forms.BLOCK or kind == forms.EXPRESSION:
         value = end - raw
-    elif is_unknown(tables.unknown, start, end):
+    elif touches(tables.unknown, start, end):
         kind, value = forms.UNKNOWN, 0
     elif kind >= forms.STRING_OFFSET:
         kind, value = _look_up(data, tables.unknown, unit, kind, raw)

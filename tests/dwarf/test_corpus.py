@@ -9,7 +9,18 @@ from explorer import ExplorerError, dwarf
 from tests.dwarf import oracle
 from tests.dwarf.comparison import Comparison, names_of
 
-ALONE = ["gcc-v2-O2", "clang-v2-O2", "gcc-v3-O2", "clang-v3-O2", "gcc-v4-O2", "clang-v4-O2", "gcc-v5-O2", "clang-v5-O2", "gcc-v2-implicit-ptr", "gcc-v5-implicit-ptr", "gcc-v5-O0", "gcc-v5-O0-rev2", "gcc-v5-macros", "gcc-dwarf64", "clang-dwarf64", "mixed-versions", "clang-line-only", "clang-names", "gxx-v5", "clangxx-v5", "non-ascii", "latin1-path", "obj/clang-strx3.o", "gxx-types-v4", "clangxx-types-v4", "obj/gxx-types-v4.o", "gxx-types-v5", "clangxx-types-v5", "obj/gxx-types-v5.o", "split/packed-v4.dwp", "split/packed-v5.dwp", "dwz/partial", "z-zlib", "obj/z-zlib.o", "z-zstd", "gcc-lto", "clang-lto", "gc-bfd", "gc-lld", "emit-relocs", "obj/gcc-x86_64.o", "obj/gcc-i386.o", "obj/function-sections.o", "obj/function-sections-v4.o", "obj/tls-gcc.o", "obj/tls-clang.o", "obj/tls-i386.o", "obj/merged.o", "obj/libstatic.a", "cross/aarch64.o", "cross/arm.o", "cross/riscv64.o", "cross/ppc64be.o", "cross/ppc32be.o", "cross/mips.o", "cross/mips64el.o", "cross/s390x.o", "cross/bpf.o", "cross/thumb-at-zero.elf", "cross/arm-emit-relocs.elf", "cross/ppc32be-v2.elf", "cross/riscv64.elf", "cross/wasm32.o", "cross/wasm32.wasm", "obj/rust.o"]
+ALONE = """
+    gcc-v2-O2 clang-v2-O2 gcc-v3-O2 clang-v3-O2 gcc-v4-O2 clang-v4-O2 gcc-v5-O2 clang-v5-O2
+    gcc-v2-implicit-ptr gcc-v5-implicit-ptr gcc-v5-O0 gcc-v5-O0-rev2 gcc-v5-macros gcc-dwarf64 clang-dwarf64
+    mixed-versions clang-line-only clang-names gxx-v5 clangxx-v5 non-ascii latin1-path obj/clang-strx3.o
+    gxx-types-v4 clangxx-types-v4 obj/gxx-types-v4.o gxx-types-v5 clangxx-types-v5 obj/gxx-types-v5.o
+    split/packed-v4.dwp split/packed-v5.dwp dwz/partial z-zlib obj/z-zlib.o z-zstd gcc-lto clang-lto gc-bfd
+    gc-lld emit-relocs obj/gcc-x86_64.o obj/gcc-i386.o obj/function-sections.o obj/function-sections-v4.o
+    obj/tls-gcc.o obj/tls-clang.o obj/tls-i386.o obj/merged.o obj/libstatic.a cross/aarch64.o cross/arm.o
+    cross/riscv64.o cross/ppc64be.o cross/ppc32be.o cross/mips.o cross/mips64el.o cross/s390x.o cross/bpf.o
+    cross/thumb-at-zero.elf cross/arm-emit-relocs.elf cross/ppc32be-v2.elf cross/riscv64.elf cross/wasm32.o
+    cross/wasm32.wasm obj/rust.o
+""".split()  # noqa: SIM905
 # The files that the oracle must be shown, in order, to see what we see.
 ELSEWHERE = {
     "z-zlib-gnu": ["gcc-v5-O2"],
