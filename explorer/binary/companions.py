@@ -24,6 +24,7 @@ _Objection = Callable[[Binary], str | None]
 
 _SYSTEM_ROOT = "usr/lib/debug"
 _LINKS = (".gnu_debuglink", ".gnu_debugaltlink", ".debug_sup", "external_debug_info")
+_LONGEST_TAIL = 12
 _CRC_STEP = 1 << 20
 
 
@@ -80,12 +81,19 @@ def dwo_paths(
     """The files that may be a skeleton unit's .dwo, likeliest first. The caller checks the unit's ID."""
     folders = _own_folders(binary) + debug_roots(binary, debug_dirs)
     recorded = Path(comp_dir or "", dwo_name)
-    # A build tree that has moved keeps the last parts of its paths.
-    parts = recorded.relative_to(recorded.anchor).parts
-    tails = [Path(*parts[start:]) for start in range(len(parts))[-8:]]
-    nearby = [*folders, *(parent for folder in _own_folders(binary) for parent in folder.parents[:2])]
-    moved = [folder / tail for tail in tails for folder in nearby]
-    return _regular_files([*(folder / recorded for folder in folders), recorded.absolute(), *moved])
+    as_recorded = [*(folder / recorded for folder in folders), recorded.absolute()]
+    return regular_files([*as_recorded, *moved_paths(recorded, folders)])
+
+
+def moved_paths(recorded: Path, folders: list[Path]) -> list[Path]:
+    """Where a file may be now that its build tree has moved, longest match first.
+
+    The tree's root may lie a little above a folder, but a bare file name is too weak a match for that.
+    """
+    parts = recorded.relative_to(recorded.anchor).parts[-_LONGEST_TAIL:]
+    nearby = [*folders, *(parent for folder in folders for parent in folder.parents[:2])]
+    tails = [parts[start:] for start in range(len(parts))]
+    return [folder.joinpath(*tail) for tail in tails for folder in (nearby if len(tail) > 1 else folders)]
 
 
 def dwp_paths(binary: Binary, debug_dirs: DebugDirs = None) -> list[Path]:
@@ -95,7 +103,7 @@ def dwp_paths(binary: Binary, debug_dirs: DebugDirs = None) -> list[Path]:
     files = (binary.path, Path(os.path.realpath(binary.path)))
     names = [f"{name}.dwp" for file in files for name in (file.name, file.name.removesuffix(".debug"))]
     folders = _own_folders(binary) + debug_roots(binary, debug_dirs)
-    return _regular_files(folder / name for folder in folders for name in names)
+    return regular_files(folder / name for folder in folders for name in names)
 
 
 def debug_roots(binary: Binary, debug_dirs: DebugDirs) -> list[Path]:
@@ -123,7 +131,7 @@ def _by_build_id(build_id: bytes | None, roots: list[Path]) -> list[Path]:
     return [root / name for name in names for root in roots]
 
 
-def _regular_files(paths: Iterable[Path]) -> list[Path]:
+def regular_files(paths: Iterable[Path]) -> list[Path]:
     files = {os.path.realpath(path): None for path in dict.fromkeys(paths) if os.path.isfile(path)}
     return list(map(Path, files))
 
@@ -131,9 +139,9 @@ def _regular_files(paths: Iterable[Path]) -> list[Path]:
 def _first_match(
     binary: Binary, what: str, candidates: list[Path], objection: _Objection, want: Want
 ) -> Binary | None:
-    itself = _regular_files([binary.path] if binary.path else [])
+    itself = regular_files([binary.path] if binary.path else [])
     rejections = []
-    for path in _regular_files(candidates):
+    for path in regular_files(candidates):
         if path in itself:
             continue
         try:
@@ -155,7 +163,8 @@ def _first_match(
 def _other_build(what: str, found: bytes | None, expected: bytes) -> str | None:
     if found == expected:
         return None
-    return f"is stale, from another build: its {what} is {found.hex() if found else 'missing'}, not {expected.hex()}"
+    value = found.hex() if found else "missing"
+    return f"is stale, from another build: its {what} is {value}, not {expected.hex()}"
 
 
 def _crc(binary: Binary) -> bytes:

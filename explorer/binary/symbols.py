@@ -1,11 +1,12 @@
 """A symbol table as columns."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
+from explorer.binary.intervals import Intervals
 from explorer.core.files import visible_text
 
 STT_NOTYPE = 0
@@ -34,6 +35,7 @@ class Symbols:
     type: np.ndarray
     binding: np.ndarray
     section: np.ndarray
+    _intervals: dict[int, Intervals] = field(default_factory=dict)
 
     @classmethod
     def from_rows(cls, rows: list[tuple[str, int, int, int, int]]) -> Self:
@@ -77,20 +79,15 @@ class Symbols:
 
     def containing(self, addresses: Iterable[int] | np.ndarray, type: int = STT_FUNC) -> np.ndarray:
         """For each address, the row of the innermost symbol of this type that covers it, or -1."""
-        wanted = np.asarray(addresses, np.uint64)
-        of_type = (self.type == type) | ((self.type == STT_GNU_IFUNC) & (type == STT_FUNC))
-        rows = np.flatnonzero(of_type & (self.section != NO_SECTION) & (self.byte_size > 0))
-        if not len(rows):
-            return np.full(len(wanted), -1)
-        # Of several names for one address, the global one sorts last and so wins.
-        rows = rows[np.lexsort((self.binding[rows] == STB_GLOBAL, self.address[rows]))]
-        starts = self.address[rows]
-        ends = starts + self.byte_size[rows]
-        reaches_furthest = np.where(ends == np.maximum.accumulate(ends), np.arange(len(rows)), 0)
-        enclosing = np.maximum.accumulate(reaches_furthest)
-        last = np.searchsorted(starts, wanted, side="right") - 1
-        best = np.where(wanted < ends[last], last, enclosing[last])
-        return np.where((last >= 0) & (wanted < ends[best]), rows[best], -1)
+        if type not in self._intervals:
+            of_type = (self.type == type) | ((self.type == STT_GNU_IFUNC) & (type == STT_FUNC))
+            rows = np.flatnonzero(of_type & (self.section != NO_SECTION) & (self.byte_size > 0))
+            # Of several names for one address, a global one comes last and so wins.
+            rows = rows[np.argsort(self.binding[rows] == STB_GLOBAL, kind="stable")]
+            self._intervals[type] = Intervals(
+                self.address[rows], self.address[rows] + self.byte_size[rows], rows
+            )
+        return self._intervals[type].covering(np.asarray(addresses, np.uint64))
 
     def _string_at(self, offset: int) -> str:
         return string_at(self.strings, offset)

@@ -11,15 +11,15 @@ from explorer.dwarf import constants, forms, numeric
 from explorer.dwarf.attributes import AttributeDecoder
 from explorer.dwarf.column import Column
 from explorer.dwarf.index import Index
+from explorer.dwarf.line_tables import LineTables
 from explorer.dwarf.lists import is_list
-from explorer.dwarf.source_files import SourceFiles
 from explorer.dwarf.type_names import UNKNOWN, VOID, TypeNames
 
 _NUMBERS = {forms.ADDRESS, forms.CONSTANT, forms.UNSIGNED, forms.SIGNED, forms.OFFSET}
 
 
 def attribute_column(
-    index: Index, decoder: AttributeDecoder, files: SourceFiles, ids: np.ndarray, code: int, inherit: bool
+    index: Index, decoder: AttributeDecoder, files: LineTables, ids: np.ndarray, code: int, inherit: bool
 ) -> Any:
     """An attribute that is absent or unknown is missing."""
     column = index.column(ids, code, inherit)

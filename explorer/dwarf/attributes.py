@@ -14,8 +14,8 @@ from explorer.dwarf.column import Column, Stored
 from explorer.dwarf.entry import Attribute, Entry, ListRow
 from explorer.dwarf.expressions import address_text, expression_text, read_expression
 from explorer.dwarf.index import Index
+from explorer.dwarf.line_tables import LineTables
 from explorer.dwarf.lists import is_list, read_lists
-from explorer.dwarf.source_files import SourceFiles
 from explorer.dwarf.tags import tag_name
 from explorer.dwarf.type_names import TypeNames
 
@@ -56,7 +56,7 @@ def _unknown(reason: str) -> Decoded:
 
 
 class AttributeDecoder:
-    def __init__(self, index: Index, types: TypeNames, files: SourceFiles) -> None:
+    def __init__(self, index: Index, types: TypeNames, files: LineTables) -> None:
         self._index = index
         self._types = types
         self._files = files

@@ -33,6 +33,12 @@ def as_strings(pieces: list[pa.Array]) -> pd.api.extensions.ExtensionArray:
     return pd.arrays.ArrowStringArray(pa.chunked_array(pieces, pa.large_string()), dtype=_STR)
 
 
+def strings_at(data: np.ndarray, positions: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """The strings at positions in the pool; missing for -1."""
+    kinds = np.where(positions >= 0, forms.STRING, forms.ABSENT).astype(np.uint8)
+    return Column(data, kinds, positions, *[positions[:0]] * 4).strings()
+
+
 class Stored(NamedTuple):
     """One attribute of one entry, as a row of a `Column`. `end` is the position after it."""
 

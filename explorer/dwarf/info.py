@@ -10,15 +10,19 @@ import pandas as pd
 from explorer.binary import Problem, container_format
 from explorer.binary.companions import DebugDirs
 from explorer.core.errors import ExplorerError
-from explorer.core.files import Source, source_name
+from explorer.core.files import PathLike, Source, source_name
 from explorer.dwarf import frames, search
+from explorer.dwarf.address_map import AddressMap
+from explorer.dwarf.address_names import Addresses, AddressNames
 from explorer.dwarf.attribute_table import attribute_column, type_name_column
 from explorer.dwarf.attributes import AttributeDecoder
 from explorer.dwarf.constants import attribute_code
 from explorer.dwarf.entry import Entry
+from explorer.dwarf.line_tables import LineTables
 from explorer.dwarf.loading import Loaded, load_all
+from explorer.dwarf.lookup import line_frame, lookup_frame
 from explorer.dwarf.qualified import qualified_names
-from explorer.dwarf.source_files import SourceFiles
+from explorer.dwarf.source_text import SourceText, read_source_text
 from explorer.dwarf.type_names import TypeNames
 
 Tags = str | int | Iterable[str | int] | None
@@ -50,7 +54,7 @@ class DebugInfo:
         self.companions = loaded.companions
         self.index = loaded.index
         self.types = TypeNames(self.index)
-        self.files = SourceFiles(self.index)
+        self.files = LineTables(self.index)
         self._problems = loaded.problems
         self._decoder = AttributeDecoder(self.index, self.types, self.files)
 
@@ -73,7 +77,7 @@ class DebugInfo:
     @property
     def problems(self) -> pd.DataFrame:
         """What could not be read: source, where and message."""
-        return pd.DataFrame(self._problems, columns=list(Problem._fields), dtype="str")
+        return pd.DataFrame(self._problems + self.files.problems, columns=list(Problem._fields), dtype="str")
 
     def entry(self, id: int) -> Entry:
         """One entry with its attributes decoded."""
@@ -119,6 +123,33 @@ class DebugInfo:
         for name, column in columns.items():
             frame[name] = column
         return frame
+
+    def lookup(self, addresses: Addresses, bias: int | str = 0) -> pd.DataFrame:
+        """A row for each inline frame at each address, innermost first: function, file, line and column.
+
+        An address is a number or text such as "main+0x1c"; `bias` is taken from numbers first. An address
+        that nothing describes has one row of missing values. `asked` counts the addresses as they were given.
+        """
+        names = self.address_names
+        return lookup_frame(self.address_map, names, names.as_array(addresses, bias))
+
+    def lines(self, unit: int) -> pd.DataFrame:
+        """The line table of a unit, by its number in `units`, in the order that it is stored."""
+        return line_frame(self.address_map, self.address_names, unit)
+
+    def source_text(self, file: str, source_dirs: Iterable[PathLike] | PathLike = ()) -> SourceText | None:
+        """A file that `lookup` or `lines` names, if it is where it was built or can be found nearby."""
+        return read_source_text(file, self.binaries[0].path, _listed(source_dirs))
+
+    @cached_property
+    def address_map(self) -> AddressMap:
+        return AddressMap(self.index, self.files)
+
+    @cached_property
+    def address_names(self) -> AddressNames:
+        return AddressNames(
+            self.binaries, [found.binary for found in self.companions if found.role == "debug"]
+        )
 
     def _with_tag(self, tag: Tags) -> np.ndarray | None:
         return None if tag is None else self.index.with_tag(*_listed(tag))

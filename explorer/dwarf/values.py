@@ -84,7 +84,7 @@ def _resolve_reference(tables: Tables, number: int, meaning: int, raw: int, star
 
 
 @compiled(helper=True)
-def _look_up(data: np.ndarray, unknown: Lookup, unit: Any, meaning: int, raw: int) -> tuple[int, int]:
+def look_up(data: np.ndarray, unknown: Lookup, unit: Any, meaning: int, raw: int) -> tuple[int, int]:
     """The kind and value of a string, address or list that is given by offset or index."""
     if meaning >= forms.STRING_INDEX:
         base, end, width = unit.str_offsets_base, unit.str_offsets_end, unit.offset_size
@@ -136,7 +136,7 @@ def _read_value(tables: Tables, entry: int, wanted: int) -> tuple[int, int, int,
     elif touches(tables.unknown, start, end):
         kind, value = forms.UNKNOWN, 0
     elif kind >= forms.STRING_OFFSET:
-        kind, value = _look_up(data, tables.unknown, unit, kind, raw)
+        kind, value = look_up(data, tables.unknown, unit, kind, raw)
         if forms.STORAGE[form] == forms.ULEB_THEN_4:
             value += read_fixed(data, end - 4, end, 4, unit.big_endian)[0]
     elif kind >= forms.UNIT_REFERENCE:
