@@ -14,6 +14,7 @@ _HOMES = {
     "RefMapExplorer": "widgets.refmap",
     "WasmTraceExplorer": "widgets.wasm",
     "explore": "widgets.choose",
+    "ForeignReadError": "interop.errors",
     "Dump": "core.dumps",
     "parse_dump": "core.dumps",
 }

@@ -1,7 +1,8 @@
 """Everything the package raises."""
 
+import operator
 from collections.abc import Collection, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from explorer.core.steps import Step
 
@@ -39,3 +40,11 @@ def one_of(option: str, value: T, valid: Collection[T]) -> T:
     if value not in list(valid):
         raise ExplorerError(f"{option} is {value!r}; it must be one of {', '.join(map(repr, valid))}")
     return value
+
+
+def whole_number(value: Any, name: str) -> int:
+    """`value` as a Python int, if it is an integer of any kind."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise ExplorerError(f"{name} must be an integer, not {value!r:.40}") from None

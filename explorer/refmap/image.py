@@ -10,14 +10,14 @@ import pandas as pd
 from explorer.binary import container_format, read_binary
 from explorer.core import progress
 from explorer.core.columns import categorical, nullable
-from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.errors import DecodeError, ExplorerError, whole_number
 from explorer.core.files import Source, source_name
 from explorer.refmap.anchors import find_anchors
 from explorer.refmap.heap import Heap, inference_error
 from explorer.refmap.hub_fields import Table, find_map_field, find_monitor_field, find_tables
 from explorer.refmap.objects import SIZELESS_KINDS, find_objects, reference_size
 from explorer.refmap.strings import Strings
-from explorer.refmap.walking import Visitor, Walk, walk, whole_number
+from explorer.refmap.walking import Visitor, Walk, walk
 
 _SECTION = ".svm_heap"
 _KINDS = ("instance", *SIZELESS_KINDS.values(), "array", "hybrid", "unknown")
@@ -198,14 +198,21 @@ class Image:
             raise ExplorerError(f"the image has no class named {name!r:.200}{hint}")
         return labels[0]
 
+    def fixed_size(self, label: int) -> int | None:
+        """The size of a class's instances; for an array, of the part before its elements."""
+        return int(self.hubs.instance_size[label] + self.hubs.data_offset[label]) or None
+
     def walk(self, name: str | int, *, base: int = 0, visitor: Visitor | None = None) -> Walk:
         """Walk a class's map, checking its slots against the size of its instances."""
         label = self.class_id(name)
-        fixed_size = int(self.hubs.instance_size[label] + self.hubs.data_offset[label])
-        index = self.classes["map_index"].iat[label]
-        size = self.reference_size
+        index, size = self.classes["map_index"].iat[label], self.fixed_size(label)
         return walk(
-            self.table, index, reference_size=size, base=base, visitor=visitor, object_size=fixed_size or None
+            self.table,
+            index,
+            reference_size=self.reference_size,
+            base=base,
+            visitor=visitor,
+            object_size=size,
         )
 
     def class_of(self, header: int, heap_base: int | None = None) -> str:

@@ -23,21 +23,21 @@ class Hubs:
     position: np.ndarray
     layout_word: np.ndarray
 
-    @property
+    @cached_property
     def instance_size(self) -> np.ndarray:
         """Zero where instances have no fixed size."""
         return np.where(self.layout_word > max(SIZELESS_KINDS), self.layout_word, 0)
 
-    @property
+    @cached_property
     def element_size(self) -> np.ndarray:
         """Zero where the class is not array-like."""
         return np.where(self.layout_word < 0, 1 << (self.layout_word & 3), 0)
 
-    @property
+    @cached_property
     def data_offset(self) -> np.ndarray:
         return np.where(self.layout_word < 0, self.layout_word >> 8 & 0xFFF, 0)
 
-    @property
+    @cached_property
     def has_reference_elements(self) -> np.ndarray:
         return (self.layout_word < 0) & (self.layout_word & _PRIMITIVE_ELEMENTS == 0)
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from explorer.core.columns import categorical, nullable
 from explorer.core.dumps import Dump, parse_dumps
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, whole_number
 from explorer.refmap.anchors import CLASS, STRING
 from explorer.refmap.heap import OBJECT_ALIGNMENT
 from explorer.refmap.image import Image
 from explorer.refmap.records import POINTER_SIZE, as_slot
-from explorer.refmap.walking import Walk, as_bytes, walk, whole_number
+from explorer.refmap.walking import Walk, as_bytes, walk
 
 STATUSES = (
     "not in the dump",
@@ -35,7 +35,8 @@ class Overlay:
     """`data` starts `data_offset` bytes from the object's start or from the stack pointer."""
 
     class_name: str | None
-    """None for a stack frame."""
+    class_id: int | None
+    """Its label in the image's classes. Both are None for a stack frame."""
     position: int | None
     """Where the object is in the image heap, if it was taken from there."""
     text: str | None
@@ -65,7 +66,7 @@ def object_at(image: Image, position: int) -> Overlay:
     data = image.heap.take(position, int(objects.byte_size[row]))
     text = image.strings.texts(np.array([position]))[0] if label == image.strings.hub else None
     walked = image.walk(label, base=position)
-    return Overlay(name, position, text, _object_slots(image, label, walked, data), walked, data)
+    return Overlay(name, label, position, text, _object_slots(image, label, walked, data), walked, data)
 
 
 def lay(
@@ -91,7 +92,7 @@ def lay(
     walked = image.walk(label, base=address)
     slots = _object_slots(image, label, walked, data)
     return Overlay(
-        image.classes["name"].iat[label], None, None, slots, walked, data, 0, _reading(dump, found)
+        image.classes["name"].iat[label], label, None, None, slots, walked, data, 0, _reading(dump, found)
     )
 
 
@@ -110,7 +111,9 @@ def lay_frame(
     roles = np.select([derived, compressed], ["derived", "compressed"], "pointer")
     judged = _judge(image, values, missing, full=~compressed, derived=derived, heap_base=heap_base)
     frame = _with_texts(image, pd.DataFrame({"offset": offsets, "role": roles, **judged}))
-    return Overlay(None, None, None, frame, walked, found.data, found.address - sp, _reading(dump, found))
+    return Overlay(
+        None, None, None, None, frame, walked, found.data, found.address - sp, _reading(dump, found)
+    )
 
 
 def references(image: Image) -> pd.DataFrame:

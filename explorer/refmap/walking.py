@@ -1,84 +1,18 @@
 """Walking a reference map as the collector does, with the checks that it leaves out; and writing one."""
 
 import math
-import operator
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, overload
+from typing import Any
 
 from explorer.core.dumps import parse_dump
-from explorer.core.errors import DecodeError, ExplorerError, one_of
+from explorer.core.errors import DecodeError, ExplorerError, one_of, whole_number
 from explorer.core.limits import MAP_SLOTS
-from explorer.core.steps import Span, Step
-from explorer.refmap.records import REFERENCE_SIZES, AbsurdCountError, Record, Run, Slot
+from explorer.refmap.records import REFERENCE_SIZES, AbsurdCountError, Run, Slot
 from explorer.refmap.tables import FORMATS, check_index
+from explorer.refmap.trail import Trail
 
 Visitor = Callable[[int], object]
-
-
-class Trail(Sequence[Step]):
-    """The steps of a walk, put into words only when asked for, since there may be millions."""
-
-    def __init__(self, data: bytes, kind: str, base: int) -> None:
-        self.offsets: list[int] = []
-        self.records: list[Record] = []
-        self.stopped = False
-        self._data, self._kind, self._base = data, kind, base
-        self._format = FORMATS[kind]
-        self._steps_before = [0]
-        self._visited_before: list[int] = []
-        self._oddities: dict[int, str] = {}
-
-    def add(self, record: Record, visited: Sequence[int] = (), oddity: str = "") -> None:
-        if oddity:
-            self._oddities[len(self.records)] = oddity
-        steps = len(visited) if type(record) is Run else self._format.step_count(record)
-        self.records.append(record)
-        self._steps_before.append(self._steps_before[-1] + steps)
-        self._visited_before.append(len(self.offsets))
-        self.offsets += visited
-
-    def visited(self, step: int) -> int:
-        """How many slots have been visited once `step` is done."""
-        at, part = self._locate(step)
-        return self._visited_before[at] + (part + 1 if type(self.records[at]) is Run else 0)
-
-    def _locate(self, step: int) -> tuple[int, int]:
-        at = bisect_right(self._steps_before, step) - 1
-        return at, step - self._steps_before[at]
-
-    def __len__(self) -> int:
-        return self._steps_before[-1]
-
-    def __repr__(self) -> str:
-        return f"<{len(self):,} steps>"
-
-    @overload
-    def __getitem__(self, index: int) -> Step: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Step]: ...
-    def __getitem__(self, index: int | slice) -> Step | list[Step]:
-        step = range(len(self))[index]
-        if isinstance(step, range):
-            return [self[one] for one in step]
-        at, part = self._locate(step)
-        record, state = self.records[at], self._format.state_after(self.records, at)
-        if not isinstance(record, Run):
-            return self._format.narrate(self._data, record, part, state)
-        offset = record.offsets[part]
-        text = f"Visit the {self._slot_name(record)} at offset {offset}, address {self._base + offset:#x}."
-        oddity = self._oddities.get(at, "") if part == 0 else ""
-        stop = " The visitor stops the walk." if self.stopped and step == len(self) - 1 else ""
-        state |= {"slot": offset, "address": self._base + offset}
-        span = Span(record.start, record.end, "run")
-        return Step("visit slot", span, text + oddity + stop, state, warning=bool(oddity))
-
-    def _slot_name(self, run: Run) -> str:
-        if self._kind == "instance":
-            return "slot"
-        name = "compressed reference" if run.compressed else "pointer"
-        return name if run.derived_from is None else f"{name} derived from slot {run.derived_from},"
 
 
 @dataclass(frozen=True)
@@ -212,10 +146,3 @@ def as_bytes(data: Any) -> bytes:
         return data if isinstance(data, bytes) else memoryview(data).tobytes()
     except TypeError:
         raise ExplorerError(f"expected bytes or the text of a dump, not {type(data).__name__}") from None
-
-
-def whole_number(value: Any, name: str) -> int:
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise ExplorerError(f"{name} must be an integer, not {value!r:.40}") from None

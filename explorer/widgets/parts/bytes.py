@@ -82,8 +82,8 @@ class Bytes(Window):
             shown = (chr(value) if value is not None and 0x20 <= value < 0x7F else "·" for value in values)
             beside = [Piece("".join(shown), "muted")]
         else:
-            starting = (span for span in spans if span.start >= offset and span.label)
-            beside = [Piece(span.label, f"badge {self._style(span)}") for span in starting]
+            starting = {span.label: span for span in spans if span.start >= offset and span.label}
+            beside = [Piece(span.label, f"badge {self._style(span)}") for span in starting.values()]
         digits = max(4, len(f"{self.address + len(self.data) - 1:x}"))
         return {
             "address": f"{self.address + offset:0{digits}x}",

@@ -1,0 +1,24 @@
+"""Typed offsets: `8 16 0x18`. In a stack map, `c:40` is compressed and `40@24` derives from 24."""
+
+import re
+from collections.abc import Iterable
+
+from explorer.core.scalars import parse_integer
+from explorer.refmap.records import Slot, as_slot
+
+
+def parse_offsets(text: str) -> list[int]:
+    return [_parse_offset(word) for word in re.findall(r"[^\s,;()\[\]{}\ufeff]+", text.lower())]
+
+
+def _parse_offset(word: str) -> int:
+    own, derives, base = word.removeprefix("c:").partition("@")
+    derived_from = parse_integer(base, "a base slot") if derives else None
+    return Slot(parse_integer(own, "an offset"), word.startswith("c:"), derived_from)
+
+
+def format_offsets(offsets: Iterable[int]) -> str:
+    return " ".join(
+        f"{'c:' * slot.compressed}{slot}{'' if slot.derived_from is None else f'@{slot.derived_from}'}"
+        for slot in map(as_slot, offsets)
+    )

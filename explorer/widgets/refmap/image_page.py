@@ -1,0 +1,204 @@
+"""A native image: its classes, maps and objects, beside the map of the one chosen."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from explorer.core.filters import equals_clause
+from explorer.refmap import Image, Overlay, object_at
+from explorer.refmap.notation import format_offsets
+from explorer.widgets.parts import (
+    Column,
+    Content,
+    Piece,
+    Record,
+    Split,
+    Stack,
+    Table,
+    Tabs,
+    Text,
+    hex_text,
+    plural,
+)
+from explorer.widgets.refmap.dump_tab import DumpTab
+from explorer.widgets.refmap.image_detail import ImageDetail
+from explorer.widgets.refmap.walk_view import Map
+
+_FIRST_CLASS = "java.util.HashMap$Node"
+_LONGEST_TEXT = 300
+_HEIGHT = 17
+
+
+def _listed(offsets: Sequence[int], most: int = 40) -> str:
+    return format_offsets(offsets[:most]) + " …" * (len(offsets) > most)
+
+
+_OFFSETS = Column("offsets", _listed, title="The slots in the map")
+_INDEX = Column("map_index", title="The map's byte offset in its table")
+_CLASS_COLUMNS = [
+    Column("name"),
+    Column("byte_size", title="Of an instance; arrays and abstract classes have none"),
+    Column("offsets", partial(_listed, most=4), title="The slots in the map"),
+    Column(
+        "monitor",
+        render=lambda row: str(row["monitor_offset"] or ""),
+        title="monitor_offset: the hidden slot that holds an instance's lock",
+        right=True,
+    ),
+]
+_USERS = Column("classes", lambda names: ", ".join(names[:6]) + ", …" * (len(names) > 6))
+
+
+class ImagePage(Stack):
+    def __init__(self, image: Image) -> None:
+        self.image = image
+        self._history: list[Overlay] = []
+        self.detail = ImageDetail(image, self._follow)
+        table = partial(Table, height=_HEIGHT)
+        object_columns = [Column("position", hex_text), Column("class_name"), Column("byte_size")]
+        self.tables = {
+            "Classes": table(
+                "Classes",
+                _CLASS_COLUMNS,
+                on_select=self._show_class,
+                example="byte_size > 256",
+                code="image.classes",
+            ),
+            "Maps": table(
+                "Maps",
+                [_INDEX, _OFFSETS, Column("class_count"), _USERS],
+                on_select=self._show_shared,
+                example="slots > 8",
+                code="image.maps",
+            ),
+            "Stack maps": table(
+                "Stack maps",
+                None,
+                on_select=self._show_stack_map,
+                example="compressed > 0",
+                code="image.stack_maps",
+            ),
+            "Objects": table(
+                "Objects",
+                object_columns,
+                on_select=self._show_object,
+                example="position == 0xb21808",
+                code="image.objects",
+            ),
+        }
+        self.tables["Stack maps"].columns = [_INDEX, Column("slots"), Column("compressed"), _OFFSETS]
+        self.dump = DumpTab(image, self._show_overlay)
+        self.tabs = Tabs({**self.tables, "Crash dump": self.dump}, self._fill)
+        self._unfilled = {
+            "Classes": "classes",
+            "Maps": "maps",
+            "Stack maps": "stack_maps",
+            "Objects": "objects",
+        }
+        self.table = self.tables["Classes"]
+        super().__init__(Text(_summary(image), "muted"), Split(self.tabs, self.detail, 0.54))
+        self.tabs.open("Classes")
+        labels = image.classes.index[image.classes["name"] == _FIRST_CLASS]
+        self.table.select(labels[0] if len(labels) else 0)
+
+    def _fill(self, title: str) -> None:
+        if title in self._unfilled:
+            frame = getattr(self.image, self._unfilled[title])
+            self.tables[title].show(frame.sort_values("name") if title == "Classes" else frame)
+            del self._unfilled[title]
+        self.table = self.tables.get(title, self.detail.slots)
+
+    def choose_class(self, name: str | int) -> None:
+        label = self.image.class_id(name)
+        self.tabs.open("Classes")
+        self.table.select(label)
+
+    def choose_object(self, position: int) -> None:
+        object_at(self.image, position)
+        self.tabs.open("Objects")
+        self.table.select(int(self.image.objects["position"].searchsorted(position)))
+
+    def _narrow(self, title: str, column: str, value: object) -> None:
+        self.tabs.open(title)
+        self.table.filter(equals_clause(column, value))
+        self.table.select(self.table.rows.page(0, 1).index[0])
+
+    def _class_map(self, label: int) -> Map:
+        image = self.image
+        monitor = image.classes["monitor_offset"].fillna(0).iat[label]
+        index, size = int(image.classes["map_index"].iat[label]), image.fixed_size(label)
+        return Map(image.table, index, "instance", image.reference_size, 0, size, int(monitor) or None)
+
+    def _show_class(self, row: Record) -> None:
+        size = plural(row["byte_size"], "byte") if row["byte_size"] else row["kind"]
+        heading: list[Content] = [Piece(row["name"], "code strong"), f" · {size}"]
+        if row["map_index"] >= 0:
+            heading += [" · ", self._sharers(row["map_index"])]
+        if row["instances"]:
+            objects = partial(self._narrow, "Objects", "class_name", row["name"])
+            heading += [" · ", Piece(plural(row["instances"], "object"), action=objects)]
+        self.dump.class_name.value = row["name"]
+        self.detail.show_map(heading, self._class_map(row.id))
+
+    def _sharers(self, index: int) -> Content:
+        count = int((self.image.classes["map_index"] == index).sum())
+        action = partial(self._narrow, "Classes", "map_index", index) if count else None
+        return Piece(f"map {index}, used by {plural(count, 'class', 'classes')}", action=action)
+
+    def _show_shared(self, row: Record) -> None:
+        map = Map(self.image.table, row["map_index"], "instance", self.image.reference_size)
+        self.detail.show_map([Piece("Instance map", "strong"), " · ", self._sharers(row["map_index"])], map)
+
+    def _stack_map(self, index: int) -> Map:
+        return Map(self.image.stack_table, index, "stack", self.image.reference_size)
+
+    def _show_stack_map(self, row: Record) -> None:
+        self.dump.index.value = str(row["map_index"])
+        title = Piece(f"Stack map {row['map_index']}", "strong")
+        self.detail.show_map(
+            [title, " · offsets are from the stack pointer"], self._stack_map(row["map_index"])
+        )
+
+    def _show_object(self, row: Record) -> None:
+        self._show_overlay(object_at(self.image, row["position"]))
+
+    def _show_overlay(self, overlay: Overlay) -> None:
+        walk = overlay.walk
+        if overlay.class_id is None:
+            title = f"Stack map {walk.index} over the frame at {walk.base:#x}"
+            self.detail.show_map(Piece(title, "strong"), self._stack_map(walk.index), overlay)
+            return
+        name = Piece(overlay.class_name or "", "code strong", partial(self.choose_class, overlay.class_id))
+        heading: list[Content] = [
+            name,
+            f" at {'' if overlay.position is None else 'position '}{walk.base:#x}",
+        ]
+        if overlay.text is not None:
+            heading.append(f" “{overlay.text[:_LONGEST_TEXT]}{'…' * (len(overlay.text) > _LONGEST_TEXT)}”")
+        if self._history:
+            heading += [" · ", Piece("previous object", action=self._go_back)]
+        self.detail.show_map(heading, self._class_map(overlay.class_id), overlay)
+
+    def _follow(self, position: int) -> None:
+        assert self.detail.overlay is not None
+        self._history.append(self.detail.overlay)
+        self.choose_object(position)
+
+    def _go_back(self) -> None:
+        overlay = self._history.pop()
+        if overlay.position is not None:
+            self.choose_object(overlay.position)
+        else:
+            self.tabs.open("Crash dump")
+            self._show_overlay(overlay)
+
+
+def _summary(image: Image) -> str:
+    layout = image.layout
+    shifted = f" >> {layout.reference_shift}" if layout.reference_shift else ""
+    return (
+        f"{plural(len(image.classes), 'class', 'classes')}, {plural(len(image.objects), 'object')}. "
+        f"Inferred: a reference has {image.reference_size} bytes "
+        f"and is (position + {layout.bias:#x}){shifted}; "
+        f"classes name their maps by {'compressed offset' if layout.compressed_map_offsets else 'index'}."
+        f"{' The monitor slots could not be inferred.' if layout.hub_monitor_offset is None else ''}"
+    )

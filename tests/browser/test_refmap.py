@@ -1,0 +1,35 @@
+from playwright.sync_api import expect
+
+from explorer.samples.refmap.build_image import FIELDS, HeapWriter, Shape
+
+HOSTILE = "<img src=x onerror=alert(1)>$a$b"
+
+
+def test_stepping_through_a_pasted_map(notebook):
+    with notebook("import explorer\nw = explorer.RefMapExplorer(); w", "w.frame.offset.tolist()") as nb:
+        output = nb.run(0)
+        output.get_by_label("Map bytes").fill("0x7000:\t0x00000001\t0x00000010\t0x00000003")
+        expect(output.get_by_label("Offsets")).to_have_value("16 24 32")
+        for sentence in ("offset of run 1: 16", "count of run 1: 3", "Visit the slot at offset 16"):
+            output.get_by_role("button", name="Next").click()
+            expect(output).to_contain_text(sentence)
+        expect(output.get_by_role("button", name="16 ref")).to_be_visible()
+        output.get_by_label("Stop at offset").fill("24")
+        expect(output).to_contain_text("The visitor stops the walk after 2 slots")
+        expect(nb.run(1)).to_have_text("[2]:[16, 24]")
+
+
+def test_from_a_class_of_an_image_to_the_text_of_a_string(notebook, tmp_path):
+    heap = HeapWriter(Shape(), FIELDS | {HOSTILE: (1, 0)})
+    heap.array(heap.new(HOSTILE, heap.string("Vec<u8>")))
+    (tmp_path / "app").write_bytes(heap.elf())
+    with notebook(f"import explorer\nexplorer.RefMapExplorer({str(tmp_path / 'app')!r})") as nb:
+        output = nb.run(0)
+        output.get_by_label("Filter").fill("onerror")
+        expect(output).to_contain_text("1 of 17 rows")
+        output.get_by_role("row").filter(has_text=HOSTILE).click()
+        output.get_by_text("1 object", exact=True).click()
+        expect(output).to_contain_text("java.lang.String “Vec<u8>”")
+        output.get_by_text("java.lang.String", exact=True).click()
+        expect(output).to_contain_text("previous object")
+        expect(output.locator("img")).to_have_count(0)
