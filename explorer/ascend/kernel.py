@@ -1,0 +1,169 @@
+"""One device ELF file."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from explorer.ascend.chips import CALL, CHIPS, KINDS, LAUNCH, SCALAR, chip_from_flags, chip_table
+from explorer.ascend.functions import Function, find_functions, unique_names
+from explorer.ascend.matching import MODE_TYPE, cached_table
+from explorer.ascend.patterns import Pattern
+from explorer.ascend.program import Program, read_program
+from explorer.ascend.source import SourceFrame, source_frames
+from explorer.binary import Binary, Problem, Section, read_binary
+from explorer.core.columns import nullable
+from explorer.core.errors import ExplorerError, one_of
+
+if TYPE_CHECKING:
+    from explorer import dwarf
+
+_FLAGS = slice(48, 52)
+_TEXT = pd.api.types.pandas_dtype("str")
+
+
+class Kernel:
+    """`data` is the whole ELF file, held in memory; each table is built from it on first use."""
+
+    def __init__(
+        self,
+        data: bytes,
+        name: str = "",
+        file_offset: int = 0,
+        chip: str | None = None,
+        patterns: tuple[Pattern, ...] = (),
+    ) -> None:
+        self.data = data
+        self.file_offset = file_offset
+        """Where `data` starts in the file that was loaded."""
+        self.chip = chip or chip_from_flags(int.from_bytes(data[_FLAGS], "little"))
+        self._patterns = patterns
+        self._name = name
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self.name}: chip {self.chip}, {len(self.data):,} bytes>"
+
+    @cached_property
+    def name(self) -> str:
+        """That of its file or host section, or else of its first entry."""
+        return self._name or next(
+            iter({} if self.is_damaged else self.entries), f"kernel_{self.file_offset:x}"
+        )
+
+    @cached_property
+    def binary(self) -> Binary:
+        binary = read_binary(self.data, _is_needed)
+        binary.name = self._name or "the kernel"
+        return binary
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What could not be read, while the rest could."""
+        _ = self._functions
+        return self.binary.problems
+
+    @property
+    def is_damaged(self) -> bool:
+        """Whether it is too damaged to open. Any of its tables then raises an error that says why."""
+        try:
+            _ = self._functions
+        except ExplorerError:
+            return True
+        return False
+
+    @cached_property
+    def entries(self) -> dict[str, int]:
+        """The functions that the host can start, and their addresses."""
+        named = [function for function in self._functions if function.symbol and function.mode == SCALAR]
+        return {f.symbol: f.address for f in [each for each in named if each.is_global] or named}
+
+    @cached_property
+    def functions(self) -> pd.DataFrame:
+        """A row per function, in address order. `mode_from` says how its instruction set is known."""
+        functions, known = self._functions, self.chip in CHIPS
+        counts = self._program.decoded.counts if known else np.zeros(len(functions), np.int64)
+        modes = np.array([f.mode if known else -1 for f in functions], dtype=np.int8)
+        columns = {
+            "name": self._names.array,
+            "address": np.array([f.address for f in functions], dtype=np.uint64),
+            "byte_size": np.array([len(f.code) for f in functions], dtype=np.int64),
+            "mode": pd.Categorical.from_codes(modes, dtype=MODE_TYPE, validate=False),
+            "mode_from": pd.array([f.mode_from if known else None for f in functions], dtype=_TEXT),
+            "found_in": pd.array([f.found_in for f in functions], dtype=_TEXT),
+            "instructions": counts if known else nullable(counts, counts == 0),
+        }
+        return pd.DataFrame(columns, copy=False)
+
+    @cached_property
+    def instructions(self) -> pd.DataFrame:
+        """A row per instruction of every function, in address order, without the padding between them."""
+        decoded = self._program.decoded
+        dtype = pd.CategoricalDtype(self._names)
+        each = pd.Categorical.from_codes(np.arange(len(self._names)), dtype=dtype, validate=False)
+        return decoded.frame(function=each.repeat(decoded.counts))
+
+    @cached_property
+    def calls(self) -> pd.DataFrame:
+        """A row per call and launch. `callee` is missing where the target is not known."""
+        kinds = self._program.decoded.kind
+        rows = self.instructions[(kinds == CALL) | (kinds == LAUNCH)]
+        callees = [self.function_at(target) if pd.notna(target) else None for target in rows["target"]]
+        rows = rows.assign(caller=rows["function"].astype("str"), callee=pd.array(callees, dtype="str"))
+        return rows[["address", "caller", "name", "kind", "target", "callee"]]
+
+    def callers(self, function: str) -> pd.DataFrame:
+        """The rows of `calls` that call or launch `function`."""
+        if function not in self._names:
+            raise ExplorerError(f"{self.name} has no function called {function!r}; see .functions")
+        return self.calls[self.calls["callee"] == function]
+
+    def function_at(self, address: int) -> str | None:
+        row = int(self._starts.searchsorted(np.uint64(address), side="right")) - 1
+        return self._names[row] if row >= 0 and address < self._functions[row].end else None
+
+    def code(self, function: str) -> bytes:
+        return bytes(self._functions[self._names.get_loc(function)].code)
+
+    def mix(self, by: str = "kind") -> pd.DataFrame:
+        """How many instructions of each kind, name or byte size each function has."""
+        groups = self.instructions[one_of("by", by, ("kind", "name", "byte_size"))].astype("str")
+        counts = pd.crosstab(self.instructions["function"].astype("str"), groups.fillna("unnamed"))
+        columns = KINDS if by == "kind" else counts.sum().sort_values(ascending=False).index
+        return counts.reindex(index=self._names, columns=columns, fill_value=0).rename_axis("function")
+
+    def source_frames(self, address: int) -> tuple[SourceFrame, ...]:
+        """The source line at `address` and the calls it is inlined into; empty without DWARF."""
+        return source_frames(self.debug_info.lookup([address])) if self.debug_info else ()
+
+    @cached_property
+    def debug_info(self) -> "dwarf.DebugInfo | None":
+        from explorer import dwarf
+
+        return dwarf.load(self.data) if self.binary.section(".debug_info") else None
+
+    def locate(self, report: str, entry: str | None = None) -> pd.DataFrame:
+        """Where each core of an AI Core error report stopped. See `ascend.locate`."""
+        from explorer.ascend.locating import locate
+
+        return locate([self], report, entry)
+
+    @cached_property
+    def _program(self) -> Program:
+        return read_program(self.binary, cached_table(chip_table(self.chip), self._patterns))
+
+    @cached_property
+    def _functions(self) -> list[Function]:
+        return self._program.functions if self.chip in CHIPS else find_functions(self.binary, self.chip, {})
+
+    @cached_property
+    def _names(self) -> pd.Index:
+        return pd.Index(pd.array(unique_names(self._functions), dtype=_TEXT))
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.array([function.address for function in self._functions], dtype=np.uint64)
+
+
+def _is_needed(section: Section) -> bool:
+    return section.is_code or section.name == ".debug_frame" or section.name.startswith(".rela.text")

@@ -1,0 +1,157 @@
+"""The simulator's instruction logs, `instr_log.dump` and `instr_popped_log.dump`."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from explorer.ascend import log_scan
+from explorer.ascend.chips import SCALAR, SIMD, SIMT, mode_codes
+from explorer.ascend.lengths import WORD, byte_sizes
+from explorer.ascend.matching import KIND_TYPE, MODE_TYPE, Table, table_for
+from explorer.ascend.patterns import PatternSource
+from explorer.core.columns import nullable
+from explorer.core.errors import DecodeError
+from explorer.core.files import Source, read_source, refuse_utf16, source_name
+from explorer.core.threads import map_in_threads
+
+_LOG_LINE = re.compile(rb"\(PC: *0x\w+\)[^\n(]{0,40}\(Binary:", re.IGNORECASE)
+_CHUNK = 4 << 20
+_SHORTEST_RECORD = len("[0](PC:0):(Binary:0)")
+
+
+class _Piece(NamedTuple):
+    records: log_scan.Records
+    pipes: pa.Array
+    mnemonics: pa.Array
+    operands: pa.Array
+    skipped: np.ndarray
+    lines: int
+
+
+def is_log(head: bytes) -> bool:
+    return _LOG_LINE.search(head) is not None
+
+
+def load_log(path: Source, chip: str = "950", patterns: PatternSource = None) -> pd.DataFrame:
+    """A row per logged instruction. `mnemonic` is the log's; `name` and `kind` come from the pattern table.
+
+    `attrs["skipped"]` holds the numbers of the lines that are not whole instruction lines.
+    """
+    table = table_for(chip, patterns)
+    data = read_source(path)
+    refuse_utf16(data)
+    pieces = map_in_threads(_scan, _chunks(data), "Reading the log")
+    first_lines = np.cumsum([1, *(piece.lines for piece in pieces)])[:-1]
+    if not any(len(piece.records.line) for piece in pieces):
+        example = "[00000410] (PC: 0x10d00010) SCALAR : (Binary: 0x40200002)"
+        raise DecodeError(f"{source_name(path)} is no simulator log: no line is like {example}", line=1)
+    for piece, first in zip(pieces, first_lines, strict=True):
+        piece.records.line[:] += first
+        piece.skipped[:] += first
+    records = log_scan.Records(*map(np.concatenate, zip(*(piece.records for piece in pieces), strict=True)))
+    pipes = _categorical([piece.pipes for piece in pieces])
+    mnemonics = _categorical([piece.mnemonics for piece in pieces])
+    bits = records.bits.view(np.uint64)
+    is_wide = records.digits > 2 * WORD
+    columns = {
+        "line": records.line,
+        "cycle": records.cycle,
+        "address": records.address.view(np.uint64),
+        "pipe": pipes,
+        "word": bits.astype(np.uint32),
+        "mnemonic": mnemonics,
+        **_classes(table, bits, is_wide, _modes(table.chip, pipes, mnemonics, is_wide)),
+        "id": nullable(records.id, records.id == log_scan.NO_ID),
+        "operands": pd.array(pa.chunked_array([piece.operands for piece in pieces]), dtype="str"),
+        "bits": bits,
+    }
+    frame = pd.DataFrame(columns, copy=False)
+    frame.attrs["skipped"] = _LineNumbers(np.concatenate([piece.skipped for piece in pieces]).tolist())
+    return frame
+
+
+class _LineNumbers(tuple[int, ...]):
+    def __deepcopy__(self, memo: object) -> "_LineNumbers":
+        """pandas deep-copies `attrs` in every operation, which would walk the whole tuple."""
+        return self
+
+
+def hottest(log: pd.DataFrame, count: int | None = None) -> pd.DataFrame:
+    """The addresses of a log, the most often executed first."""
+    groups = log.groupby("address", sort=True)
+    totals = groups["cycle"].agg(executions="size", first_cycle="min", last_cycle="max")
+    totals.insert(1, "share", totals["executions"] / len(log))
+    labels = log.drop_duplicates("address").set_index("address")[["pipe", "word", "mnemonic", "kind"]]
+    ranked = totals.join(labels).sort_values("executions", ascending=False, kind="stable").reset_index()
+    return ranked if count is None else ranked.head(count)
+
+
+def _chunks(data: bytes) -> list[memoryview]:
+    """Whole lines, each chunk ending with a newline."""
+    chunks, start = [], 0
+    while start < len(data):
+        end = data.find(b"\n", min(start + _CHUNK, len(data) - 1)) + 1
+        chunks.append(memoryview(data)[start:end] if end else memoryview(data[start:] + b"\n"))
+        start = end or len(data)
+    return chunks
+
+
+def _scan(chunk: memoryview) -> _Piece:
+    text = np.frombuffer(chunk, np.uint8)
+    lines = int(np.count_nonzero(text == ord("\n")))
+    room = min(lines, len(text) // _SHORTEST_RECORD) + 1
+    records = log_scan.Records(*np.empty((len(log_scan.Records._fields), room), np.int64))
+    texts = [log_scan.Texts(np.zeros(room + 1, np.int64), np.empty(len(text), np.uint8)) for _ in range(3)]
+    skipped = np.empty(lines, np.int64)
+    count, skips = log_scan.scan(text, records, texts[0], texts[1], texts[2], skipped)
+    pipes, mnemonics, operands = (
+        pa.LargeStringArray.from_buffers(
+            count, pa.py_buffer(offsets), pa.py_buffer(data[: offsets[count]].copy())
+        )
+        for offsets, data in texts
+    )
+    records = log_scan.Records(*(column[:count] for column in records))
+    return _Piece(
+        records, pipes.dictionary_encode(), mnemonics.dictionary_encode(), operands, skipped[:skips], lines
+    )
+
+
+def _categorical(pieces: list[pa.Array]) -> pd.Categorical:
+    """An empty text is missing."""
+    column = pa.chunked_array(pieces).to_pandas().array
+    return column.set_categories(pd.Index(sorted(filter(None, column.categories)), dtype="str"))
+
+
+def _modes(chip: str, pipes: pd.Categorical, mnemonics: pd.Categorical, is_wide: np.ndarray) -> np.ndarray:
+    """The mnemonic's prefix gives the set. Failing that, a vector pipe's 4-byte instructions are SIMD."""
+    modes = np.full(len(is_wide), SCALAR, dtype=np.int8)
+    if chip == "950":
+        modes[_starts_with(pipes, "RVEC")] = SIMD
+        modes[is_wide & (modes == SIMD)] = SIMT
+        modes[_starts_with(mnemonics, "RV_")] = SIMD
+        modes[_starts_with(mnemonics, "SIMT_")] = SIMT
+    return modes
+
+
+def _starts_with(column: pd.Categorical, prefix: str) -> np.ndarray:
+    return np.array([*(name.upper().startswith(prefix) for name in column.categories), False])[column.codes]
+
+
+def _classes(table: Table, bits: np.ndarray, is_wide: np.ndarray, modes: np.ndarray) -> dict[str, Any]:
+    rows = np.empty(len(bits), dtype=np.int32)
+    kinds = np.empty(len(bits), dtype=np.int8)
+    sizes = np.empty(len(bits), dtype=np.int64)
+    for mode in mode_codes(table.chip):
+        chosen = (modes == mode).nonzero()[0]
+        sizes[chosen] = byte_sizes(table.chip, mode, bits[chosen])
+        rows[chosen] = table.match(bits[chosen], mode, (sizes[chosen] > WORD) & ~is_wide[chosen])
+        kinds[chosen] = table.kinds(rows[chosen], bits[chosen], mode)
+    return {
+        "kind": pd.Categorical.from_codes(kinds, dtype=KIND_TYPE, validate=False),
+        "name": table.names(rows),
+        "mode": pd.Categorical.from_codes(modes, dtype=MODE_TYPE, validate=False),
+        "byte_size": sizes,
+    }

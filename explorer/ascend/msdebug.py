@@ -1,0 +1,53 @@
+"""What Huawei's debugger reports for a word. It tries every row, whatever instruction set is running."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from explorer.ascend.chips import SIMT
+from explorer.ascend.matching import Matcher
+from explorer.ascend.patterns import Pattern, built_in
+
+CLASSES = ("branch", "call", "return")
+# Indexed by one flag bit per class.
+JOINED_KINDS = [
+    "+".join(k for bit, k in enumerate(CLASSES) if flags >> bit & 1) or "other" for flags in range(8)
+]
+_KIND_TYPE = pd.CategoricalDtype(pd.Index(JOINED_KINDS, dtype="str"))
+
+
+def columns(
+    flags: np.ndarray, reported: np.ndarray, kinds: pd.Categorical, sizes: np.ndarray
+) -> dict[str, object]:
+    """A `report` as columns, and where it differs from our `kinds` and `sizes`."""
+    agreeing = [
+        JOINED_KINDS.index(kind) if kind in JOINED_KINDS else -1 for kind in kinds.categories.tolist()
+    ]
+    return {
+        "msdebug_kind": pd.Categorical.from_codes(flags, dtype=_KIND_TYPE, validate=False),
+        "msdebug_size": reported,
+        "msdebug_differs": (flags != np.array(agreeing, dtype=np.int8).take(kinds.codes))
+        | (reported != sizes),
+    }
+
+
+def report(chip: str, bits: np.ndarray, modes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Flags accumulate over the classes, and the last class that matches sets the size."""
+    any_class, classes, row_sizes = _matchers(chip)
+    flags = np.zeros(len(bits), dtype=np.int8)
+    sizes = np.where(modes == SIMT, 8, 4)
+    matching = any_class.candidates(bits)
+    for bit, matcher in enumerate(classes):
+        rows = matcher(bits[matching])
+        hit = rows >= 0
+        flags[matching[hit]] |= 1 << bit
+        sizes[matching[hit]] = row_sizes[rows[hit]]
+    return flags, sizes
+
+
+@cache
+def _matchers(chip: str) -> tuple[Matcher, list[Matcher], np.ndarray]:
+    rows: list[Pattern] = [row for row in built_in() if row.chip == chip and row.kind in CLASSES]
+    classes = [Matcher(rows, [i for i, row in enumerate(rows) if row.kind == kind]) for kind in CLASSES]
+    return Matcher(rows, range(len(rows))), classes, np.array([row.size for row in rows])

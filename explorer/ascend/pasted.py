@@ -1,0 +1,59 @@
+"""Pasted code. In bare hex, a group of 8 digits or any 0x or 0b number is a word."""
+
+from dataclasses import dataclass
+
+from explorer.ascend.lengths import WORD
+from explorer.core.dumps import Dump, bare, parse_dumps
+from explorer.core.dumps.dump import quoted
+from explorer.core.errors import DecodeError, ExplorerError
+
+Code = str | bytes | bytearray | memoryview | Dump
+
+_WORD_DIGITS = 2 * WORD
+_LONGEST_INSTRUCTION = 16
+
+
+@dataclass(frozen=True)
+class WordList(Dump):
+    numbers: tuple[int, ...] = ()
+    """As they were written; one wider than a word is a whole instruction."""
+
+
+def read_code(source: Code, order: str | None = None) -> list[Dump]:
+    """The unbroken stretches of bytes in `source`, and how they were read."""
+    if isinstance(source, str):
+        return parse_dumps(source, order, read_bare=_read_bare)
+    if isinstance(source, Dump):
+        return [source]
+    if isinstance(source, bytes | bytearray | memoryview):
+        return [Dump(bytes(source), 0, "bytes")]
+    raise ExplorerError(f"expected bytes or the text of a dump, not {type(source).__name__}")
+
+
+def _read_bare(text: bare.BareHex, order: str | None) -> Dump:
+    is_word = [group.is_number or len(group.digits) == _WORD_DIGITS for group in text.groups]
+    # The last line of `xxd -p` can have 8 digits too.
+    is_stream = any(len(group.digits) > _WORD_DIGITS and not group.is_number for group in text.groups)
+    if (order or text.order) == "memory" or is_stream or not any(is_word):
+        return bare.read(text, order)
+    data = bytearray()
+    for group, word in zip(text.groups, is_word, strict=True):
+        data += _bytes(group, word, is_last=group is text.groups[-1])
+    line = text.groups[0].line
+    if not all(is_word):
+        return Dump(bytes(data), 0, "bare hex", "words", text.notes, line)
+    numbers = tuple(int(group.digits, 16) for group in text.groups)
+    return WordList(bytes(data), 0, "bare hex", "words", text.notes, line, numbers=numbers)
+
+
+def _bytes(group: bare.Group, is_word: bool, is_last: bool) -> bytes:
+    digits = len(group.digits)
+    if not is_word and is_last and digits % 2 == 0:
+        return bytes.fromhex(group.digits)
+    if not is_word:
+        cause = f"{quoted(group.digits)} is not a word; write 8 hex digits, or start it with 0x"
+        raise DecodeError(cause, line=group.line)
+    if digits > 2 * _LONGEST_INSTRUCTION:
+        raise DecodeError(f"{quoted(group.digits)} is longer than any instruction", line=group.line)
+    width = next(width for width in (WORD, 8, _LONGEST_INSTRUCTION) if digits <= 2 * width)
+    return int(group.digits, 16).to_bytes(width, "little")

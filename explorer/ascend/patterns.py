@@ -1,0 +1,130 @@
+"""Pattern tables: the built-in one, and a user's in the same CSV format."""
+
+import csv
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from explorer.ascend.chips import CHIPS, KINDS, MODES, chip_table
+from explorer.core.errors import DecodeError, ExplorerError, one_of
+from explorer.core.files import Source, read_text
+
+PatternSource = Source | pd.DataFrame | None
+
+_REQUIRED = {"name", "mask", "value"}
+_HEADINGS = {"class": "kind", "byte_size": "size", "mnemonic": "name"}
+_SEPARATORS = ",;\t|"
+
+
+class Pattern(NamedTuple):
+    """Matches when `bits & mask == value`. An empty chip or mode means all; an empty kind, no opinion."""
+
+    chip: str
+    mode: str
+    name: str
+    kind: str
+    mask: int
+    value: int
+    size: int | None
+
+
+@cache
+def built_in() -> tuple[Pattern, ...]:
+    """Its branch, call and return rows are msdebug's, in msdebug's order."""
+    return read_patterns(Path(__file__).with_name("patterns.csv"))
+
+
+def pattern_table(chip: str | None = None, patterns: PatternSource = None) -> pd.DataFrame:
+    """The built-in patterns, then the user's, for one chip or for all."""
+    chips = CHIPS if chip is None else (chip_table(chip),)
+    return as_frame([row for row in built_in() + read_patterns(patterns) if row.chip in ("", *chips)])
+
+
+def as_frame(rows: list[Pattern]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows, columns=Pattern._fields, dtype=object).rename(columns={"size": "byte_size"})
+    texts = dict.fromkeys(("chip", "mode", "name", "kind"), "str")
+    return frame.astype(texts | {"mask": "uint64", "value": "uint64", "byte_size": "UInt8"})
+
+
+def read_patterns(source: PatternSource) -> tuple[Pattern, ...]:
+    """From a CSV file's path, bytes or text, or from a DataFrame with the same columns."""
+    if source is None:
+        return ()
+    if isinstance(source, pd.DataFrame):
+        numbers = [name for name in ("mask", "value") if name in source and source[name].dtype.kind in "iuO"]
+        spelled = {name: [n if isinstance(n, str) else _hex(n) for n in source[name]] for name in numbers}
+        text = source.assign(**spelled).to_csv(index=False)
+    else:
+        text = source if isinstance(source, str) and "\n" in source else read_text(source)
+    patterns = []
+    for line, cells in _records(text):
+        try:
+            patterns.append(_pattern(cells))
+        except ExplorerError as error:
+            raise DecodeError(f"in the pattern table, {error}", line=line) from None
+    return tuple(patterns)
+
+
+def _hex(number: object) -> str:
+    return f"{number:#x}" if isinstance(number, int) else str(number)
+
+
+def _records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """The rows under the heading, which may have a title above it."""
+    headings: list[str] = []
+    separator = ","
+    for number, line in enumerate(re.split(r"\r\n?|\n", text.lstrip("\ufeff")), 1):
+        if line.lstrip().startswith("#"):
+            continue
+        if not headings:
+            separator = max(_SEPARATORS, key=line.count)
+        try:
+            cells = [
+                cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            ]
+        except csv.Error as error:
+            raise DecodeError(f"the pattern table is not CSV: {error}", line=number) from None
+        as_headings = [_HEADINGS.get(cell.lower(), cell.lower()) for cell in cells]
+        if set(as_headings) >= _REQUIRED:
+            if any(as_headings.count(name) > 1 for name in Pattern._fields):
+                raise DecodeError("the pattern table names a column twice", line=number)
+            headings = as_headings
+        elif headings and any(cells):
+            if any(cells[len(headings) :]):
+                raise DecodeError("the pattern table has more cells here than headings", line=number)
+            yield number, dict(zip(headings, cells, strict=False))
+    if not headings:
+        raise DecodeError(
+            "the pattern table needs a heading row with the columns name, mask and value", line=1
+        )
+
+
+def _pattern(cells: dict[str, str]) -> Pattern:
+    chip, mode, name, kind, mask, value, size = (cells.get(field, "") for field in Pattern._fields)
+    if not name:
+        raise ExplorerError("the name is empty")
+    pattern = Pattern(
+        chip and chip_table(chip.removesuffix(".0")),
+        mode and one_of("mode", mode.lower(), MODES),
+        name,
+        kind and one_of("kind", kind.lower(), KINDS),
+        _number("mask", mask),
+        _number("value", value),
+        int(one_of("size", re.sub(r"[.,]0+$", "", size), ("4", "8", "16"))) if size else None,
+    )
+    if pattern.value & ~pattern.mask:
+        raise ExplorerError(f"the value {value} has bits outside the mask {mask}, so it can never match")
+    return pattern
+
+
+def _number(column: str, text: str) -> int:
+    digits = text.lower().replace("_", "")
+    if re.fullmatch("0x[0-9a-f]{1,16}|[0-9a-f]{8}|[0-9a-f]{16}", digits):
+        return int(digits, 16)
+    if re.fullmatch("0b[01]{1,64}", digits):
+        return int(digits, 2)
+    raise ExplorerError(f"the {column} {text[:40]!r} is not 0x and up to 16 hex digits")

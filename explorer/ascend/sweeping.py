@@ -1,0 +1,39 @@
+"""Contiguous code, one instruction after another."""
+
+from operator import index
+
+import pandas as pd
+
+from explorer.ascend.chips import mode_code
+from explorer.ascend.decoding import Stretch, decode
+from explorer.ascend.matching import table_for
+from explorer.ascend.pasted import Code, read_code
+from explorer.ascend.patterns import PatternSource
+from explorer.core.errors import ExplorerError
+
+
+def sweep(
+    source: Code,
+    chip: str = "950",
+    mode: str = "scalar",
+    address: int = 0,
+    patterns: PatternSource = None,
+    *,
+    order: str | None = None,
+) -> pd.DataFrame:
+    """A row per instruction of `source`, which is bytes or the text of a dump, all in one instruction set.
+
+    A dump keeps its own addresses unless `address` is given. `attrs["reading"]` says how the text was read.
+    """
+    table = table_for(chip, patterns)
+    code = mode_code(table.chip, mode)
+    if not hasattr(address, "__index__"):
+        raise ExplorerError(f"address must be an integer, not {type(address).__name__}")
+    dumps = read_code(source, order)
+    shift = index(address) - dumps[0].address if address else 0
+    stretches = [Stretch(dump.address + shift, dump.data, code) for dump in dumps]
+    if not all(0 <= stretch.address <= (1 << 64) - max(len(stretch.code), 1) for stretch in stretches):
+        raise ExplorerError(f"code at address {address:#x} does not fit in 64-bit addresses")
+    frame = decode(table, stretches).frame()
+    frame.attrs["reading"] = dumps[0].reading
+    return frame

@@ -1,0 +1,106 @@
+"""Error reports."""
+
+import pytest
+
+from explorer import DecodeError, ExplorerError, ascend, samples
+from tests.ascend.inputs import END, OTHER, SAMPLE, cells, code, elf
+from tests.support.needs import run
+
+BODY = code(*[OTHER] * 63, END)
+NAMES = ["add_0_mix_aic", "add_0_mix_aiv", "add_1_mix_aic", "add_1_mix_aiv"]
+MIXED = elf(BODY * 4, [(name, 0x100 * at, 0x100) for at, name in enumerate(NAMES)], chip="910B")
+SINGLE = elf(bytes(0x40) + BODY, [("scale_0", 0x40, 0x100)], chip="910B")
+PCS = "pc start: 0x12c0a0000040, current: 0x12c0a0000070"
+
+
+def report(wording="an aivec error exception", pcs=PCS, core=5, name=None):
+    line = f"there is {wording}, core id is {core}, error code = 0x800000, dump info: {pcs}, vec error info: 0"
+    return line + (f"\nAicore kernel execute failed, fault kernel_name={name}, program id=1\n" if name else "\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        report(),
+        report("an aicore error"),
+        report("an fftsplus aicore error exception"),
+        report("an exception of aivec error", name="scale_0"),
+        report("an fftsplus aivector error exception", name="scale"),
+        report().replace("0x800000", "8388608"),
+        report(name="scale_0").upper().replace("SCALE", "scale"),
+        report().replace(" ", "\r\n  "),
+        "\ufeff[ERROR] RUNTIME(12,python):2026-01-01-10:00:00.1.2 [device_error_proc.cc:1]12 " + report(),
+        report(pcs="pc start: 0x100012c0a0000040, current: 0x12c0a0000070"),
+        report(pcs="pc start: 0x12c0a00ffff0, current: 0x100020"),
+        report(pcs="current: 0x12c0a0000070, first pc start: 0x12c0a0000040, second pc start: 0"),
+        report(pcs="current: 0x12c0a0000070, first pc start: 0x12c090000000, second pc start: 0x12c0a0000040"),
+    ],
+)
+def test_wordings(text):
+    found = ascend.load(SINGLE)[0].locate(text)
+    assert cells(found, "core", "address", "function", "offset", "error_code") == [(5, 0x70, "scale_0", 0x30, 1 << 23)]
+    assert "approximate" in found["note"][0]
+    around = found["instructions"][0]
+    assert around["address"].tolist() == list(range(0x50, 0x94, 4))
+    assert around["address"][around["reported"]].tolist() == [0x70]
+
+
+def test_the_core_type_and_the_name_choose_the_entry():
+    (kernel,) = ascend.load(MIXED)
+    text = report(core=1) + report("an aicore error", core=2, name="add_1_mix_aic") + report(core=3, name="add_0")
+    text += report(core=4, name="another_0")
+    assert cells(kernel.locate(text), "core", "entry", "address") == [
+        (1, "add_1_mix_aiv", 0x330),
+        (2, "add_1_mix_aic", 0x230),
+        (3, "add_0_mix_aiv", 0x130),
+        (4, None, None),
+    ]
+    assert kernel.locate(report(), entry="add_1")["address"].tolist() == [0x330]
+
+
+def test_the_name_chooses_among_the_kernels_of_a_library():
+    kernels = ascend.load(b"host" + MIXED + SINGLE)
+    assert cells(ascend.locate(kernels, report(name="scale_0")), "kernel", "address") == [("scale_0", 0x70)]
+
+
+@pytest.mark.parametrize(
+    ("text", "entry", "message"),
+    [
+        (report(), None, "does not say which entry.*add_0_mix_aiv, add_1_mix_aiv"),
+        (report(name="another_0"), None, "is about another_0"),
+        (report(), "nothing", "no entry called 'nothing'"),
+        ("PC = 0x000012c0a000001c", None, "lacks 'pc start:'"),
+        ("\n" + report().partition("current")[0], None, "line 2: .* cut off"),
+    ],
+)
+def test_nothing_is_guessed(text, entry, message):
+    with pytest.raises(ExplorerError, match=message):
+        ascend.load(MIXED)[0].locate(text, entry)
+
+
+@pytest.mark.parametrize("current", ["0x12c0a0100070", "0x12c0a0000000", "0x12c0a0"])
+def test_an_address_outside_the_code_is_not_placed(current):
+    found = ascend.load(SINGLE)[0].locate(report(pcs=f"pc start: 0x12c0a0000040, current: {current}"))
+    assert cells(found, "address", "function") == [(None, None)]
+    assert "in no function" in found["note"][0]
+
+
+def test_the_memory_unit_has_its_own_estimate():
+    text = report(pcs=PCS + ", mte error info: 0x0003000015")
+    (kernel,) = ascend.load(SINGLE)
+    assert kernel.locate(text)["mte_address"].isna().all()
+    found = kernel.locate(text + "errorStr: The DDR address of the MTE instruction is out of range.")
+    assert found["mte_address"].tolist() == [0x54]
+
+
+def test_source_lines_agree_with_llvm_symbolizer():
+    found = ascend.load(SAMPLE)[0].locate(samples.path("ascend/report.txt").read_text())
+    assert cells(found, "core", "address", "line") == [(5, 0x4C, 57), (6, 0x78, 38)]
+    for address, chain in cells(found, "address", "inline_chain"):
+        lines = run("llvm-symbolizer-19", f"--obj={SAMPLE}", hex(address)).split()
+        assert [part for each in chain for part in (each.function, f"{each.file}:{each.line}:0")] == lines
+
+
+def test_utf16_is_named():
+    with pytest.raises(DecodeError, match="UTF-16"):
+        ascend.load(SINGLE)[0].locate(report().encode("utf-16").decode("latin-1"))
