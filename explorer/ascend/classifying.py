@@ -76,6 +76,7 @@ def classify(
             columns[f"as_{name}"] = pd.Categorical.from_codes(codes, dtype=KIND_TYPE)
     columns |= msdebug.columns(flags, reported, kinds, sizes)
     frame = pd.DataFrame(columns | {"bits": given.bits, "cut_off": cut_off}, copy=False)
+    frame.attrs["chip"] = table.chip
     if given.reading:
         frame.attrs["reading"] = given.reading
     return frame
@@ -153,7 +154,7 @@ def _combine(
         _choose(table, [(int(r.kinds[at]), int(r.rows[at]), mode) for mode, r in readings.items()])
         for at in examples
     ]
-    names, kinds, modes = ([choice[field] for choice in choices] for field in range(3))
+    names, kinds, modes = map(list, zip(*choices, strict=True)) if choices else ([], [], [])
     all_kinds = pd.Index([*KINDS, *sorted(set(kinds) - set(KINDS))], dtype="str")
     return (
         pd.Categorical(pd.array(names, dtype="str")).take(keys),

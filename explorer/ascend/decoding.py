@@ -57,7 +57,9 @@ class Decoded:
             "bits": self.bits,
             "cut_off": self.cut_off,
         }
-        return pd.DataFrame(columns, copy=False)
+        frame = pd.DataFrame(columns, copy=False)
+        frame.attrs["chip"] = self.table.chip
+        return frame
 
 
 def decode(table: Table, stretches: Sequence[Stretch], unlinked: np.ndarray | None = None) -> Decoded:

@@ -9,7 +9,7 @@ import pandas as pd
 from explorer.ascend.chips import CALL, CHIPS, KINDS, LAUNCH, SCALAR, chip_from_flags, chip_table
 from explorer.ascend.functions import Function, find_functions, unique_names
 from explorer.ascend.matching import MODE_TYPE, cached_table
-from explorer.ascend.patterns import Pattern
+from explorer.ascend.patterns import Pattern, PatternSource, read_patterns
 from explorer.ascend.program import Program, read_program
 from explorer.ascend.source import SourceFrame, source_frames
 from explorer.binary import Binary, Problem, Section, read_binary
@@ -38,11 +38,20 @@ class Kernel:
         self.file_offset = file_offset
         """Where `data` starts in the file that was loaded."""
         self.chip = chip or chip_from_flags(int.from_bytes(data[_FLAGS], "little"))
-        self._patterns = patterns
+        self.patterns = patterns
         self._name = name
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name}: chip {self.chip}, {len(self.data):,} bytes>"
+
+    def with_patterns(self, patterns: PatternSource) -> "Kernel":
+        """The same kernel, with names from another pattern table."""
+        extra = read_patterns(patterns)
+        return (
+            self
+            if extra == self.patterns
+            else Kernel(self.data, self._name, self.file_offset, self.chip, extra)
+        )
 
     @cached_property
     def name(self) -> str:
@@ -134,7 +143,15 @@ class Kernel:
 
     def source_frames(self, address: int) -> tuple[SourceFrame, ...]:
         """The source line at `address` and the calls it is inlined into; empty without DWARF."""
-        return source_frames(self.debug_info.lookup([address])) if self.debug_info else ()
+        try:
+            return (
+                source_frames(lookup([address]))
+                if (lookup := getattr(self.debug_info, "lookup", None))
+                else ()
+            )
+        except ExplorerError as error:
+            self.binary.report("DWARF", str(error))
+            return ()
 
     @cached_property
     def debug_info(self) -> "dwarf.DebugInfo | None":
@@ -150,7 +167,7 @@ class Kernel:
 
     @cached_property
     def _program(self) -> Program:
-        return read_program(self.binary, cached_table(chip_table(self.chip), self._patterns))
+        return read_program(self.binary, cached_table(chip_table(self.chip), self.patterns))
 
     @cached_property
     def _functions(self) -> list[Function]:

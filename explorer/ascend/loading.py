@@ -11,11 +11,11 @@ from explorer.ascend.functions import code_sections
 from explorer.ascend.kernel import Kernel
 from explorer.ascend.logs import is_log
 from explorer.ascend.patterns import PatternSource, read_patterns
-from explorer.binary import read_binary
+from explorer.binary import container_format, read_binary
 from explorer.binary.window import Window
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
-from explorer.core.files import Source, open_source, read_source, source_name, source_path
+from explorer.core.files import Source, open_source, read_source, refuse_utf16, source_name, source_path
 
 # 64-bit little-endian ELF for machine 0x1029; an embedded one must also have a header of the right size.
 _START = re.compile(rb"\x7fELF\x02\x01.{12}\x29\x10", re.DOTALL)
@@ -66,6 +66,17 @@ def recognises(source: Source) -> bool:
     return False
 
 
+def content_kind(source: Source) -> str:
+    """Which function suits a file: "kernels" for `load`, "log", or for `sweep` "text" or "code"."""
+    head = read_source(source, _ENOUGH_TO_RECOGNISE)
+    refuse_utf16(head)
+    if container_format(head):
+        return "kernels"
+    if is_log(head):
+        return "log"
+    return "code" if re.search(rb"[\0-\x08]", head) else "text"
+
+
 def _embedded(window: Window) -> Iterator[tuple[int, bytes]]:
     """Kernels sit at any offset, in sections of several kinds, so the whole file is searched."""
     end = 0
@@ -89,7 +100,7 @@ def _host_names(source: Source, offsets: list[int]) -> dict[int, str]:
         host = read_binary(source, lambda section: False)
     except ExplorerError:
         return {}
-    names = {}
+    names: dict[int, str] = {}
     for section in host.sections:
         if match := _HOST_SECTION.fullmatch(section.name):
             inside = [at for at in offsets if 0 <= at - section.file_offset < section.stored_size]

@@ -105,10 +105,8 @@ def _row(core: CoreReport, entry: _Entry | None) -> dict[str, Any]:
     kernel, notes = entry.kernel, [APPROXIMATE]
     row |= {"kernel": kernel.name, "entry": entry.name}
     distance = core.current - start
-    if (
-        start.bit_length() > core.current.bit_length()
-        or (abs(distance) >> 32
-        and abs(distance) % (1 << 32) < _LOW_FIVE_DIGITS)
+    if start.bit_length() > core.current.bit_length() or (
+        abs(distance) >> 32 and abs(distance) % (1 << 32) < _LOW_FIVE_DIGITS
     ):
         distance %= _LOW_FIVE_DIGITS
         notes.append("pc start has extra high bits, so only its low five hex digits were used.")

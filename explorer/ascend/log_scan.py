@@ -123,8 +123,8 @@ def _name(text: np.ndarray, at: int) -> int:
 
 
 @compiled(helper=True)
-def _decimal(text: np.ndarray, start: int) -> tuple[int, int]:
-    at, value = start, 0
+def _decimal(text: np.ndarray, start: int) -> tuple[int, np.int64]:
+    at, value = start, np.int64(0)
     while at != FAILED and _ZERO <= text[at] <= _NINE:
         value = 10 * value + np.int64(text[at]) - _ZERO
         at += 1
@@ -132,11 +132,11 @@ def _decimal(text: np.ndarray, start: int) -> tuple[int, int]:
 
 
 @compiled(helper=True)
-def _hex(text: np.ndarray, start: int) -> tuple[int, int, int]:
+def _hex(text: np.ndarray, start: int) -> tuple[int, np.int64, int]:
     """Also returns the number of digits. The value is 64 bits in an int64."""
     if start != FAILED and text[start] == _ZERO and text[start + 1] | _LOWER_CASE == _X:
         start += 2
-    at, value = start, 0
+    at, value = start, np.int64(0)
     while at != FAILED and (_ZERO <= text[at] <= _NINE or _A <= text[at] | _LOWER_CASE <= _F):
         letter = np.int64(text[at])
         value = value << 4 | (letter - _ZERO if letter <= _NINE else (letter | _LOWER_CASE) - _A + 10)

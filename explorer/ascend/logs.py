@@ -69,6 +69,7 @@ def load_log(path: Source, chip: str = "950", patterns: PatternSource = None) ->
         "bits": bits,
     }
     frame = pd.DataFrame(columns, copy=False)
+    frame.attrs["chip"] = table.chip
     frame.attrs["skipped"] = _LineNumbers(np.concatenate([piece.skipped for piece in pieces]).tolist())
     return frame
 

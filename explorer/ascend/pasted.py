@@ -19,12 +19,14 @@ class WordList(Dump):
     """As they were written; one wider than a word is a whole instruction."""
 
 
-def read_code(source: Code, order: str | None = None) -> list[Dump]:
+def read_code(source: Code | list[Dump], order: str | None = None) -> list[Dump]:
     """The unbroken stretches of bytes in `source`, and how they were read."""
     if isinstance(source, str):
         return parse_dumps(source, order, read_bare=_read_bare)
     if isinstance(source, Dump):
         return [source]
+    if isinstance(source, list) and source and all(isinstance(each, Dump) for each in source):
+        return source
     if isinstance(source, bytes | bytearray | memoryview):
         return [Dump(bytes(source), 0, "bytes")]
     raise ExplorerError(f"expected bytes or the text of a dump, not {type(source).__name__}")

@@ -5,15 +5,13 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
 from explorer.ascend.chips import CHIPS, KINDS, MODES, chip_table
 from explorer.core.errors import DecodeError, ExplorerError, one_of
 from explorer.core.files import Source, read_text
-
-PatternSource = Source | pd.DataFrame | None
 
 _REQUIRED = {"name", "mask", "value"}
 _HEADINGS = {"class": "kind", "byte_size": "size", "mnemonic": "name"}
@@ -30,6 +28,9 @@ class Pattern(NamedTuple):
     mask: int
     value: int
     size: int | None
+
+
+PatternSource: TypeAlias = Source | pd.DataFrame | tuple[Pattern, ...] | None
 
 
 @cache
@@ -52,8 +53,8 @@ def as_frame(rows: list[Pattern]) -> pd.DataFrame:
 
 def read_patterns(source: PatternSource) -> tuple[Pattern, ...]:
     """From a CSV file's path, bytes or text, or from a DataFrame with the same columns."""
-    if source is None:
-        return ()
+    if source is None or isinstance(source, tuple):
+        return source or ()
     if isinstance(source, pd.DataFrame):
         numbers = [name for name in ("mask", "value") if name in source and source[name].dtype.kind in "iuO"]
         spelled = {name: [n if isinstance(n, str) else _hex(n) for n in source[name]] for name in numbers}

@@ -88,7 +88,8 @@ def _relocations(binary: Binary) -> tuple[np.ndarray, dict[int, int]]:
     """In an unlinked object: the addresses of the fields yet to be filled, and the callee of each call."""
     code = {section.index: section for section in code_sections(binary)}
     symbols = binary.symbols
-    places, callees = [np.empty(0, np.uint64)], {}
+    places = [np.empty(0, np.uint64)]
+    callees: dict[int, int] = {}
     for table in binary.sections:
         if table.type == SHT_RELA and table.info in code and table.data is not None:
             rows = np.frombuffer(table.data, _RELA, len(table.data) // _RELA.itemsize)

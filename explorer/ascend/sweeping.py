@@ -9,11 +9,12 @@ from explorer.ascend.decoding import Stretch, decode
 from explorer.ascend.matching import table_for
 from explorer.ascend.pasted import Code, read_code
 from explorer.ascend.patterns import PatternSource
+from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError
 
 
 def sweep(
-    source: Code,
+    source: Code | list[Dump],
     chip: str = "950",
     mode: str = "scalar",
     address: int = 0,

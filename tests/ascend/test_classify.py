@@ -113,8 +113,16 @@ def test_a_cut_off_word_is_not_classified():
 
 @pytest.mark.parametrize(
     ("name", "table"),
-    [("Ascend910B3", "910B"), ("ascend910_9391", "910B"), ("910b4-1", "910B"), ("Ascend310P3Vir02", "310P"),
-     ("Ascend950PR_957b", "950"), ("Ascend950DT_95A1", "950"), (950, "950"), ("A5", "950")],
+    [
+        ("Ascend910B3", "910B"),
+        ("ascend910_9391", "910B"),
+        ("910b4-1", "910B"),
+        ("Ascend310P3Vir02", "310P"),
+        ("Ascend950PR_957b", "950"),
+        ("Ascend950DT_95A1", "950"),
+        (950, "950"),
+        ("A5", "950"),
+    ],
 )
 def test_soc_names(name, table):
     assert set(ascend.pattern_table(name)["chip"]) == {table}

@@ -21,7 +21,9 @@ def damaged(data):
         for _ in range(generator.randint(1, 6)):
             at, count = generator.randrange(len(data)), generator.choice([1, 1, 1, 4, 8])
             elsewhere = data[generator.randrange(len(data)) :][:count].ljust(count)
-            changed[at : at + count] = generator.choice([generator.randbytes(count), b"\xff" * count, elsewhere])
+            changed[at : at + count] = generator.choice(
+                [generator.randbytes(count), b"\xff" * count, elsewhere]
+            )
         yield bytes(changed[: generator.randrange(len(data))] if generator.random() < 0.1 else changed)
 
 
@@ -51,7 +53,10 @@ def sample(name):
         (sample("synthetic.o"), query_kernels),
         (b"host" + SMALL * 2, query_kernels),
         (sample("synthetic.o")[0x100:0x210], query_code),
-        (b"0x4020000d, 41600000 # end\n0b101 0x15e0000515400000", lambda data: query_code(data.decode("latin-1"))),
+        (
+            b"0x4020000d, 41600000 # end\n0b101 0x15e0000515400000",
+            lambda data: query_code(data.decode("latin-1")),
+        ),
         (sample("instr_log.dump")[:900], lambda data: ascend.hottest(ascend.load_log(data))),
         (sample("patterns.csv"), lambda data: ascend.classify(0x020C0880, patterns=data)),
         (sample("report.txt"), lambda data: ascend.load(SAMPLE)[0].locate(data.decode("latin-1"))),

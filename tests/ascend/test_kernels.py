@@ -7,7 +7,20 @@ import pytest
 
 from explorer import ExplorerError, ascend, samples
 from tests.ascend.inputs import (
-    END, NOP, OTHER, RET, SAMPLE, SEND, SIMT_END, WEAK, cells, code, constant, elf, jump, launch,
+    END,
+    NOP,
+    OTHER,
+    RET,
+    SAMPLE,
+    SEND,
+    SIMT_END,
+    WEAK,
+    cells,
+    code,
+    constant,
+    elf,
+    jump,
+    launch,
 )
 from tests.support.needs import run
 

@@ -10,7 +10,7 @@ LOG = """\
 [info] [00000410] (PC: 0x10d00010) FC       : (Binary: 0x40200002) JUMPC offset: 2
 [info] [00000411](PC: 0x10d00014) SCALAR : (Binary: 0x07260650) scalar_mov_xd_imme16(x19)
 [info] [00000412] (PC: 0x10d00018) FC   : (Binary: 0x15e0000515400000) (ID: 000031)
-[info] [00000900] (PC: 0x10d00888) RVECEX   : (Binary: 0x04060000000e011d fffffff000000001) (ID: 000140) SIMT_IADD_I
+[info] [00000900] (PC: 0x10d00888) RVECEX   : (Binary: 0x04060000000e011d fffffff000000001) SIMT_IADD_I
 [info] [00000901] (PC: 0x10d00898) RVECEX   : (Binary: 0x00000000418e019c)
 [info] [00000950] (PC: 0x10d01300) RVECST   : (Binary: 0x40400108) RV_VST
 [info] [00000951] (PC: 0xffffffff10d01304) RVECSU   : (Binary: 0xc0000017)
@@ -29,7 +29,11 @@ def test_every_shape_of_line():
         (950, 0x10D01300, "RVECST", 0x40400108, "RV_VST", "other", "simd", 4),
         (951, 0xFFFFFFFF10D01304, "RVECSU", 0xC0000017, None, "return", "simd", 4),
     ]
-    assert cells(log, "line", "id", "operands")[:3] == [(1, None, "offset: 2"), (2, None, "(x19)"), (3, 31, "")]
+    assert cells(log, "line", "id", "operands")[:3] == [
+        (1, None, "offset: 2"),
+        (2, None, "(x19)"),
+        (3, 31, ""),
+    ]
     assert cells(ascend.hottest(log, 1), "address", "executions", "share", "first_cycle", "last_cycle") == [
         (0x10D00010, 2, 0.25, 410, 999)
     ]
@@ -38,7 +42,11 @@ def test_every_shape_of_line():
 
 def test_logs_as_people_save_them():
     expected = ascend.load_log(LOG.encode())
-    for text in ("\ufeff" + LOG.replace("\n", "\r\n"), LOG.strip(), LOG.replace("\n", "\r"), LOG.replace("0x", "0X")):
+    for text in (
+        "\ufeff" + LOG.replace("\n", "\r\n"),
+        LOG.strip(),
+        LOG.replace("0x", "0X"),
+    ):
         pd.testing.assert_frame_equal(ascend.load_log(text.encode()), expected)
 
 

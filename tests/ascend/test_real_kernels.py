@@ -17,11 +17,29 @@ SPARSE_CONV = "ascend950/sparse_conv3d/SparseConv3d_4090"
         ("ascend950/sparse_inverse_conv3d/SparseInverseConv3d_6c76", "950", [1, 0, 2], 243, [11, 0, 3]),
         ("ascend950/fused_bias_leaky_relu_v2/FusedBiasLeakyReluV2_a364", "950", [1, 1, 0], 605, [10, 0, 3]),
         ("ascend950/sparse_matmul/SparseMatmul_c032", "950", [2, 1, 1], 6417, [349, 0, 6]),
-        ("ascend950/roiaware_maxpool3d_grad/RoiawareMaxpool3dGrad_ae04", "950", [6, 11, 0], 5359, [238, 1, 22]),
+        (
+            "ascend950/roiaware_maxpool3d_grad/RoiawareMaxpool3dGrad_ae04",
+            "950",
+            [6, 11, 0],
+            5359,
+            [238, 1, 22],
+        ),
         ("ascend910b/sparse_conv3d/SparseConv3d_4090", "910B", [1, 0, 0], 721, [87, 0, 2]),
-        ("ascend910b/roiaware_maxpool3d_grad/RoiawareMaxpool3dGrad_ae04", "910B", [6, 0, 0], 4940, [573, 1, 11]),
+        (
+            "ascend910b/roiaware_maxpool3d_grad/RoiawareMaxpool3dGrad_ae04",
+            "910B",
+            [6, 0, 0],
+            4940,
+            [573, 1, 11],
+        ),
         ("ascend910b/sparse_matmul/SparseMatmul_86e3", "910B", [2, 0, 0], 5495, [623, 0, 4]),
-        ("ascend310p/multi_scale_deformable_attn/MultiScaleDeformableAttn_27a6", "310P", [4, 0, 0], 276, [8, 0, 4]),
+        (
+            "ascend310p/multi_scale_deformable_attn/MultiScaleDeformableAttn_27a6",
+            "310P",
+            [4, 0, 0],
+            276,
+            [8, 0, 4],
+        ),
     ],
 )
 def test_counts(member, chip, functions, instructions, flow):
@@ -59,7 +77,9 @@ def test_every_sweep_ends_with_its_function_and_every_target_is_an_instruction(n
         assert rows.groupby("function")["byte_size"].sum().tolist() == functions["byte_size"].tolist()
         assert "assumed" not in set(functions["mode_from"])
         assert rows["target"].dropna().isin(rows["address"]).all()
-        assert kernel.calls["target"].notna().all() and kernel.calls["target"].isin(functions["address"]).all()
+        assert (
+            kernel.calls["target"].notna().all() and kernel.calls["target"].isin(functions["address"]).all()
+        )
         always_known = rows["name"].isin(["JUMPI", "JUMPC", "JUMPCI", "JUMPCMP", "SIMT_BRANCH"])
         assert rows["target"][always_known].notna().all()
 
@@ -68,7 +88,9 @@ def test_functions_are_the_frames_that_pyelftools_reads():
     for path in sorted(package("mx-driving-a5").rglob("*.o"))[::4]:
         with path.open("rb") as stream:
             entries = ELFFile(stream).get_dwarf_info(relocate_dwarf_sections=False).CFI_entries()
-        frames = [(each["initial_location"], each["address_range"]) for each in entries if isinstance(each, FDE)]
+        frames = [
+            (each["initial_location"], each["address_range"]) for each in entries if isinstance(each, FDE)
+        ]
         assert cells(ascend.load(path)[0].functions, "address", "byte_size") == sorted(frames)
 
 

@@ -17,7 +17,10 @@ def test_instructions_start_where_the_last_ends(mode):
         size = {"scalar": scalar, "simd": 4, "simt": 16 if words[at] % 2 else 8}[mode]
         expected.append((0x100 + 4 * at, words[at], size))
         at += size // 4
-    assert cells(ascend.sweep(code(*words), mode=mode, address=0x100), "address", "word", "byte_size") == expected
+    assert (
+        cells(ascend.sweep(code(*words), mode=mode, address=0x100), "address", "word", "byte_size")
+        == expected
+    )
 
 
 def test_other_chips_have_four_byte_instructions():
@@ -29,7 +32,13 @@ def test_a_cut_off_instruction_says_so_and_has_no_target():
     assert cells(ascend.sweep(code(0x01260000), mode="simt"), *columns) == [
         ("SIMT_BRANCH (cut off)", "branch", None, True, "branch")
     ]
-    assert cells(ascend.sweep(code(END, 0x01260000)[:7]), *columns)[1] == ("(cut off)", "other", None, True, "other")
+    assert cells(ascend.sweep(code(END, 0x01260000)[:7]), *columns)[1] == (
+        "(cut off)",
+        "other",
+        None,
+        True,
+        "other",
+    )
     assert len(ascend.mark_loops(ascend.sweep(b""))) == 0
 
 
@@ -107,7 +116,9 @@ def test_a_row_is_in_a_loop_exactly_when_it_can_reach_itself():
         for at, (kind, goal) in enumerate(zip(kinds, goals, strict=True)):
             jumps = kind in ("maybe", "always")
             words.append(jump(goal - at, spelled[kind]) if jumps else spelled[kind])
-            reach.append(({goal} if jumps else set()) | ({at + 1} - {14} if kind in ("on", "maybe") else set()))
+            reach.append(
+                ({goal} if jumps else set()) | ({at + 1} - {14} if kind in ("on", "maybe") else set())
+            )
         for _ in range(4):
             reach = [found.union(*(reach[each] for each in found)) for found in reach]
         assert [depth > 0 for *_, depth in loops(*words)] == [at in reach[at] for at in range(14)]

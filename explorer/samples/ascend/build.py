@@ -38,7 +38,7 @@ def invent_log(kernel: ascend.Kernel) -> str:
     row += [*between("after_tiles", "next_row"), scale]
     run = [*between("synthetic_gather_0", "each_row"), *(row + between("next_row", "last_row")) * (ROWS - 1)]
     run += [*row, *between("last_row", "scatter_simt_entry"), scatter]
-    lines = []
+    lines: list[str] = []
     for cycle, each in enumerate((each for piece in run for each in piece.itertuples()), 400):
         pipe = "RVECEX" if each.mode != "scalar" else "SCALAR" if each.kind == "other" else "FC"
         binary = f"{each.bits:0{2 * min(each.byte_size, 8)}x}" + " 0000000000000001" * (each.byte_size == 16)

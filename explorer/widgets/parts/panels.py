@@ -40,7 +40,7 @@ class Facts(Part):
 
 
 class Code(Part):
-    """Lines of source, numbered from `first` if that is given, with line number `lit` marked."""
+    """Lines of source, numbered from `first` if that is given. Line `lit`, or else that index, is marked."""
 
     kind = "code"
 

@@ -36,7 +36,7 @@ export class CodeView extends View {
   update() {
     const { lines, first, lit } = this.state;
     const line = (content, at) => {
-      const current = first !== null && first + at === lit;
+      const current = (first ?? 0) + at === lit;
       const number = first === null ? [] : [el("span", "number", {}, `${current ? "▶ " : ""}${first + at}`)];
       return el("div", current ? "current" : "", { "aria-current": current }, ...number, ...this.rich(content));
     };

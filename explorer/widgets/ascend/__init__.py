@@ -1,0 +1,5 @@
+"""The Ascend explorer."""
+
+from explorer.widgets.ascend.explorer import AscendExplorer
+
+__all__ = ["AscendExplorer"]

@@ -1,0 +1,73 @@
+"""Pasted words, a dump or raw bytes."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer import ascend
+from explorer.ascend.pasted import Code, read_code
+from explorer.ascend.patterns import Pattern
+from explorer.widgets.ascend.listing import Listing
+from explorer.widgets.ascend.texts import SET_NAMES
+from explorer.widgets.parts import Choice, Content, Piece, Stack, Text
+
+_ROWS = {False: "one row per word", True: "contiguous code"}
+_SETS = {None: "not known"} | SET_NAMES
+_ORDERS = {None: "as detected", "words": "words", "memory": "memory order"}
+
+
+class CodeView(Stack):
+    def __init__(self, on_option: Any) -> None:
+        self.contiguous = Choice("Read as", _ROWS, on_option)
+        self.mode = Choice("Instruction set", _SETS, on_option)
+        self.order = Choice("Byte order", _ORDERS, on_option)
+        self.controls = [self.mode, self.contiguous, self.order]
+        self._status = Text(style="muted")
+        self.listing = Listing(height=14)
+        self.table = self.listing.table
+        self._looked_like_code = False
+        super().__init__(self._status, self.listing)
+
+    def show(
+        self, source: Any, chip: str, patterns: tuple[Pattern, ...], contiguous: bool | None = None
+    ) -> None:
+        """`source` is what `classify` takes, or a table that it or `sweep` returned."""
+        is_table = isinstance(source, pd.DataFrame)
+        code: list[tuple[int, bytes]] = []
+        mode, order = self.mode.value, self.order.value
+        if isinstance(source, str) and not source.strip():
+            source = []
+        dumps = read_code(source, order) if isinstance(source, Code) else []
+        # The choice follows the kind of input when that changes, and is otherwise the user's.
+        looks_like_code = bool(dumps) and (dumps[0].addressed or not isinstance(source, str))
+        if contiguous is None:
+            contiguous = (
+                looks_like_code if looks_like_code != self._looked_like_code else self.contiguous.value
+            )
+        if is_table:
+            frame = source
+        elif contiguous:
+            dumps = dumps or read_code(" ".join(map(hex, np.ravel(np.array(source, dtype=object)))) or b"")
+            frame = ascend.sweep(dumps, chip, mode or "scalar", patterns=patterns)
+            code = [(dump.address, dump.data) for dump in dumps]
+        else:
+            frame = ascend.classify(source, chip, mode, patterns, order=order)
+        self.listing.show(frame, chip, patterns, code)
+        self._looked_like_code, self.contiguous.value = looks_like_code, contiguous
+        self.mode.visible = chip == "950" and not is_table
+        self.contiguous.visible = not is_table
+        self.order.visible = isinstance(source, str)
+        reading = f"Seen: {dumps[0].reading}. " if isinstance(source, str) else ""
+        self._status.value = [reading, _assumption(frame, chip, is_table or mode is not None)]
+
+
+def _assumption(frame: pd.DataFrame, chip: str, has_mode: bool) -> Content:
+    if chip != "950" or frame.empty:
+        return ""
+    if "as_simt" in frame:
+        text = "A 950 word alone does not settle its instruction set: each row assumes the one under “mode”."
+        return Piece(text, "warning")
+    return (
+        "" if has_mode else Piece("The code is assumed to be scalar; choose its instruction set.", "warning")
+    )

@@ -1,0 +1,43 @@
+"""How words, names and instruction sets are spelled on screen."""
+
+import re
+
+from explorer.binary.demangling import demangle
+from explorer.widgets.parts import Column, Piece, hue
+
+SET_NAMES = {"scalar": "scalar", "simd": "SIMD", "simt": "SIMT"}
+
+_KIND_HUES = {"branch": 0, "call": 1, "return": 2, "launch": 3}
+_LONGEST_NAME = 44
+
+
+def word_text(word: int) -> str:
+    return f"{word:08x}"
+
+
+def kind_badge(kind: str) -> Piece:
+    if kind == "other":
+        return Piece(kind, "muted")
+    return Piece(kind, f"badge {hue(_KIND_HUES.get(kind, 4))}")
+
+
+def short_name(symbol: str) -> str:
+    """Without the signature or the build's hash. The end is kept, since it tells entries apart."""
+    name = re.sub(r"(?<=_[0-9a-f]{4})[0-9a-f]{28}(?![0-9a-f])", "…", full_name(symbol, signature=False))
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
+
+
+def full_name(symbol: str, *, signature: bool = True) -> str:
+    """The compiler appends the marks of an instruction set to a name that is already mangled."""
+    stem, *suffix = re.split(r"(_simt_entry|[._]vector[._]thread|@)", symbol, maxsplit=1)
+    readable = demangle(stem, signature=signature)
+    return symbol if readable == stem else f"{readable} {''.join(suffix)}".strip()
+
+
+def name_piece(symbol: str) -> Piece:
+    return Piece(short_name(symbol), title=symbol)
+
+
+WORD = Column("word", word_text, title="The first four bytes, as a little-endian number in hex")
+KIND = Column("kind", kind_badge)

@@ -1,0 +1,175 @@
+"""The explorer, driven through its messages."""
+
+import pandas as pd
+import pytest
+
+from explorer import AscendExplorer, ExplorerError, ascend, samples
+from tests.ascend.inputs import END, SAMPLE, code, elf, jump
+from tests.ascend.test_reports import MIXED, SINGLE, report
+from tests.support.screen import Screen, plain
+
+LOG = samples.path("ascend/instr_log.dump")
+
+
+def column(screen, name, table="Instructions"):
+    return [row[name] for row in screen.rows(table)]
+
+
+def test_the_table_follows_the_text_and_survives_a_mistake():
+    screen = Screen(AscendExplorer())
+    screen.type("textarea", "4020000D, 0x41600000")
+    assert column(screen, "name") == ["JUMPCI", "END"]
+    screen.type("textarea", "4020000D, 0x4160000G")
+    assert "line 1: '0x4160000G' is not hex" in screen.error
+    assert column(screen, "name") == ["JUMPCI", "END"]
+    screen.choose("Chip", "910B")
+    assert column(screen, "name") == ["JUMPC", "END"]
+    screen.type("textarea", "")
+    assert screen.explorer.frame.empty and screen.explorer.selection is None
+
+
+def test_the_assumed_set_is_shown_and_can_be_chosen():
+    screen = Screen(AscendExplorer("418e019c"))
+    assert "does not settle its instruction set" in screen.text
+    assert (
+        screen.rows("Instructions")[0].items()
+        >= {"name": "BREAK", "mode": "scalar", "as_simt": "other"}.items()
+    )
+    screen.choose("Instruction set", "SIMT")
+    assert column(screen, "msdebug_kind") == ["≠ return, 4"]
+    assert "does not settle" not in screen.text
+
+
+def test_the_bits_stand_under_the_mask():
+    screen = Screen(AscendExplorer([END, 0x4020000D]))
+    screen.select("Instructions", 1)
+    _, word, mask = ("".join(plain(box[0]) for box in boxes) for _, boxes in screen.state("Bits")["rows"])
+    assert word == f"{0x4020000D:032b}"
+    assert mask == "010000000010000" + "·" * 17
+    assert screen.explorer.selection["word"] == 0x4020000D
+
+
+def test_rows_per_word_or_contiguous_code():
+    screen = Screen(AscendExplorer("15520000 15e00005 15520000"))
+    assert len(screen.explorer.frame) == 3
+    screen.choose("Read as", "contiguous code")
+    assert column(screen, "name") == ["VF", "VF or VFI_RU (cut off)"]
+    assert "assumed to be scalar" in screen.text
+    assert len(AscendExplorer([0x15E0000515520000, END], contiguous=True).frame) == 2
+
+
+def test_a_dump_is_named_and_its_order_can_be_switched():
+    screen = Screen(AscendExplorer("00000010: 40200001 41600000"))
+    assert "xxd -e, read as little-endian words" in screen.text
+    assert column(screen, "target") == ["0x14", ""]
+    assert screen.state("Instructions")["arrows"] == [[0, 1]]
+    screen.follow("0x14", within="Instructions")
+    assert screen.explorer.selection["name"] == "END"
+    screen.send("Code", "click", 2)
+    assert screen.explorer.selection["address"] == 0x10
+    screen.choose("Byte order", "memory order")
+    assert column(screen, "word") == ["01002040", "00006041"]
+
+
+def test_a_kernel():
+    screen = Screen(AscendExplorer(str(SAMPLE)))
+    instructions = ascend.load(SAMPLE)[0].instructions
+    pd.testing.assert_frame_equal(screen.explorer.frame, ascend.mark_loops(instructions))
+    screen.click("msdebug differs")
+    assert (
+        screen.explorer.frame.index.tolist() == instructions.index[instructions["msdebug_differs"]].tolist()
+    )
+    screen.follow("0x200", within="Instructions")
+    assert screen.explorer.selection["function"] == "sub_200"
+    screen.type("Go to", "clamp")
+    assert screen.explorer.selection["address"] == 0
+    screen.type("Go to", "3c")
+    assert screen.explorer.selection["loop_depth"] == 2
+    screen.tab("Functions")
+    screen.select("Functions", 3)
+    assert "SIMD, known from the launch" in screen.text and "0x78 VF synthetic_gather_0" in screen.text
+    screen.tab("Mix")
+    assert [bar["total"] for bar in screen.state("Instruction mix")["bars"]] == ["40", "8", "6", "4"]
+    for count_by in screen.state("Count by")["options"]:
+        screen.choose("Count by", count_by)
+        assert len(screen.state("Instruction mix")["bars"]) == 4
+
+
+def test_patterns_rename_what_is_open():
+    screen = Screen(AscendExplorer(ascend.load(SAMPLE)))
+    screen.type("Patterns", str(samples.path("ascend/patterns.csv")))
+    assert "READ_PC" in set(screen.explorer.frame["name"])
+    screen.type("Patterns", "no-such-table.csv")
+    assert "cannot open" in screen.error and "READ_PC" in set(screen.explorer.frame["name"])
+
+
+def test_a_report_leads_to_its_kernel():
+    screen = Screen(AscendExplorer(b"!<arch>\n" + MIXED + SINGLE))
+    screen.click("Paste")
+    screen.type("textarea", report(name="scale_0"))
+    assert column(screen, "function", "Cores") == ["scale_0"] and "approximate" in screen.text
+    screen.type("Error report", report())
+    assert "does not say which entry" in screen.error
+    screen.choose("Entry", "scale_0")
+    screen.follow("0x70")
+    assert (screen.explorer.kernel.name, screen.explorer.selection["address"]) == ("scale_0", 0x70)
+
+
+def test_a_chip_without_a_table():
+    screen = Screen(AscendExplorer(elf(code(END), [("f", 0, 4)], chip="310B")))
+    assert "chip 310B" in screen.text and screen.explorer.frame.empty
+    screen.tab("Functions")
+    assert column(screen, "name", "Functions") == ["f"]
+
+
+def test_a_rebuilt_file_changes_nothing_until_it_is_reloaded(tmp_path):
+    path = tmp_path / "k.o"
+    path.write_bytes(elf(code(END), [("f", 0, 4)]))
+    screen = Screen(AscendExplorer(path))
+    path.write_bytes(path.read_bytes()[:70])
+    screen.click("Reload")
+    assert "cut off" in screen.error and column(screen, "name") == ["END"]
+    path.write_bytes(elf(code(jump(1), END), [("f", 0, 8)]))
+    screen.click("Reload")
+    assert column(screen, "name") == ["JUMPCI", "END"]
+
+
+def test_a_log():
+    screen = Screen(AscendExplorer(LOG))
+    screen.tab("Hottest")
+    assert (
+        screen.rows("Hottest addresses")[0].items() >= {"address": "0x10d0003c", "executions": "24"}.items()
+    )
+    screen.follow("0x10d0003c")
+    assert len(screen.explorer.frame) == 24
+    assert "Skipped 1 line" in Screen(AscendExplorer("title\n" + LOG.read_text())).text
+
+
+def test_every_sample_and_every_result_opens():
+    screen = Screen(AscendExplorer())
+    screen.send("Samples", "open")
+    for item in screen.state("Samples")["items"]:
+        screen.menu("Samples", plain(item))
+        assert not screen.error and len(screen.explorer.frame)
+    kernel = ascend.load(SAMPLE)[0]
+    for result in (
+        ascend.classify(END),
+        ascend.sweep(code(END), "310P"),
+        ascend.load_log(LOG),
+        kernel.instructions,
+    ):
+        assert AscendExplorer(result).frame["word"].tolist() == result["word"].tolist()
+    assert AscendExplorer(kernel).kernel is kernel
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("no/such/kernel.o", "cannot open"),
+        (report(), "open the kernel"),
+        (pd.DataFrame(), "a table must come from"),
+    ],
+)
+def test_refusals(source, message):
+    with pytest.raises(ExplorerError, match=message):
+        AscendExplorer(source)

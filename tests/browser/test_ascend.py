@@ -1,0 +1,41 @@
+from playwright.sync_api import expect
+
+
+def test_classifying_words(notebook):
+    with notebook("import explorer\nw = explorer.AscendExplorer(); w", "print(w.frame.name.tolist())") as nb:
+        output = nb.run(0)
+        rows = output.get_by_role("grid", name="Instructions").get_by_role("row")
+        paste = output.get_by_role("textbox", name="Paste")
+        paste.fill("4020000D 0x07260650")
+        expect(rows.nth(2)).to_contain_text("SIMT_CALL_IND")
+        paste.press_sequentially(" 41600000")
+        expect(rows.nth(3)).to_contain_text("END")
+        output.get_by_role("combobox", name="Instruction set").select_option(label="scalar")
+        expect(rows.nth(2)).to_contain_text("≠ call, 8")
+        rows.nth(1).click()
+        expect(output).to_contain_text("mask fffe0000 value 40200000")
+        expect(nb.run(1)).to_contain_text("['JUMPCI', 'MOVI', 'END']")
+
+
+def test_from_an_error_report_to_the_code(notebook):
+    with notebook("import explorer\nexplorer.AscendExplorer()") as nb:
+        output = nb.run(0)
+        output.get_by_role("button", name="Samples").click()
+        output.get_by_text("That kernel, with an error report").click()
+        expect(output).to_contain_text("The reported address is approximate")
+        output.get_by_text("0x4c", exact=True).last.click()
+        expect(output.locator('[role="row"][aria-selected="true"]')).to_contain_text("0x4c")
+        expect(output.locator(".lx-arrows .lx-backward").first).to_be_attached()
+
+
+def test_names_stay_text(notebook):
+    cell = """import explorer
+from tests.ascend.inputs import END, code, elf
+explorer.AscendExplorer(elf(code(END), [("<img src=x onerror=alert(1)>$a$b", 0, 4)]))"""
+    with notebook(cell) as nb:
+        output = nb.run(0)
+        for tab in ("Functions", "Mix", "Instructions"):
+            output.get_by_role("tab", name=tab).click()
+            expect(output.get_by_role("tab", name=tab)).to_have_attribute("aria-selected", "true")
+            expect(output.get_by_role("tabpanel")).to_contain_text("<img src=x onerror=alert(1)>$a$b")
+            expect(output.locator("img")).to_have_count(0)
