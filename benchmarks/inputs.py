@@ -1,5 +1,8 @@
 """Real inputs for the benchmarks, kept in the user's cache folder."""
 
+import re
+import subprocess
+import tempfile
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -9,3 +12,30 @@ def input_folder() -> Path:
     folder = user_cache_path("lowlevel-explorer") / "benchmarks"
     folder.mkdir(parents=True, exist_ok=True)
     return folder
+
+
+def output_of(*command: str | Path, cwd: str | None = None) -> str:
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=True).stdout
+
+
+def debug_python() -> Path:
+    path = Path("/usr/bin/python3.11d")
+    if not path.is_file():
+        raise FileNotFoundError("install Debian's python3.11-dbg")
+    return path
+
+
+def vmlinux() -> Path:
+    """The kernel of Debian's newest linux-image-6.1 cloud-amd64-dbg package: 14.3 million entries."""
+    path = input_folder() / "vmlinux"
+    if not path.is_file():
+        listed = output_of("apt-cache", "search", "--names-only", r"^linux-image-6\.1\..*-cloud-amd64-dbg$")
+        names = [line.split()[0] for line in listed.splitlines()]
+        if not names:
+            raise FileNotFoundError("apt knows no linux-image-6.1 cloud-amd64-dbg package, as Debian 12 has")
+        newest = max(names, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            output_of("apt-get", "download", newest, cwd=scratch)
+            output_of("dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), scratch)
+            next(Path(scratch, "usr/lib/debug/boot").glob("vmlinux-*")).rename(path)
+    return path

@@ -9,7 +9,6 @@ from explorer.core import progress
 from explorer.core.columns import categorical, nullable
 from explorer.dwarf import constants, forms, numeric
 from explorer.dwarf.attributes import AttributeDecoder
-from explorer.dwarf.column import Column
 from explorer.dwarf.index import Index
 from explorer.dwarf.line_tables import LineTables
 from explorer.dwarf.lists import is_list
@@ -36,31 +35,30 @@ def attribute_column(
     if kinds <= _NUMBERS and code in constants.ENUMERATIONS:
         codes, values = pd.factorize(nullable(column.unsigned, ~column.is_constant), sort=True)
         return categorical(codes, [constants.enumeration_name(code, int(value)) for value in values])
-    if kinds <= _NUMBERS and not (code in constants.LIST_ATTRIBUTES and is_list(index, column).any()):
-        kind, value = numeric.interpret(index, ids, code, column)
-        missing, is_signed = kind <= forms.UNKNOWN, kind == forms.SIGNED
-        is_huge = (value < 0) & ~is_signed & ~missing
-        if not (is_huge | (kind == forms.ADDRESS)).any() and code not in constants.ADDRESS_ATTRIBUTES:
-            return nullable(value, missing)
-        if not (value[is_signed] < 0).any():
-            return nullable(value.view(np.uint64), missing)
-    return _one_by_one(decoder, ids, code, column)
+    kind, value = numeric.interpret(index, ids, code, column)
+    is_number = np.isin(kind, list(_NUMBERS))
+    if code in constants.LIST_ATTRIBUTES:
+        is_number &= ~is_list(index, column)
+    others = np.flatnonzero(~is_number & (kind > forms.UNKNOWN))
+    is_negative = is_number & (kind == forms.SIGNED) & (value < 0)
+    if not len(others):
+        is_wide = (kind == forms.ADDRESS) | (is_number & ~is_negative & (value < 0))
+        if not is_wide.any() and code not in constants.ADDRESS_ATTRIBUTES:
+            return nullable(value, ~is_number)
+        if not is_negative.any():
+            return nullable(value.view(np.uint64), ~is_number)
+    # Numbers stay numbers. Anything else is given as its text, so that no id passes for a number.
+    cells: np.ndarray = np.full(len(ids), None, object)
+    cells[is_number], cells[is_negative] = value[is_number].view(np.uint64), value[is_negative]
+    for row in progress.track(others.tolist(), f"Decoding {constants.attribute_name(code)}", len(others)):
+        decoded = decoder.decode(int(ids[row]), code, column.row(row))
+        is_number[row] = decoded.kind == "constant"
+        cells[row] = decoded.value if decoded.kind in ("constant", "unknown") else decoded.text
+    return pd.Series(cells, ids, object) if is_number.any() else pd.array(cells, "str")
 
 
 def _kinds(kind: np.ndarray) -> set[int]:
     return set(pd.unique(kind).tolist()) - {forms.ABSENT, forms.UNKNOWN}
-
-
-def _one_by_one(decoder: AttributeDecoder, ids: np.ndarray, code: int, column: Column) -> Any:
-    """Numbers stay numbers. Anything else is given as its text, so that no id passes for a number."""
-    cells: np.ndarray = np.full(len(ids), None, object)
-    rows = np.flatnonzero(column.kind > forms.UNKNOWN).tolist()
-    for row in progress.track(rows, f"Decoding {constants.attribute_name(code)}", len(rows)):
-        kind, value, text, _ = decoder.decode(int(ids[row]), code, column.row(row))
-        if kind != "unknown":
-            cells[row] = value if isinstance(value, int) and kind != "reference" else text
-    has_numbers = any(isinstance(cell, int) for cell in cells[rows])
-    return pd.Series(cells, ids, object) if has_numbers else pd.array(cells, "str")
 
 
 def type_name_column(index: Index, types: TypeNames, ids: np.ndarray) -> Any:
