@@ -12,6 +12,8 @@ from explorer.refmap.tables import NO_MAP, TableEntry, well_formed_maps
 
 # Stored continuations had this index for a while; like NO_MAP it must not be walked.
 _CONTINUATION = -2
+_MOST_SLOTS_PER_BYTE = 16
+_SPARE_SLOTS = 1 << 16
 _EMPTY_MAP = {"instance": 0xFFFFFFFF, "stack": 0xFFFF}
 
 
@@ -42,8 +44,11 @@ def find_tables(
     for start, length in zip(starts[opens].tolist(), lengths[opens].tolist(), strict=True):
         data = heap.take(start, length)
         entries: list[TableEntry] = []
+        # Real tables have about one slot to the byte.
+        slots_left = _SPARE_SLOTS + _MOST_SLOTS_PER_BYTE * length
         for entry in well_formed_maps(data, kind, reference_size):
-            if entries and not entry.runs:
+            slots_left -= sum(len(run.offsets) for run in entry.runs)
+            if slots_left < 0 or (entries and not entry.runs):
                 break
             entries.append(entry)
         if entries and entries[-1].end == length:
@@ -53,7 +58,12 @@ def find_tables(
 def find_map_field(heap: Heap, anchors: Anchors, hubs: Hubs, tables: list[Table]) -> MapField:
     if not tables:
         raise inference_error("candidate tables", "no byte array is a table of instance maps")
-    fits = [field for table in tables for field in _fitting_fields(heap, anchors, hubs, table)]
+    fits = [
+        field
+        for table in tables
+        if len(table.entries) > 2
+        for field in _fitting_fields(heap, anchors, hubs, table)
+    ]
     if len(fits) != 1:
         several = f"several pairs of a table and a hub field fit ({len(fits)})"
         raise inference_error("index field", several if fits else "no field leads every hub to a map")

@@ -21,8 +21,8 @@ from explorer.refmap.walking import Visitor, Walk, walk
 
 _SECTION = ".svm_heap"
 _KINDS = ("instance", *SIZELESS_KINDS.values(), "array", "hybrid", "unknown")
-# The longest name that a class file can hold.
-_LONGEST_NAME = 0xFFFF
+# Far beyond real names; a damaged length must not turn megabytes into each class's name.
+_LONGEST_NAME = 2000
 
 
 def recognises(source: Source) -> bool:
@@ -129,7 +129,7 @@ class Image:
                 "name": names,
                 "byte_size": nullable(hubs.instance_size, hubs.instance_size == 0),
                 "map_index": indices,
-                "offsets": [list(offsets.get(index, ())) for index in indices.tolist()],
+                "offsets": [offsets.get(index, []) for index in indices.tolist()],
                 "monitor_offset": nullable(monitors, (monitors == 0) | (monitor_field is None)),
                 "kind": categorical(np.select(tests, range(len(tests)), len(tests)), _KINDS),
                 "instances": np.bincount(self.heap_objects.hub, minlength=len(names)),
@@ -149,9 +149,8 @@ class Image:
     def _stack_table(self) -> Table:
         progress.announce("Reading the stack maps")
         tables = self._tables("stack")
-        # A few bytes are a table by chance; the real one is the only one anywhere near its length.
-        longest = max((len(table.data) for table in tables), default=0)
-        rivals = [table for table in tables if len(table.data) >= min(longest, 2000)]
+        # A few bytes can be a table by chance.
+        rivals = [table for table in tables if len(table.data) >= min(len(self.heap) // 500, 2000)]
         if len(rivals) != 1:
             raise inference_error("stack table", f"{len(rivals)} byte arrays are tables of stack maps")
         return rivals[0]

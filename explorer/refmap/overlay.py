@@ -1,6 +1,7 @@
 """A map laid over the bytes of an object or a stack frame: what each of its slots holds."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -26,6 +27,7 @@ STATUSES = (
     "not an object",
 )
 _HEAP_BASE = re.compile(r"heap base\W+(?:0x)?([0-9a-f]{6,16})\b", re.IGNORECASE)
+_STACK_POINTER = re.compile(r"top of stack \(sp=(?:0x)?([0-9a-f]{6,16})\)", re.IGNORECASE)
 _LONGEST_TEXT = 200
 _FAR_AWAY = 1 << 40
 
@@ -49,9 +51,11 @@ class Overlay:
     """How pasted text was understood."""
 
 
-def object_at(image: Image, position: int) -> Overlay:
-    """The object at `position` in the image heap, under its class's map."""
+def object_at(image: Image, position: int, *, heap_base: int | None = None) -> Overlay:
+    """An object of the image heap as it was built. With `heap_base`, `position` is a run-time address."""
     objects, position = image.heap_objects, whole_number(position, "position")
+    if heap_base is not None:
+        position -= whole_number(heap_base, "heap_base") + image.layout.bias
     if not 0 <= position < len(image.heap):
         raise ExplorerError(f"position {position:#x} is outside the image heap's {len(image.heap):#x} bytes")
     row = int(objects.containing(np.array([position]))[0])
@@ -99,7 +103,9 @@ def lay(
 def lay_frame(
     image: Image, dump: bytes | str, index: int, *, sp: int | None = None, heap_base: int | None = None
 ) -> Overlay:
-    """Lay the image's stack map `index` over a frame whose stack pointer is `sp`, or else the first row."""
+    """Lay the image's stack map `index` over the frame at `sp`; by default the log's, or the first row."""
+    if sp is None and isinstance(dump, str) and (stated := _STACK_POINTER.search(dump)):
+        sp = int(stated[1], 16)
     found, sp, heap_base = _locate(dump, sp, heap_base)
     walked = walk(image.stack_table, index, kind="stack", reference_size=image.reference_size, base=sp)
     slots = [as_slot(offset) for offset in walked.offsets]
@@ -119,7 +125,12 @@ def lay_frame(
 def references(image: Image) -> pd.DataFrame:
     """Every slot of every object in the image heap that is not null, and where it leads."""
     objects, hubs, size = image.heap_objects, image.hubs, image.reference_size
-    maps = image.classes["offsets"].tolist()
+    # In a damaged image a map may reach beyond its objects.
+    ends = (hubs.instance_size + hubs.data_offset).tolist()
+    maps = [
+        offsets[: bisect_left(offsets, end)]
+        for offsets, end in zip(image.classes["offsets"], ends, strict=True)
+    ]
     counts = np.array(list(map(len, maps)))
     flat = np.array([offset for offsets in maps for offset in offsets], np.int64)
     field_rows, nth = _each(counts[objects.hub])

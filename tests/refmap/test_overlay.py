@@ -66,6 +66,48 @@ def test_a_frame_needs_the_heap_base_for_its_full_pointers(image):
     assert refmap.lay_frame(image, rows, CRASHED_FRAME_MAP).slots["status"][1] == "needs the heap base"
 
 
+def test_a_whole_log_gives_its_stack_pointer_and_heap_base(image):
+    at, *above = map(str.strip, LOG.splitlines()[-3:])
+    below = f"{STACK_POINTER - 16:#018x}: 0x0000000000000001 0x0000000000000001"
+    log = f"""[ [ SegfaultHandler caught a segfault in thread 0x000055d0c8a012c0 ] ]
+General purpose register values:
+  RAX 0x00007f3a40080a80 points into the image heap (read-only)
+  R8  0x0000000000000001 is an unknown value
+
+Printing instructions (ip=0x000055d0c7e41f10):
+  0x000055d0c7e41f00: 0x48 0x8b 0x47 0x08 0x48 0x85 0xc0 0x74 0x05 0xcc 0xcc 0xcc 0x90 0x90 0x90 0x90
+> 0x000055d0c7e41f10: 0x8b 0x00 0xc3 0xcc 0xcc 0xcc 0xcc 0xcc 0xcc 0xcc 0xcc 0xcc 0xcc 0xcc 0xcc 0xcc
+
+Top of stack (sp={STACK_POINTER:#018x}):
+  {below}
+> {at}
+  {above[0]}
+  {above[1]}
+
+VM thread locals for the failing thread 0x000055d0c8a012c0:
+  0 (8 bytes): JNIThreadLocalEnvironment.jniFunctions = (bytes)
+    0x000055d0c8a012c0: 0x00007f3a40466010
+  8 (8 bytes): StackOverflowCheckImpl.stackBoundaryTL = (Word) 1 (0x0000000000000001)
+
+Stacktrace for the failing thread 0x000055d0c8a012c0 (A=AOT compiled, J=JIT compiled):
+  A  SP {STACK_POINTER:#018x} IP 0x000055d0c7e41f10 size=48    shop.Till.add(Till.java:12)
+
+Heap settings and statistics:
+  Heap base: {HEAP_BASE:#018x}
+  Object reference size: 4
+"""
+    assert refmap.lay_frame(image, log, CRASHED_FRAME_MAP).slots["status"].tolist() == [
+        "valid",
+        "valid",
+        "misaligned",
+    ]
+
+
+def test_an_address_in_a_register_leads_to_its_object(image):
+    address = HEAP_BASE + HEAP.shape.bias + SHOP["order"]
+    assert refmap.object_at(image, address, heap_base=HEAP_BASE).position == SHOP["order"]
+
+
 def test_a_derived_pointer_may_point_inside_its_object(image):
     order = HEAP_BASE + HEAP.shape.bias + SHOP["order"]
     frame = struct.pack("<7Q", 0, 0, order + 5, order, 0, order + 16, order + 16)

@@ -3,10 +3,14 @@
 from collections.abc import Callable
 
 from explorer.core.scalars import parse_integer
-from explorer.refmap import Image, Overlay, lay, lay_frame
+from explorer.refmap import Image, Overlay, lay, lay_frame, object_at
 from explorer.widgets.parts import Bar, Choice, Input, Piece, Stack, Text, TextArea
 
 _MAPS = {"header": "the class in its header", "class": "a class, by name", "frame": "a stack map, by index"}
+_HOW_TO = (
+    "Paste the words of an object or of a stack frame. With no rows, an address and the heap base "
+    "show that object of the image heap, as it was built."
+)
 
 
 class DumpTab(Stack):
@@ -38,10 +42,12 @@ class DumpTab(Stack):
         )
         for field in (self.rows, self.address, self.heap_base, self.class_name, self.index):
             field.error = ""
-        if not self.rows.value.strip():
-            self.reading.value = "Paste the words of an object or of a stack frame."
-            return
         address, heap_base = _address(self.address), _address(self.heap_base)
+        if not self.rows.value.strip():
+            self.reading.value = _HOW_TO
+            if address is not None and heap_base is not None:
+                self._laid(object_at(self._image, address, heap_base=heap_base))
+            return
         if self.source.value == "frame":
             index = parse_integer(self.index.value, "the stack map's index")
             overlay = lay_frame(self._image, self.rows.value, index, sp=address, heap_base=heap_base)
