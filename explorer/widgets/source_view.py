@@ -1,0 +1,45 @@
+"""The lines around a place in a source file, for every explorer that can name one."""
+
+from explorer.dwarf import DebugInfo
+from explorer.widgets.parts import Code, Input, Piece, Stack, Text
+
+
+class SourceView(Stack):
+    """When the file is not at hand, it asks for the folder that holds the sources."""
+
+    def __init__(self, around: int = 4) -> None:
+        self._around = around
+        self._place: tuple[DebugInfo, str, int] | None = None
+        self._caption = Text()
+        self._code = Code("Source")
+        self._folder = Input("Source folder", self._look_again, placeholder="where the sources are now")
+        super().__init__(self._caption, self._code, self._folder)
+        self.clear()
+
+    def clear(self, message: str = "") -> None:
+        self._place = None
+        self._caption.value = Piece(message, "muted") if message else ""
+        self._code.visible = self._folder.visible = False
+
+    def show(self, info: DebugInfo, file: str | None, line: int | None) -> None:
+        """`file` and `line` are as `lookup` gives them."""
+        if not file or not line:
+            self.clear("This code comes from no line of source." if line == 0 else "No source line is known.")
+            return
+        self._place = info, file, line
+        folder = self._folder.value.strip()
+        found = info.source_text(file, [folder] if folder else [])
+        self._folder.visible = found is None or bool(folder)
+        self._code.visible = found is not None and line <= len(found.lines)
+        if found is None:
+            self._caption.value = [Piece(f"{file}:{line}", "code"), Piece(" is not at hand.", "muted")]
+            return
+        doubt = "  The file has changed since the build, so its lines may have moved."
+        is_changed = found.is_newer or line > len(found.lines)
+        self._caption.value = [Piece(f"{found.path}:{line}", "code"), Piece(doubt * is_changed, "warning")]
+        first = max(line - self._around, 1)
+        self._code.show(found.lines[first - 1 : first + 2 * self._around], first, line)
+
+    def _look_again(self, folder: str) -> None:
+        if self._place:
+            self.show(*self._place)
