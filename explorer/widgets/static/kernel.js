@@ -38,7 +38,13 @@ export class Kernel {
 
   dispatch() {
     const { message, buffer, progress, quiet } = this.queue[0];
-    this.model.send({ ...message, view: this.view }, undefined, buffer ? [buffer] : []);
+    try {
+      this.model.send({ ...message, view: this.view }, undefined, buffer ? [buffer] : []);
+    } catch {
+      for (const request of this.queue.splice(0)) request.resolve(false);
+      this.onStatus("The kernel has gone or was restarted; run this cell again.", false);
+      return;
+    }
     if (progress) this.onStatus(...progress);
     else if (!quiet) this.startTimers();
   }

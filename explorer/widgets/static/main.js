@@ -43,13 +43,19 @@ class App {
       role: "region",
       "aria-label": title,
       tabindex: "-1",
-      // Without this, pressing d twice in a list would delete the cell.
-      "data-lm-suppress-shortcuts": "true",
+      onfocusin: (event) => this.suppressShortcuts(event.target, true),
+      onkeydown: (event) => this.suppressShortcuts(event.target, !((event.ctrlKey || event.metaKey) && event.key === "s")),
     });
     this.apply({ parts });
     this.root.append(this.status, this.view(root).root);
     // The first drawing may be old: this can be a second view, or a reloaded page.
     this.kernel.send({ event: "hello" }, { quiet: true });
+  }
+
+  // Otherwise pressing d twice in a list deletes the cell. The notebook's shortcuts match the focused
+  // element itself, so marking the root alone is not enough. Only saving is let through.
+  suppressShortcuts(focused, suppressed) {
+    for (const node of [focused, this.root]) node.toggleAttribute("data-lm-suppress-shortcuts", suppressed);
   }
 
   view(id) {
@@ -94,7 +100,8 @@ class App {
 
   showStatus(message, fraction) {
     this.status.hidden = !message;
-    const bar = el("progress", "", { value: typeof fraction === "number" ? fraction : undefined });
+    // The fraction is null while unknown, and false when nothing is under way.
+    const bar = fraction === false ? "" : el("progress", "", { value: fraction });
     this.status.replaceChildren(...(message ? [el("div", "", {}, bar, message)] : []));
   }
 

@@ -1,0 +1,97 @@
+import shutil
+
+import pytest
+
+import explorer
+from tests.support.screen import Screen
+
+
+@pytest.fixture
+def screen():
+    return Screen(explorer.DwarfExplorer())
+
+
+def test_search_lists_every_hit_and_reveals_the_chosen_one(screen):
+    screen.type("Search", "item")
+    screen.menu("Any tag", "structure_type")
+    # Both units include stock.h.
+    assert [row["within"] for row in screen.rows("Hits")] == ["stock.c", "till.cpp"]
+    screen.select("Hits", 1)
+    assert screen.explorer.selection.name == screen.explorer.frame.index[1]
+    assert "till.cpp › item" in screen.text
+
+
+def test_part_of_a_name_is_found_and_said_to_be_partial(screen):
+    screen.type("Search", "ROUND_TO")
+    assert set(screen.explorer.frame.name) == {"round_to_boxes"}
+    assert "these names contain ROUND_TO" in screen.text
+
+
+def test_links_have_back_and_forward(screen):
+    view = screen.explorer
+    view.search("restock", tag="subprogram")
+    start = view.selection.name
+    screen.follow(view.info.entry(start)["type"].text)
+    there = view.selection.name
+    assert there != start
+    screen.click("Back")
+    assert view.selection.name == start
+    screen.click("Forward")
+    assert view.selection.name == there
+    assert not screen.state("Forward")["enabled"]
+
+
+@pytest.mark.parametrize("spelling", ["{:#010x}:", "{:X}", "<1><{:x}>:"])
+def test_an_offset_as_other_tools_print_it(screen, spelling):
+    offset = screen.explorer.info.find("restock").offset.iloc[0]
+    screen.type("Offset", spelling.format(offset))
+    assert screen.explorer.selection["name"] == "restock"
+
+
+def test_an_offset_that_starts_no_entry_says_so(screen):
+    screen.type("Offset", "0xe")
+    assert "no entry starts at 0xe" in screen.error
+    screen.type("Offset", "0xffffff")
+    assert "outside every unit" in screen.error
+
+
+def test_an_attribute_and_its_bytes_light_each_other(screen):
+    screen.type("raw forms", True)
+    assert "DW_FORM_strp" in screen.text
+    screen.follow("producer")
+    # After a one-byte abbreviation code comes the four-byte offset of the string.
+    assert screen.state("Bytes of the entry")["lit"] == [1, 5]
+    screen.send("Bytes of the entry", "click", 5)
+    assert screen.state("Bytes of the entry")["lit"][0] == 5
+
+
+def test_a_bad_file_leaves_the_last_one_on_screen(screen, tmp_path):
+    (tmp_path / "a.exe").write_bytes(b"not a program")
+    before = screen.rows("Entries")
+    screen.type("File", str(tmp_path / "a.exe"))
+    assert "a.exe" in screen.error
+    assert screen.rows("Entries") == before
+
+
+def test_a_file_cut_while_open_changes_nothing_until_reload(tmp_path):
+    path = shutil.copy(explorer.samples.path("dwarf/inventory"), tmp_path / "program")
+    screen = Screen(explorer.DwarfExplorer(path))
+    path.write_bytes(b"")
+    screen.type("Search", "restock")
+    assert screen.explorer.selection["name"] == "restock"
+    shutil.copy(explorer.samples.path("dwarf/inventory-revised"), path)
+    before = screen.explorer.info
+    screen.click("Reload")
+    assert screen.explorer.info is not before
+    assert screen.explorer.selection["name"] == "restock"
+
+
+def test_pasted_tag_codes(screen):
+    screen.tab("Tag codes")
+    screen.type(
+        "textarea", "\ufeff0x1D, -1\r\n!5 = metadata !{i32 786449, i32 0}\n!6 = metadata !{null} # none"
+    )
+    found = screen.explorer.frame[["sulong_name", "is_descriptor"]].to_numpy().tolist()
+    assert found == [["INLINE_SUBROUTINE", False], ["HI_USER", False], ["COMPILE_UNIT", True]]
+    screen.type("textarea", "17\n0xZZ")
+    assert screen.error.startswith("line 2:")
