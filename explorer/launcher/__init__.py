@@ -1,0 +1,1 @@
+"""Starts JupyterLab on the tour, or on a notebook that explores a file."""
