@@ -12,7 +12,6 @@ from explorer.dwarf.attributes import AttributeDecoder
 from explorer.dwarf.index import Index
 from explorer.dwarf.line_tables import LineTables
 from explorer.dwarf.lists import is_list
-from explorer.dwarf.type_names import UNKNOWN, VOID, TypeNames
 
 _NUMBERS = {forms.ADDRESS, forms.CONSTANT, forms.UNSIGNED, forms.SIGNED, forms.OFFSET}
 
@@ -59,13 +58,3 @@ def attribute_column(
 
 def _kinds(kind: np.ndarray) -> set[int]:
     return set(pd.unique(kind).tolist()) - {forms.ABSENT, forms.UNKNOWN}
-
-
-def type_name_column(index: Index, types: TypeNames, ids: np.ndarray) -> Any:
-    column = index.column(ids, "type", inherit=True)
-    codes, targets = pd.factorize(
-        np.where(column.present & (column.reference < 0), UNKNOWN, column.reference)
-    )
-    listed = progress.track(targets.tolist(), "Naming types", len(targets))
-    names = [None if target in (VOID, UNKNOWN) else types.type_name(target) for target in listed]
-    return pd.array(names, "str").take(codes)

@@ -14,7 +14,10 @@ from explorer.core.files import PathLike, Source, source_name
 from explorer.dwarf import frames, search
 from explorer.dwarf.address_map import AddressMap
 from explorer.dwarf.address_names import Addresses, AddressNames
-from explorer.dwarf.attribute_table import attribute_column, type_name_column
+from explorer.dwarf.analysis.catalogue import Catalogue
+from explorer.dwarf.analysis.layout import Expand, Layout, read_layout
+from explorer.dwarf.analysis.structs import struct_frame
+from explorer.dwarf.attribute_table import attribute_column
 from explorer.dwarf.attributes import AttributeDecoder
 from explorer.dwarf.constants import attribute_code
 from explorer.dwarf.entry import Entry
@@ -141,6 +144,22 @@ class DebugInfo:
         """A file that `lookup` or `lines` names, if it is where it was built or can be found nearby."""
         return read_source_text(file, self.binaries[0].path, _listed(source_dirs))
 
+    def layout(self, name_or_id: str | int, expand: Expand = False) -> Layout:
+        """The members, bases, holes and padding of a type, found by plain or qualified name through typedefs.
+
+        `expand` adds nested members: True for all, a number of levels, or paths such as "se.load".
+        A name with several layouts raises `AmbiguousTypeError`, which lists them with their ids.
+        """
+        return read_layout(self.catalogue, name_or_id, expand)
+
+    def structs(self) -> pd.DataFrame:
+        """A row for each distinct layout of a struct, class or union, by id; the most wasteful first."""
+        return struct_frame(self.catalogue)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.index, self.types, self.files)
+
     @cached_property
     def address_map(self) -> AddressMap:
         return AddressMap(self.index, self.files)
@@ -156,7 +175,7 @@ class DebugInfo:
 
     def _column(self, ids: np.ndarray, name: str | int, inherit: bool) -> Any:
         if name == "type_name":
-            return type_name_column(self.index, self.types, ids)
+            return self.catalogue.type_names(ids)
         if name == "qualified_name":
             return qualified_names(self.index, ids)
         return attribute_column(self.index, self._decoder, self.files, ids, attribute_code(name), inherit)

@@ -18,7 +18,7 @@ _BRACKETS_AND_SCOPES = re.compile(r"::|operator\W+|->|[<>()\[\]{}]")
 def find_named(index: Index, name: str, ids: np.ndarray | None = None) -> np.ndarray:
     """Those of `ids`, or of all entries, whose name, qualified name or mangled name is `name`."""
     found = [_find_exactly(index, name, ids)]
-    last = _last_component(name)
+    last = last_component(name)
     if last != name:
         candidates = _find_exactly(index, last, ids)
         for inline in (True, False):
@@ -52,7 +52,7 @@ def _find_exactly(index: Index, name: str, ids: np.ndarray | None, attribute: st
     return np.concatenate(index.map_names(lambda some, names: some[names.equals(wanted)], ids, attribute))
 
 
-def _last_component(name: str) -> str:
+def last_component(name: str) -> str:
     """What follows the last `::` outside brackets."""
     depth = start = 0
     for match in _BRACKETS_AND_SCOPES.finditer(name):

@@ -35,8 +35,8 @@ _PACK = tag_code("GNU_formal_parameter_pack")
 _DIMENSIONS = (tag_code("subrange_type"), tag_code("generic_subrange"), tag_code("enumeration_type"))
 _LINKS = tuple(map(attribute_code, ("abstract_origin", "specification", "signature")))
 
-_C_LANGUAGES = {f"DW_LANG_{name}" for name in ("C", "C89", "C99", "C11", "C17", "ObjC", "OpenCL", "UPC")}
-_COUNTING_FROM_ONE = tuple(
+C_LANGUAGES = {f"DW_LANG_{name}" for name in ("C", "C89", "C99", "C11", "C17", "ObjC", "OpenCL", "UPC")}
+COUNTING_FROM_ONE = tuple(
     f"DW_LANG_{name}" for name in ("Fortran", "Ada", "Cobol", "Pascal", "Modula", "PLI", "Julia")
 )
 
@@ -115,7 +115,7 @@ class TypeNames:
     def _length(self, dimension: int) -> int | None:
         if (count := self._constant(dimension, "count")) is not None:
             return count if count >= 0 else None
-        first = int(self.language(dimension).startswith(_COUNTING_FROM_ONE))
+        first = int(self.language(dimension).startswith(COUNTING_FROM_ONE))
         lower, upper = (
             self._constant(dimension, "lower_bound", first),
             self._constant(dimension, "upper_bound"),
@@ -179,7 +179,7 @@ class TypeNames:
     def _base_name(self, entry: int, tag: int, depth: int) -> str:
         name, keyword = self.qualified_name(entry), KEYWORDS.get(tag)
         if name is not None:
-            return f"{keyword} {name}" if keyword and self.language(entry) in _C_LANGUAGES else name
+            return f"{keyword} {name}" if keyword and self.language(entry) in C_LANGUAGES else name
         if tag == _ARRAY:
             return f"[{self._name(self.type_of(entry), depth + 1)}; {self.dimensions(entry)[0] or 0}]"
         if self._find(entry, "name") is not None:
@@ -198,7 +198,7 @@ class TypeNames:
         # A concrete instance may leave out the parameters that were optimised away.
         origin = index.column([function], "abstract_origin").reference[0]
         children = index.children(origin if origin >= 0 else function).tolist()
-        is_c, is_prototyped = self.language(function) in _C_LANGUAGES, self._constant(function, "prototyped")
+        is_c, is_prototyped = self.language(function) in C_LANGUAGES, self._constant(function, "prototyped")
         names, suffix, room = [], "", _LONGEST
         for child in (inner for outer in children for inner in self._unpacked(outer)):
             if room < 0:

@@ -120,7 +120,7 @@ def _find_spec(specs: np.ndarray, abbreviation: Any, name: int) -> int:
 
 
 @compiled(helper=True)
-def _read_value(tables: Tables, entry: int, wanted: int) -> tuple[int, int, int, int, int]:
+def read_value(tables: Tables, entry: int, wanted: int) -> tuple[int, int, int, int, int]:
     """The kind, value, stored number, form and end of one of an entry's attributes."""
     data, number = tables.data, widen(tables.unit[entry])
     unit, spec = tables.units[number], tables.specs[wanted]
@@ -164,7 +164,7 @@ def read_values(tables: Tables, ids: np.ndarray, name: int, reach: int, out: Val
                     break
                 if reach == ORIGINS and tables.specs[wanted].name == AT_SIGNATURE:
                     break
-            kind, value, raw, form, end = _read_value(tables, entry, wanted)
+            kind, value, raw, form, end = read_value(tables, entry, wanted)
             if not is_link:
                 break
             is_lost = kind != forms.REFERENCE or hop == _MOST_HOPS - 1

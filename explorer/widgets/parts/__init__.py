@@ -1,5 +1,6 @@
 """The parts that every explorer is made of. docs/architecture.md shows how they fit together."""
 
+from explorer.widgets.parts.byte_map import ByteMap
 from explorer.widgets.parts.bytes import Bytes
 from explorer.widgets.parts.content import Content, Piece, hex_text, hue, plural
 from explorer.widgets.parts.controls import Button, Choice, Input, Menu, Slider, TextArea, Toggle
@@ -14,8 +15,8 @@ from explorer.widgets.parts.table import Table
 from explorer.widgets.parts.tree import Tree, TreeSource
 
 __all__ = [
-    "Bar", "Bars", "Box", "Button", "Bytes", "Choice", "Code", "Column", "Content", "Explorer", "Facts",
-    "Grid", "Input", "Menu", "Part", "Piece", "Record", "Slider", "Source", "Split", "Stack", "Stepper",
-    "Table", "Tabs", "Text", "TextArea", "Toggle", "Tree", "TreeSource", "hex_text", "hue", "plural",
-    "redraws",
+    "Bar", "Bars", "Box", "Button", "ByteMap", "Bytes", "Choice", "Code", "Column", "Content", "Explorer",
+    "Facts", "Grid", "Input", "Menu", "Part", "Piece", "Record", "Slider", "Source", "Split", "Stack",
+    "Stepper", "Table", "Tabs", "Text", "TextArea", "Toggle", "Tree", "TreeSource", "hex_text", "hue",
+    "plural", "redraws",
 ]  # fmt: skip

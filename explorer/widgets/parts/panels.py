@@ -72,6 +72,8 @@ class Grid(Part):
     """Labelled rows of boxes on equal columns: bits, slots, byte maps. Keep it small: it all travels."""
 
     kind = "grid"
+    narrowest = "1ch"
+    """The least width of a column."""
 
     def __init__(self, label: str) -> None:
         super().__init__()
@@ -83,7 +85,7 @@ class Grid(Part):
 
     def state(self) -> State:
         rows = [[self.encode(label), [self._box(box) for box in boxes]] for label, boxes in self.rows]
-        return {"label": self.label, "rows": rows, "columns": self.columns}
+        return {"label": self.label, "rows": rows, "columns": self.columns, "narrowest": self.narrowest}
 
     def _box(self, box: Box) -> list[object]:
         return [self.encode(box.content, 200), box.width, box.style, box.title, self.register(box.action)]

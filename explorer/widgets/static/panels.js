@@ -70,10 +70,10 @@ export class GridView extends View {
   }
 
   update() {
-    const { rows, columns } = this.state;
+    const { rows, columns, narrowest } = this.state;
     const focused = this.buttons().indexOf(document.activeElement);
     this.root.hidden = !rows.length;
-    this.root.style.gridTemplateColumns = `max-content repeat(${columns}, minmax(1ch, 1fr))`;
+    this.root.style.gridTemplateColumns = `max-content repeat(${columns}, minmax(${narrowest}, 1fr))`;
     const row = ([label, boxes]) => [el("div", "side", {}, ...this.rich(label)), ...boxes.map((box) => this.box(box))];
     this.root.replaceChildren(...rows.flatMap(row));
     const stop = this.buttons()[Math.max(focused, 0)];
