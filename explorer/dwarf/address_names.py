@@ -28,14 +28,15 @@ class Extent(NamedTuple):
 
 class AddressNames:
     def __init__(self, opened: list[Binary], debug_files: list[Binary]) -> None:
-        self._opened = opened
+        self.opened = opened
         self._debug_files = debug_files
+        self._extents: dict[str, list[Extent]] = {}
 
     @cached_property
     def binaries(self) -> list[Binary]:
         """The files whose symbols count. A stripped file's were moved to its debug file."""
-        is_moved = len(self._opened) == 1 and any(len(debug.symbols) for debug in self._debug_files)
-        return self._debug_files if is_moved else self._opened
+        is_moved = len(self.opened) == 1 and any(len(debug.symbols) for debug in self._debug_files)
+        return self._debug_files if is_moved else self.opened
 
     def symbols(self, addresses: np.ndarray) -> pd.api.extensions.ExtensionArray:
         """The function symbol around each of some sorted addresses."""
@@ -57,6 +58,11 @@ class AddressNames:
 
     def extents(self, name: str) -> list[Extent]:
         """The distinct places of the symbols, or else the sections, with this name."""
+        if name not in self._extents:
+            self._extents[name] = self._find_extents(name)
+        return self._extents[name]
+
+    def _find_extents(self, name: str) -> list[Extent]:
         found = {
             Extent(int(symbols.address[row]), int(symbols.byte_size[row]))
             for symbols in (binary.symbols for binary in self.binaries)

@@ -19,6 +19,7 @@ from explorer.dwarf.analysis.layout import Expand, Layout, read_layout
 from explorer.dwarf.analysis.structs import struct_frame
 from explorer.dwarf.attribute_table import attribute_column
 from explorer.dwarf.attributes import AttributeDecoder
+from explorer.dwarf.backtrace import backtrace_frame
 from explorer.dwarf.constants import attribute_code
 from explorer.dwarf.entry import Entry
 from explorer.dwarf.line_tables import LineTables
@@ -27,6 +28,7 @@ from explorer.dwarf.lookup import line_frame, lookup_frame
 from explorer.dwarf.qualified import qualified_names
 from explorer.dwarf.source_text import SourceText, read_source_text
 from explorer.dwarf.type_names import TypeNames
+from explorer.dwarf.variables import variable_frame
 
 Tags = str | int | Iterable[str | int] | None
 
@@ -135,6 +137,23 @@ class DebugInfo:
         """
         names = self.address_names
         return lookup_frame(self.address_map, names, names.as_array(addresses, bias))
+
+    def backtrace(
+        self, text: str, bias: int | str | None = None, returns: bool | None = None
+    ) -> pd.DataFrame:
+        """`lookup` for the addresses in a pasted backtrace or log, each with the line that it stands on.
+
+        With no `bias`, the function names in the text settle it if they can. A return address is looked up
+        one byte earlier, inside its call; `returns` overrides what the text's format says of that.
+        """
+        return backtrace_frame(self.address_map, self.address_names, text, bias, returns)
+
+    def variables_at(self, address: int | str, bias: int | str = 0) -> pd.DataFrame:
+        """A row for each variable of each inline frame at an address, with where its value is."""
+        addresses = self.address_names.as_array(address, bias)
+        if len(addresses) != 1:
+            raise ExplorerError(f"variables_at takes one address, not {len(addresses):,}")
+        return variable_frame(self.address_map, self._decoder, self.types, int(addresses[0]))
 
     def lines(self, unit: int) -> pd.DataFrame:
         """The line table of a unit, by its number in `units`, in the order that it is stored."""

@@ -1,0 +1,149 @@
+"""Finds the code addresses in backtraces and logs, whichever tool printed them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from explorer.core import limits
+from explorer.core.errors import DecodeError, ExplorerError
+
+
+class Mention(NamedTuple):
+    """An address as the text gives it."""
+
+    line: int
+    text: str
+    number: int
+    counts_from: str = "runtime"
+    """"runtime", "file" (the load bias is already gone), "position" (in a Wasm file) or "symbol"."""
+    symbol: str | None = None
+    """What `number` counts from, or else the function that the text says it lies in."""
+    symbol_size: int | None = None
+    module: str | None = None
+    is_return: bool = False
+    is_certain: bool = True
+    """False for a number in running text, which may be anything."""
+
+
+_HEX = r"[0-9a-fA-F]{1,16}\b"
+_RUNTIME = rf"0[xX](?P<runtime>{_HEX})"
+_NAME = r"[\w.$@]{1,500}"
+_FILE = r"[^\s()\[\]+`]{1,500}(?:\+[^\s()\[\]+`0]{0,99}){0,3}"
+_FRAME = r"#(?P<frame>\d{1,9})\s+"
+_IN_FILE = rf"(?P<module>{_FILE}) ?\+ ?0x(?P<file>{_HEX})"
+_IN_SYMBOL = rf"(?<![\w.$@])(?P<symbol>{_NAME})\+0x(?P<offset>{_HEX})"
+
+# Whether a format's addresses are return addresses. Some tools step back into the call themselves.
+_NEVER, _AFTER_FRAME_0, _ALWAYS, _UNLESS_PC = range(4)
+
+# The first to match a line reads it. Each with the text that it cannot match without, which is faster to find.
+_FORMATS = [
+    (mark, re.compile(pattern), returns)
+    for mark, pattern, returns in (
+        ("wasm-function", rf"wasm-function\[\d+\]:0x(?P<position>{_HEX})", _NEVER),
+        # The kernel's report of a fault in a program, and Android's tombstones.
+        (" ip", rf"\bip[ :](?P<runtime>{_HEX}) sp[ :](?:.{{0,99}} in (?P<module>{_FILE})\[)?", _NEVER),
+        (" pc ", rf"{_FRAME}pc (?P<file>{_HEX})\s+(?P<module>\S+)", _NEVER),
+        # systemd-coredump, lldb and gdb pad addresses to the width of a pointer.
+        (" + 0x", rf"{_FRAME}0x{_HEX} .{{0,999}}\({_IN_FILE}\)", _AFTER_FRAME_0),
+        (
+            "frame #",
+            rf"frame #(?P<frame>\d{{1,9}}): {_RUNTIME}(?: (?P<module>{_FILE})`(?P<name>{_NAME})?)?",
+            _AFTER_FRAME_0,
+        ),
+        ("+0x", rf"{_FRAME}0x{_HEX} .{{0,999}}\({_IN_FILE}\)", _NEVER),  # the sanitizers
+        (
+            "#",
+            rf"{_FRAME}(?=0x(?:\w{{8}}){{1,2}}\b(?! in \S+ [^(])){_RUNTIME}(?: in (?P<name>{_NAME}))?"
+            r"(?:.* from (?P<module>\S+)\s*$)?",
+            _AFTER_FRAME_0,
+        ),
+        ("#", rf"{_FRAME}{_RUNTIME}(?: in (?P<name>{_NAME}))?", _NEVER),  # the sanitizers, with symbols
+        (
+            "==",
+            rf"==\s+(?:at|by) {_RUNTIME}: (?P<name>{_NAME})?(?:.*\(in (?P<module>[^)]+)\))?",
+            _NEVER,
+        ),  # Valgrind
+        (" - ", rf"^\s*\d+:\s+{_RUNTIME} - ", _ALWAYS),  # Rust
+        # backtrace_symbols(), then HotSpot and GraalVM.
+        (")", rf"(?<!\S)(?P<module>{_FILE})\(\+0x(?P<file>{_HEX})\) ?\[0x", _ALWAYS),
+        (")", rf"(?<!\S)(?P<module>{_FILE})\({_IN_SYMBOL}\) ?\[0x", _ALWAYS),
+        ("[0x", rf"(?<!\S)(?P<module>{_FILE})(?:\(\) ?)?\[{_RUNTIME}\]\s*$", _ALWAYS),
+        ("+0x", rf"\[{_IN_FILE}\]", _NEVER),
+        # The Linux kernel, and then perf.
+        ("/0x", rf"{_IN_SYMBOL}/0x(?P<size>{_HEX})(?: \[(?P<module>[\w-]+))?", _UNLESS_PC),
+        ("+0x", rf"^\s*{_HEX} {_IN_SYMBOL} \((?P<module>[^)\[]+)?", _NEVER),
+    )
+]
+_BASES = {"runtime": "runtime", "file": "file", "position": "position", "offset": "symbol"}
+_PROGRAM_COUNTER = re.compile(r"\b(?:[RE]?IP|NIP|pc|epc|PC is at)\b|\(P\)\s*$")
+_LOOSE = re.compile(rf"{_IN_SYMBOL}|\b0[xX](?P<runtime>{_HEX})|\b(?P<bare>[0-9a-fA-F]{{8,16}})\b")
+_LISTED = re.compile(
+    rf"(?:0[xX])?({_HEX})|(?P<symbol>[A-Za-z_.$][\w.$@]*)(?:\+(?P<offset>0[xX]{_HEX}|\d{{1,19}}))?"
+)
+_SEPARATORS = re.compile(r"[\s,;\[\]'\"]+")
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+# Frames of C++ templates run long, but what we look for stands near the two ends.
+_LONGEST_LINE = 2000
+
+
+def find_mentions(text: str) -> Iterator[Mention]:
+    if not isinstance(text, str):
+        raise ExplorerError(f"a backtrace is text, not {type(text).__name__}")
+    limits.PASTE.check(len(text))
+    if "\0" in text[:8]:
+        raise DecodeError("the text has NUL characters, as UTF-16 does; save it as UTF-8", line=1)
+    after_signal = False
+    for number, line in enumerate(re.split(r"\r\n?|\n", _COLOURS.sub("", text).removeprefix("\ufeff")), 1):
+        line = line.replace("\xa0", " ")
+        if line.strip():
+            yield from _listed(number, line) or _framed(number, line, after_signal) or _loose(number, line)
+            after_signal = "<signal handler called>" in line
+
+
+def _listed(number: int, line: str) -> list[Mention]:
+    """A line of nothing but addresses. As for addr2line, bare digits are hex."""
+    words = list(filter(None, _SEPARATORS.split(line)))
+    mentions = []
+    for word in words:
+        if not (match := _LISTED.fullmatch(word)):
+            return []
+        if match[1] and not word.isalpha():
+            mentions.append(Mention(number, word, int(match[1], 16)))
+        elif match["offset"] or len(words) == 1:
+            offset = match["offset"] or "0"
+            amount = int(offset, 10 if offset.isdigit() else 16)
+            symbol = match["symbol"] or word
+            mentions.append(Mention(number, word, amount, "symbol", symbol, is_certain=bool(match["offset"])))
+        else:
+            return []
+    return mentions
+
+
+def _framed(number: int, line: str, after_signal: bool) -> list[Mention]:
+    half = _LONGEST_LINE // 2
+    short = line if len(line) <= _LONGEST_LINE else f"{line[:half]} {line[-half:]}"
+    for mark, pattern, returns in _FORMATS:
+        if mark in short and (match := pattern.search(short)):
+            fields = match.groupdict()
+            group = next(name for name in _BASES if fields.get(name))
+            is_return = (
+                returns == _ALWAYS
+                or (returns == _AFTER_FRAME_0 and int(fields["frame"]) > 0)
+                or (returns == _UNLESS_PC and not _PROGRAM_COUNTER.search(short))
+            )
+            size = int(fields["size"], 16) if fields.get("size") else None
+            symbol = fields.get("symbol") or fields.get("name")
+            place = int(fields[group], 16), _BASES[group], symbol, size, fields.get("module")
+            return [Mention(number, short.strip(), *place, is_return and not after_signal)]
+    return []
+
+
+def _loose(number: int, line: str) -> list[Mention]:
+    shown = line[:_LONGEST_LINE].strip()
+    return [
+        Mention(number, shown, int(match["offset"], 16), "symbol", match["symbol"], is_certain=False)
+        if match["symbol"]
+        else Mention(number, shown, int(match["runtime"] or match["bare"], 16), is_certain=False)
+        for match in _LOOSE.finditer(line)
+    ]
