@@ -65,17 +65,10 @@ class Symbols:
         offsets = self.name_offset if rows is None else self.name_offset[np.asarray(rows, np.int64)]
         return list(map(self._string_at, offsets.tolist()))
 
-    def find_all(self, name: str) -> np.ndarray:
-        """The rows of the symbols called `name`, definitions first."""
-        wanted = name.encode(errors="backslashreplace") + b"\0"
-        offsets = [self.strings.find(wanted)]
-        while name and offsets[-1] >= 0:
-            offsets.append(self.strings.find(wanted, offsets[-1] + 1))
-        rows = np.flatnonzero(np.isin(self.name_offset, offsets[:-1]))
-        return rows[np.argsort(self.section[rows] == NO_SECTION, kind="stable")]
-
     def find(self, name: str) -> int | None:
-        return next(iter(self.find_all(name).tolist()), None)
+        """The row of the first symbol called `name`."""
+        names = self.names()
+        return names.index(name) if name in names else None
 
     def containing(self, addresses: Iterable[int] | np.ndarray, type: int = STT_FUNC) -> np.ndarray:
         """For each address, the row of the innermost symbol of this type that covers it, or -1."""

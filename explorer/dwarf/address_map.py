@@ -48,13 +48,13 @@ class AddressMap:
         ids, lows, highs = self.live.functions
         # Where units describe the same code, the linker kept the first one's.
         order = np.argsort(-index.unit[ids], kind="stable")
-        self._functions = Intervals(lows[order], highs[order], ids[order])
+        self.functions = Intervals(lows[order], highs[order], ids[order])
         units, lows, highs = self.live.units
         self._units = Intervals(lows[::-1], highs[::-1], units[::-1])
 
     def frames(self, addresses: np.ndarray) -> Frames:
         """Each address's inline chain, innermost first."""
-        functions = self._functions.covering(addresses)
+        functions = self.functions.covering(addresses)
         rows, entries = np.arange(len(addresses)), self._innermost(addresses, functions)
         found = []
         while True:
@@ -72,7 +72,7 @@ class AddressMap:
 
     def positions(self, addresses: np.ndarray) -> Positions:
         """What the line tables say of each address."""
-        functions, units = self._functions.covering(addresses), self._units.covering(addresses)
+        functions, units = self.functions.covering(addresses), self._units.covering(addresses)
         units[functions >= 0] = self.index.unit[functions[functions >= 0]]
         tables = np.append(self.line_tables.of_unit, -1)[units]
         order = np.argsort(tables, kind="stable")

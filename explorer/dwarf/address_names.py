@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from explorer.binary import Binary
-from explorer.binary.symbols import NO_SECTION
+from explorer.binary.demangling import demangle
+from explorer.binary.symbols import NO_SECTION, STT_TLS
 from explorer.core.errors import ExplorerError
 
 Addresses = int | str | Iterable[int | str]
@@ -30,7 +31,6 @@ class AddressNames:
     def __init__(self, opened: list[Binary], debug_files: list[Binary]) -> None:
         self.opened = opened
         self._debug_files = debug_files
-        self._extents: dict[str, list[Extent]] = {}
 
     @cached_property
     def binaries(self) -> list[Binary]:
@@ -58,19 +58,30 @@ class AddressNames:
 
     def extents(self, name: str) -> list[Extent]:
         """The distinct places of the symbols, or else the sections, with this name."""
-        if name not in self._extents:
-            self._extents[name] = self._find_extents(name)
-        return self._extents[name]
+        places = (self._by_source_name if "::" in name else self._by_symbol).get(name)
+        if not places:
+            sections = (section for binary in self.binaries for section in binary.named(name))
+            places = [(section.address, section.byte_size) for section in sections if section.has_address]
+        return list(map(Extent._make, sorted(set(places))))
 
-    def _find_extents(self, name: str) -> list[Extent]:
-        found = {
-            Extent(int(symbols.address[row]), int(symbols.byte_size[row]))
-            for symbols in (binary.symbols for binary in self.binaries)
-            for row in symbols.find_all(name)
-            if symbols.section[row] != NO_SECTION
-        }
-        sections = (section for binary in self.binaries for section in binary.named(name))
-        return sorted(found or {Extent(s.address, s.byte_size) for s in sections if s.has_address})
+    @cached_property
+    def _by_symbol(self) -> dict[str, list[tuple[int, int]]]:
+        places: dict[str, list[tuple[int, int]]] = {}
+        for symbols in (binary.symbols for binary in self.binaries):
+            rows = np.flatnonzero((symbols.section != NO_SECTION) & (symbols.type != STT_TLS))
+            extents = zip(symbols.address[rows].tolist(), symbols.byte_size[rows].tolist(), strict=True)
+            for name, extent in zip(symbols.names(rows), extents, strict=True):
+                places.setdefault(name, []).append(extent)
+        return places
+
+    @cached_property
+    def _by_source_name(self) -> dict[str, list[tuple[int, int]]]:
+        places: dict[str, list[tuple[int, int]]] = {}
+        for symbol, extents in self._by_symbol.items():
+            # A part that was split off, such as f.cold, is not f. Rust spells :: as two dots.
+            if "." not in symbol.replace("..", ""):
+                places.setdefault(demangle(symbol, signature=False), []).extend(extents)
+        return places
 
     def resolve(self, text: str) -> int:
         """An address in hex, or a symbol or section with an optional offset, such as `main+0x1c`."""

@@ -1,5 +1,6 @@
 """Looks up the addresses of a pasted backtrace or log."""
 
+import os
 import re
 from collections import Counter
 from typing import NamedTuple
@@ -27,13 +28,18 @@ class _Placed(NamedTuple):
 
 
 def backtrace_frame(
-    code: AddressMap, names: AddressNames, text: str, bias: int | str | None, returns: bool | None
+    code: AddressMap,
+    names: AddressNames,
+    text: str,
+    bias: int | str | None,
+    returns: bool | None,
+    module: str | None,
 ) -> pd.DataFrame:
     """`attrs["bias"]` holds the load bias that was used."""
     mentions = list(find_mentions(text))
     if returns is not None:
         mentions = [mention._replace(is_return=returns) for mention in mentions]
-    stems = _stems(names)
+    stems = {_stem(module)} if module else _stems(names)
     own = [mention for mention in mentions if _is_own(mention, stems)]
     shift = _likely_bias(names, own) if bias is None else read_bias(bias)
     placed = [_place(mention, names, stems, shift) for mention in mentions]
@@ -75,7 +81,8 @@ def _stem(name: str) -> str:
 def _stems(names: AddressNames) -> set[str]:
     """Empty when the file's name says nothing: it came as bytes, or is named after its build ID."""
     stems = {_stem(binary.name) for binary in names.opened}
-    is_nameless = len(stems) > 1 or any(
+    stems |= {_stem(os.path.realpath(binary.path)) for binary in names.opened[:1] if binary.path}
+    is_nameless = len(names.opened) > 1 or any(
         re.fullmatch("<bytes>|debuginfo|[0-9a-f]{16,}", stem) for stem in stems
     )
     return set() if is_nameless else stems

@@ -9,6 +9,7 @@ import pandas as pd
 
 from explorer.binary import Problem, container_format
 from explorer.binary.companions import DebugDirs
+from explorer.binary.tables import section_table, symbol_table
 from explorer.core.errors import ExplorerError
 from explorer.core.files import PathLike, Source, source_name
 from explorer.dwarf import frames, search
@@ -24,7 +25,8 @@ from explorer.dwarf.constants import attribute_code
 from explorer.dwarf.entry import Entry
 from explorer.dwarf.line_tables import LineTables
 from explorer.dwarf.loading import Loaded, load_all
-from explorer.dwarf.lookup import line_frame, lookup_frame
+from explorer.dwarf.lookup import line_frame, lookup_frame, range_frame, symbol_entry
+from explorer.dwarf.overview import header_frame, producer_frame
 from explorer.dwarf.qualified import qualified_names
 from explorer.dwarf.source_text import SourceText, read_source_text
 from explorer.dwarf.type_names import TypeNames
@@ -84,6 +86,26 @@ class DebugInfo:
         """What could not be read: source, where and message."""
         return pd.DataFrame(self._problems + self.files.problems, columns=list(Problem._fields), dtype="str")
 
+    @cached_property
+    def headers(self) -> pd.DataFrame:
+        """A row for each file that was read: the one opened or its members, and the companions."""
+        return header_frame(self.binaries, self.companions)
+
+    @cached_property
+    def sections(self) -> pd.DataFrame:
+        """The sections of all those files."""
+        return section_table([*self.binaries, *(companion.binary for companion in self.companions)])
+
+    @cached_property
+    def symbols(self) -> pd.DataFrame:
+        """The symbol table, with C++ and Rust names demangled."""
+        return symbol_table(self.address_names.binaries)
+
+    @cached_property
+    def producers(self) -> pd.DataFrame:
+        """The compilers and options that the units name, commonest first."""
+        return producer_frame(self.units)
+
     def entry(self, id: int) -> Entry:
         """One entry with its attributes decoded."""
         return self._decoder.entry(self.index.checked(id))
@@ -139,14 +161,15 @@ class DebugInfo:
         return lookup_frame(self.address_map, names, names.as_array(addresses, bias))
 
     def backtrace(
-        self, text: str, bias: int | str | None = None, returns: bool | None = None
+        self, text: str, bias: int | str | None = None, returns: bool | None = None, module: str | None = None
     ) -> pd.DataFrame:
         """`lookup` for the addresses in a pasted backtrace or log, each with the line that it stands on.
 
         With no `bias`, the function names in the text settle it if they can. A return address is looked up
-        one byte earlier, inside its call; `returns` overrides what the text's format says of that.
+        one byte earlier, inside its call; `returns` overrides what the format says of that. `module` is
+        what the text calls this file, if it has been renamed.
         """
-        return backtrace_frame(self.address_map, self.address_names, text, bias, returns)
+        return backtrace_frame(self.address_map, self.address_names, text, bias, returns, module)
 
     def variables_at(self, address: int | str, bias: int | str = 0) -> pd.DataFrame:
         """A row for each variable of each inline frame at an address, with where its value is."""
@@ -158,6 +181,14 @@ class DebugInfo:
     def lines(self, unit: int) -> pd.DataFrame:
         """The line table of a unit, by its number in `units`, in the order that it is stored."""
         return line_frame(self.address_map, self.address_names, unit)
+
+    def ranges(self, id: int) -> pd.DataFrame:
+        """The real code of an entry, from `low` up to but not including `high`."""
+        return range_frame(self.address_map, self.index.checked(id))
+
+    def symbol_entry(self, symbol: str, address: int) -> int | None:
+        """The id of the function or variable behind a row of `symbols`."""
+        return symbol_entry(self.address_map, self._decoder, symbol, address)
 
     def source_text(self, file: str, source_dirs: Iterable[PathLike] | PathLike = ()) -> SourceText | None:
         """A file that `lookup` or `lines` names, if it is where it was built or can be found nearby."""

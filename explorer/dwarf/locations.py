@@ -14,6 +14,7 @@ KINDS = (
 )
 
 _STACK_POINTERS = ("sp", "rsp", "esp", "$sp")
+_FRAME_POINTERS = ("rbp", "ebp", "x29", "s0", "$fp")
 _INFIX = {
     **{"plus": "+", "minus": "-", "mul": "*", "div": "/", "mod": "%", "and": "&", "or": "|", "xor": "^"},
     **{"shl": "<<", "shr": ">>>", "shra": ">>", "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">"},
@@ -118,6 +119,8 @@ class LocationWriter:
         if _is_address(operations) or not term.base:
             return Location("static", f"[{term.text}]")
         is_stack = term.base in (*_STACK_POINTERS, "CFA", self._base().base)
+        # These may hold any pointer, but only a frame is addressed downwards.
+        is_stack |= term.base in _FRAME_POINTERS and term.offset < 0
         return Location("stack slot" if is_stack else "memory", f"[{term.text}]")
 
     def _base(self) -> _Term:

@@ -6,13 +6,17 @@ import numpy as np
 import pandas as pd
 
 from explorer.binary import Binary
+from explorer.binary.demangling import demangle
 from explorer.core.columns import nullable
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.threads import map_in_threads
 from explorer.dwarf import line_scan
 from explorer.dwarf.address_map import AddressMap, Frames, Positions
 from explorer.dwarf.address_names import AddressNames
+from explorer.dwarf.attributes import AttributeDecoder
+from explorer.dwarf.lists import address_ranges
 from explorer.dwarf.qualified import qualified_names
+from explorer.dwarf.search import find_named
 
 _FLAGS = {
     "is_stmt": line_scan.IS_STMT,
@@ -98,6 +102,11 @@ def line_frame(code: AddressMap, names: AddressNames, unit: int) -> pd.DataFrame
     rows = tables.run(numbers)
     if numbers and (fault := tables.fault(table)):
         raise DecodeError(f"{fault.source}, {fault.where}: {fault.message}")
+    is_discarded = code.live.is_discarded(rows)
+    distinct, which = np.unique(rows.address, return_inverse=True)
+    frames = code.frames(distinct)
+    entries = frames.entry[frames.depth == 0][which]
+    entries[is_discarded | (rows.flags & (line_scan.END_SEQUENCE | line_scan.ADDRESS_UNKNOWN) != 0)] = -1
     columns = {
         "address": nullable(rows.address.copy(), rows.flags & line_scan.ADDRESS_UNKNOWN != 0),
         "file": tables.paths(rows.table, rows.file),
@@ -105,6 +114,31 @@ def line_frame(code: AddressMap, names: AddressNames, unit: int) -> pd.DataFrame
         "column": rows.column.astype(np.int64),
         "discriminator": rows.discriminator.astype(np.int64),
         **{name: rows.flags & bit != 0 for name, bit in _FLAGS.items()},
-        "discarded": code.live.is_discarded(rows),
+        "discarded": is_discarded,
+        "function": code.index.names(entries),
+        "entry": nullable(entries, entries < 0),
     }
     return pd.DataFrame(columns | _section_columns(names.binaries, rows.address))
+
+
+def range_frame(code: AddressMap, entry: int) -> pd.DataFrame:
+    index = code.index
+    _, lows, highs = address_ranges(index, [entry])
+    # Discarded code still has addresses, but another function or none is found at them.
+    owners, chain = code.functions.covering(lows), [entry, *index.ancestors(entry)]
+    is_real = np.isin(owners, chain) | ((entry < owners) & (owners < index.end[entry]))
+    return pd.DataFrame({"low": lows[is_real], "high": highs[is_real]})
+
+
+def symbol_entry(code: AddressMap, decoder: AttributeDecoder, symbol: str, address: int) -> int | None:
+    if (function := int(code.functions.covering(np.array([address], np.uint64))[0])) >= 0:
+        return function
+    # Compilers number or prefix the symbols of static locals: calls.0 and main.calls.
+    index = code.index
+    for name in dict.fromkeys([symbol, *symbol.split("."), demangle(symbol).rpartition("::")[2]]):
+        named = find_named(index, name, index.with_tag("variable"))
+        for entry in named[index.column(named, "location").is_block].tolist():
+            operations = decoder.entry(entry)["location"].value
+            if operations and operations[0].operands[:1] == (address,):
+                return int(entry)
+    return None

@@ -28,6 +28,7 @@ class Mention(NamedTuple):
 _HEX = r"[0-9a-fA-F]{1,16}\b"
 _RUNTIME = rf"0[xX](?P<runtime>{_HEX})"
 _NAME = r"[\w.$@]{1,500}"
+_FUNCTION = r"[\w.$@:~]{1,500}"
 _FILE = r"[^\s()\[\]+`]{1,500}(?:\+[^\s()\[\]+`0]{0,99}){0,3}"
 _FRAME = r"#(?P<frame>\d{1,9})\s+"
 _IN_FILE = rf"(?P<module>{_FILE}) ?\+ ?0x(?P<file>{_HEX})"
@@ -36,7 +37,7 @@ _IN_SYMBOL = rf"(?<![\w.$@])(?P<symbol>{_NAME})\+0x(?P<offset>{_HEX})"
 # Whether a format's addresses are return addresses. Some tools step back into the call themselves.
 _NEVER, _AFTER_FRAME_0, _ALWAYS, _UNLESS_PC = range(4)
 
-# The first to match a line reads it. Each with the text that it cannot match without, which is faster to find.
+# The first that matches a line reads it. Each starts with a mark that is quicker to look for.
 _FORMATS = [
     (mark, re.compile(pattern), returns)
     for mark, pattern, returns in (
@@ -48,20 +49,20 @@ _FORMATS = [
         (" + 0x", rf"{_FRAME}0x{_HEX} .{{0,999}}\({_IN_FILE}\)", _AFTER_FRAME_0),
         (
             "frame #",
-            rf"frame #(?P<frame>\d{{1,9}}): {_RUNTIME}(?: (?P<module>{_FILE})`(?P<name>{_NAME})?)?",
+            rf"frame #(?P<frame>\d{{1,9}}): {_RUNTIME}(?: (?P<module>{_FILE})`(?P<name>{_FUNCTION})?)?",
             _AFTER_FRAME_0,
         ),
         ("+0x", rf"{_FRAME}0x{_HEX} .{{0,999}}\({_IN_FILE}\)", _NEVER),  # the sanitizers
         (
             "#",
-            rf"{_FRAME}(?=0x(?:\w{{8}}){{1,2}}\b(?! in \S+ [^(])){_RUNTIME}(?: in (?P<name>{_NAME}))?"
+            rf"{_FRAME}(?=0x(?:\w{{8}}){{1,2}}\b(?! in \S+ [^(])){_RUNTIME}(?: in (?P<name>{_FUNCTION}))?"
             r"(?:.* from (?P<module>\S+)\s*$)?",
             _AFTER_FRAME_0,
         ),
-        ("#", rf"{_FRAME}{_RUNTIME}(?: in (?P<name>{_NAME}))?", _NEVER),  # the sanitizers, with symbols
+        ("#", rf"{_FRAME}{_RUNTIME}(?: in (?P<name>{_FUNCTION}))?", _NEVER),  # the sanitizers, with symbols
         (
             "==",
-            rf"==\s+(?:at|by) {_RUNTIME}: (?P<name>{_NAME})?(?:.*\(in (?P<module>[^)]+)\))?",
+            rf"==\s+(?:at|by) {_RUNTIME}: (?P<name>{_FUNCTION})?(?:.*\(in (?P<module>[^)]+)\))?",
             _NEVER,
         ),  # Valgrind
         (" - ", rf"^\s*\d+:\s+{_RUNTIME} - ", _ALWAYS),  # Rust
@@ -79,7 +80,7 @@ _BASES = {"runtime": "runtime", "file": "file", "position": "position", "offset"
 _PROGRAM_COUNTER = re.compile(r"\b(?:[RE]?IP|NIP|pc|epc|PC is at)\b|\(P\)\s*$")
 _LOOSE = re.compile(rf"{_IN_SYMBOL}|\b0[xX](?P<runtime>{_HEX})|\b(?P<bare>[0-9a-fA-F]{{8,16}})\b")
 _LISTED = re.compile(
-    rf"(?:0[xX])?({_HEX})|(?P<symbol>[A-Za-z_.$][\w.$@]*)(?:\+(?P<offset>0[xX]{_HEX}|\d{{1,19}}))?"
+    rf"(?:0[xX])?({_HEX})|(?P<symbol>[A-Za-z_.$][\w.$@]*(?:::[\w~]+)*)(?:\+(?P<offset>0[xX]{_HEX}|\d{{1,19}}))?"
 )
 _SEPARATORS = re.compile(r"[\s,;\[\]'\"]+")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
@@ -108,7 +109,7 @@ def _listed(number: int, line: str) -> list[Mention]:
     for word in words:
         if not (match := _LISTED.fullmatch(word)):
             return []
-        if match[1] and not word.isalpha():
+        if match[1]:
             mentions.append(Mention(number, word, int(match[1], 16)))
         elif match["offset"] or len(words) == 1:
             offset = match["offset"] or "0"
@@ -117,6 +118,9 @@ def _listed(number: int, line: str) -> list[Mention]:
             mentions.append(Mention(number, word, amount, "symbol", symbol, is_certain=bool(match["offset"])))
         else:
             return []
+    # Beside numbers with 0x, a short one without is a row's number.
+    if any(word.lower().startswith("0x") for word in words):
+        return [mention for mention in mentions if not (mention.text.isdigit() and len(mention.text) < 8)]
     return mentions
 
 

@@ -7,12 +7,19 @@ import pandas as pd
 from explorer import dwarf, samples
 from explorer.binary.companions import DebugDirs
 from explorer.core import files
+from explorer.dwarf.address_names import read_bias
+from explorer.widgets.dwarf.addresses import AddressesPage
 from explorer.widgets.dwarf.browsing import TreePage
+from explorer.widgets.dwarf.lines import LinesPage
+from explorer.widgets.dwarf.overview import OverviewPage
 from explorer.widgets.dwarf.page import Page
 from explorer.widgets.dwarf.tag_codes import TagCodesPage
 from explorer.widgets.parts import Explorer, Piece, Source, Tabs, Text, plural, redraws
 
 _OTHER_PAGES: list[type[Page]] = [
+    AddressesPage,
+    LinesPage,
+    OverviewPage,
     TagCodesPage,
 ]
 _SAMPLES = {
@@ -52,7 +59,7 @@ class DwarfExplorer(Explorer):
         self.source.opened(source)
         self._show_problems()
         self._fill(self.tree.tab)
-        self.tabs.open(self.tabs.current)
+        self.tabs.open(self.tabs.current if len(self.info.index) else OverviewPage.tab)
 
     @redraws
     def reveal(self, entry: int) -> None:
@@ -65,6 +72,13 @@ class DwarfExplorer(Explorer):
         """List the entries with a name, a tag or both, and reveal the first definition."""
         self.tabs.open(self.tree.tab)
         self.tree.finder.search(name, tag, regex)
+
+    @redraws
+    def backtrace(self, text: str, bias: int | None = None) -> None:
+        """Look up the addresses in a backtrace or log."""
+        page = self.pages[AddressesPage.tab]
+        assert isinstance(page, AddressesPage)
+        page.show(text, "" if bias is None else f"{read_bias(bias):#x}")
 
     @redraws
     def show_tab(self, title: str) -> None:

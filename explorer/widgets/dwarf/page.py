@@ -6,7 +6,7 @@ from typing import ClassVar, Protocol
 import pandas as pd
 
 from explorer.dwarf import DebugInfo, Entry
-from explorer.widgets.parts import Piece, Stack
+from explorer.widgets.parts import Column, Piece, Stack, hex_text
 
 
 class Host(Protocol):
@@ -56,3 +56,14 @@ class Page(Stack):
 
 def short_tag(tag: str) -> str:
     return tag.removeprefix("DW_TAG_")
+
+
+def short_path(path: str) -> Piece:
+    """The end of a path, which is the part that tells files apart; the whole shows on hover."""
+    parts = path.split("/")
+    return Piece("/".join(["…", *parts[-2:]]) if len(parts) > 3 else path, title=path)
+
+
+def place_columns() -> list[Column]:
+    """What an address means in an object. Frames of linked files lack these columns."""
+    return [Column("section"), Column("section_offset", hex_text)]
