@@ -15,6 +15,8 @@ from explorer.dwarf.address_names import ADDRESS_LIMIT, AddressNames, Extent, re
 from explorer.dwarf.lookup import lookup_frame
 from explorer.dwarf.pasted_addresses import Mention, find_mentions
 
+OTHER_FILE = "in another file: "
+
 _PAGE = 4096
 # A kernel counts the padding after a function in its size.
 _MOST_PADDING = 64
@@ -72,10 +74,13 @@ def _encodable(text: str) -> str:
     return text.encode(errors="backslashreplace").decode()
 
 
+def _base_name(path: str) -> str:
+    return re.split(r"[\\/]", path)[-1]
+
+
 def _stem(name: str) -> str:
     """What stays of a file's name through versions, debug copies and the kernel's spelling of modules."""
-    base = re.split(r"[\\/]", name)[-1]
-    return re.split(r"\.(?:so|ko|debug|dbg|elf)\b", base)[0].replace("-", "_")
+    return re.split(r"\.(?:so|ko|debug|dbg|elf)\b", _base_name(name))[0].replace("-", "_")
 
 
 def _stems(names: AddressNames) -> set[str]:
@@ -99,7 +104,7 @@ def _is_own(mention: Mention, stems: set[str]) -> bool:
 
 def _place(mention: Mention, names: AddressNames, stems: set[str], shift: int) -> _Placed:
     if not _is_own(mention, stems):
-        return _Placed(None, f"in {_encodable(mention.module or '')}, which is not the name of this file")
+        return _Placed(None, OTHER_FILE + _encodable(_base_name(mention.module or "")))
     base = 0
     if mention.counts_from == "runtime":
         base = -shift

@@ -8,6 +8,7 @@ from explorer.binary.demangling import demangle
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo, Entry
 from explorer.dwarf.address_names import read_bias
+from explorer.dwarf.backtrace import OTHER_FILE
 from explorer.widgets.dwarf.page import Page, place_columns, short_path
 from explorer.widgets.parts import (
     Bar,
@@ -41,7 +42,7 @@ class AddressesPage(Page):
             "Load bias", self._set_bias, placeholder="from the text, or 0", live=True, width=20
         )
         self._returns = Choice("Return addresses", _RETURNS, self._update)
-        self._module = Input("Name in the text", self._update, live=True, width=16)
+        self._module = Input("This file is called", self._update, live=True, width=16)
         self._summary = Text(style="muted")
         columns = [
             Column("text_line", title="The line of the pasted text"),
@@ -52,7 +53,7 @@ class AddressesPage(Page):
             Column("file", short_path),
             *map(Column, ("line", "column")),
             Column("symbol", demangle),
-            Column("note", lambda note: Piece(note, "warning")),
+            Column("text", lambda text: Piece(text, "muted")),
         ]
         empty = "Paste a backtrace above, or follow “Variables” from a function in the tree."
         self._frames = Table(
@@ -124,8 +125,9 @@ class AddressesPage(Page):
         self._frames.show(frames)
         self._summary.value = self._summarise(frames) if self._pasted.value.strip() else ""
         self._detail.visible = False
+        self._module.visible = bool(self._module.value or frames["note"].str.startswith(OTHER_FILE).any())
         shown = self._frames.frame
-        if len(known := shown.index[shown["note"].isna()]):
+        if len(known := shown.index[shown["entry"].notna() | shown["line"].notna()]):
             self._frames.select(known[0])
 
     def _summarise(self, frames: pd.DataFrame) -> str:
@@ -148,7 +150,9 @@ class AddressesPage(Page):
             self._source.show(self.host.info, row["file"], row["line"])
 
     def _function(self, row: Record) -> Content:
-        return "" if row["entry"] is None else self.link(row["entry"], row["qualified_name"] or "(unnamed)")
+        if row["entry"] is None:
+            return Piece(row["note"] or "no function entry", "muted", title=row["note"] or "")
+        return self.link(row["entry"], row["qualified_name"] or "(unnamed)")
 
     @staticmethod
     def _mark(variable: Record) -> str:
