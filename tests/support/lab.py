@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.error
 import urllib.request
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -75,6 +76,9 @@ def serve(root, command=JUPYTERLAB):
     server = Server(f"http://127.0.0.1:{port}", secrets.token_hex(16), root)
     env = os.environ | {name: str(root / ".state" / name) for name in STATE_FOLDERS}
     env |= {"JUPYTER_TOKEN": server.token, "PATH": f"{Path(command[0]).parent}{os.pathsep}{env['PATH']}"}
+    if command is JUPYTERLAB:
+        # Lets a notebook import the tests' own helpers.
+        env["PYTHONPATH"] = str(Path(__file__).parents[2])
     for plugin, values in SETTINGS.items():
         path = Path(env["JUPYTERLAB_SETTINGS_DIR"], "@jupyterlab", f"{plugin}.jupyterlab-settings")
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -98,6 +102,8 @@ def serve(root, command=JUPYTERLAB):
 def _answers(server):
     try:
         return bool(server.api("status"))
+    except urllib.error.HTTPError as error:
+        return error.code == 403
     except OSError:
         return False
 

@@ -25,7 +25,8 @@ class Screen:
     @property
     def states(self):
         self.explorer._handle_custom_msg({"event": "hello", "view": "test"}, [])
-        return self.sent.pop()["parts"]
+        self.sent.pop()
+        return self.explorer._sent
 
     def _id(self, part):
         if isinstance(part, Part):

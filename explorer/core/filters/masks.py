@@ -1,6 +1,7 @@
 """Which rows pass a filter. A missing value fails every test but `isna`, and so passes its negation."""
 
 import operator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -26,10 +27,9 @@ def mask(term: Term, frame: pd.DataFrame) -> np.ndarray:
     match term:
         case AllOf(terms) | AnyOf(terms):
             every = isinstance(term, AllOf)
-            result = np.full(len(frame), every)
-            for part in terms:
-                (np.logical_and if every else np.logical_or)(result, mask(part, frame), out=result)
-            return result
+            if not terms:
+                return np.full(len(frame), every)
+            return reduce(operator.and_ if every else operator.or_, (mask(part, frame) for part in terms))
         case Not(inner):
             return ~mask(inner, frame)
         case Missing(name):
@@ -44,10 +44,9 @@ def mask(term: Term, frame: pd.DataFrame) -> np.ndarray:
     codes = column.array.codes
     if np.count_nonzero(passing) > _FEW_CATEGORIES:
         return np.append(passing, False)[codes]
-    result = np.zeros(len(codes), dtype=bool)
-    for code in np.flatnonzero(passing).tolist():
-        result |= codes == code
-    return result
+    if not passing.any():
+        return np.zeros(len(codes), dtype=bool)
+    return reduce(operator.or_, (codes == code for code in np.flatnonzero(passing).tolist()))
 
 
 def _decoded(column: pd.Series) -> pd.Series:
@@ -76,6 +75,9 @@ def _test(term: Compare | Among | Matches, column: pd.Series) -> np.ndarray:
     if column.dtype == object:
         kind = str if isinstance(value, str) else int | float
         return np.array([isinstance(item, kind) and compare(item, value) for item in column], dtype=bool)
+    if isinstance(column.array, pd.arrays.IntegerArray):
+        # pandas' public ways to the plain numbers all copy them, which costs more than comparing.
+        return compare(column.array._data, value) & ~column.array.isna()
     if pd.api.types.is_bool_dtype(column.dtype) and not isinstance(value, bool):
         column = column.astype("Int8")
     result = compare(column, value)

@@ -19,7 +19,8 @@ def script() -> str:
         modules[name] = _IMPORT.sub("", text)
 
     add("main.js")
-    return "\n".join(modules.values())
+    # Every explorer sends the script anew, so indents and comment lines are left behind.
+    return re.sub(r"^\s*(//.*\n\s*)*", "", "\n".join(modules.values()), flags=re.MULTILINE)
 
 
 def stylesheet() -> str:

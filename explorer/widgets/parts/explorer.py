@@ -104,7 +104,8 @@ class Explorer(anywidget.AnyWidget):
             failed = False
             self._change_depth += 1
             if content["event"] == "hello":
-                self._sent = {}
+                # A new view starts from the first drawing, and needs everything if that is out of date.
+                self._sent = self._sent if self._sent == self._first_drawing.get("parts") else {}
             elif part := self._parts.get(content["part"]):
                 failed = self._run(part, content["event"], [*content["arguments"], *buffers])
             self._change_depth -= 1

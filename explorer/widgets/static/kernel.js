@@ -71,7 +71,9 @@ export class Kernel {
     if (answered) this.stopTimers();
     if (answered ? !answered.progress || message.failed : !this.queue.length) this.onStatus(null);
     if (answered && this.queue.length) this.dispatch();
-    this.onChanges(message, answered?.message.part);
+    // Changes sent before this view's first answer build on drawings that it never saw.
+    this.inStep ||= Boolean(answered);
+    if (this.inStep) this.onChanges(message, answered?.message.part);
     answered?.resolve(!message.failed);
   }
 }
