@@ -1,4 +1,4 @@
-"""Loading and searching DWARF. `python -m benchmarks.dwarf` prints the memory that an entry takes."""
+"""Loading and searching DWARF."""
 
 import re
 import resource
@@ -9,6 +9,7 @@ from elftools.elf.elffile import ELFFile
 
 from benchmarks.inputs import debug_python, output_of, vmlinux
 from benchmarks.job import Job
+from benchmarks.measuring import in_fresh_process
 from explorer import dwarf, samples
 
 MOST_BYTES_AN_ENTRY = 80
@@ -82,9 +83,10 @@ def bytes_an_entry(path: Path) -> float:
     return (peak() - before - len(info.index.data)) / count
 
 
-if __name__ == "__main__":
-    measured = bytes_an_entry(vmlinux())
-    print(
-        f"vmlinux: load(...).entries takes {measured:.0f} bytes an entry; the target is {MOST_BYTES_AN_ENTRY}"
-    )
-    raise SystemExit(measured > MOST_BYTES_AN_ENTRY)
+def memory_report() -> str:
+    measured = in_fresh_process(bytes_an_entry, vmlinux())
+    target = f"the target is at most {MOST_BYTES_AN_ENTRY}"
+    return f"vmlinux: `load(...).entries` takes {measured:.0f} bytes an entry at its peak; {target}."
+
+
+REPORTS = [memory_report]

@@ -1,4 +1,7 @@
-"""What a subject's module hands to the runner, in its list `JOBS`."""
+"""What a subject's module hands to the runner, in its list `JOBS`.
+
+Figures that are not a race go in its list `REPORTS`: functions that return Markdown.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
