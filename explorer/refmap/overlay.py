@@ -26,8 +26,8 @@ STATUSES = (
     "valid",
     "not an object",
 )
-_HEAP_BASE = re.compile(r"heap base\W+(?:0x)?([0-9a-f]{6,16})\b", re.IGNORECASE)
-_STACK_POINTER = re.compile(r"top of stack \(sp=(?:0x)?([0-9a-f]{6,16})\)", re.IGNORECASE)
+_HEAP_BASE = re.compile(r"heap\s+base\W+(?:0x)?([0-9a-f]{6,16})\b", re.IGNORECASE)
+_STACK_POINTER = re.compile(r"top\s+of\s+stack\s*\(sp=(?:0x)?([0-9a-f]{6,16})\)", re.IGNORECASE)
 _LONGEST_TEXT = 200
 _FAR_AWAY = 1 << 40
 
