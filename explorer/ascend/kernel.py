@@ -144,11 +144,7 @@ class Kernel:
     def source_frames(self, address: int) -> tuple[SourceFrame, ...]:
         """The source line at `address` and the calls it is inlined into; empty without DWARF."""
         try:
-            return (
-                source_frames(lookup([address]))
-                if (lookup := getattr(self.debug_info, "lookup", None))
-                else ()
-            )
+            return source_frames(self.debug_info.lookup([address])) if self.debug_info else ()
         except ExplorerError as error:
             self.binary.report("DWARF", str(error))
             return ()

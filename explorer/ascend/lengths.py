@@ -5,6 +5,7 @@ import numpy as np
 from explorer.ascend.chips import SCALAR, SIMT
 
 WORD = 4
+LONGEST_INSTRUCTION = 16
 _LONG_SCALAR_MASK = 0xFF800000
 _LONG_SCALAR = 0x15000000
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from explorer.ascend.lengths import WORD
+from explorer.ascend.lengths import LONGEST_INSTRUCTION, WORD
 from explorer.core.dumps import Dump, bare, parse_dumps
 from explorer.core.dumps.dump import quoted
 from explorer.core.errors import DecodeError, ExplorerError
@@ -10,7 +10,6 @@ from explorer.core.errors import DecodeError, ExplorerError
 Code = str | bytes | bytearray | memoryview | Dump
 
 _WORD_DIGITS = 2 * WORD
-_LONGEST_INSTRUCTION = 16
 
 
 @dataclass(frozen=True)
@@ -38,14 +37,15 @@ def _read_bare(text: bare.BareHex, order: str | None) -> Dump:
     is_stream = any(len(group.digits) > _WORD_DIGITS and not group.is_number for group in text.groups)
     if (order or text.order) == "memory" or is_stream or not any(is_word):
         return bare.read(text, order)
-    data = bytearray()
-    for group, word in zip(text.groups, is_word, strict=True):
-        data += _bytes(group, word, is_last=group is text.groups[-1])
+    last = text.groups[-1]
+    data = b"".join(
+        _bytes(group, word, group is last) for group, word in zip(text.groups, is_word, strict=True)
+    )
     line = text.groups[0].line
     if not all(is_word):
-        return Dump(bytes(data), 0, "bare hex", "words", text.notes, line)
+        return Dump(data, 0, "bare hex", "words", text.notes, line)
     numbers = tuple(int(group.digits, 16) for group in text.groups)
-    return WordList(bytes(data), 0, "bare hex", "words", text.notes, line, numbers=numbers)
+    return WordList(data, 0, "bare hex", "words", text.notes, line, numbers=numbers)
 
 
 def _bytes(group: bare.Group, is_word: bool, is_last: bool) -> bytes:
@@ -55,7 +55,7 @@ def _bytes(group: bare.Group, is_word: bool, is_last: bool) -> bytes:
     if not is_word:
         cause = f"{quoted(group.digits)} is not a word; write 8 hex digits, or start it with 0x"
         raise DecodeError(cause, line=group.line)
-    if digits > 2 * _LONGEST_INSTRUCTION:
+    if digits > 2 * LONGEST_INSTRUCTION:
         raise DecodeError(f"{quoted(group.digits)} is longer than any instruction", line=group.line)
-    width = next(width for width in (WORD, 8, _LONGEST_INSTRUCTION) if digits <= 2 * width)
+    width = WORD if digits <= _WORD_DIGITS else 8 if digits <= 2 * _WORD_DIGITS else LONGEST_INSTRUCTION
     return int(group.digits, 16).to_bytes(width, "little")

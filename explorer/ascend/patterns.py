@@ -15,6 +15,8 @@ from explorer.core.files import Source, read_text
 
 _REQUIRED = {"name", "mask", "value"}
 _HEADINGS = {"class": "kind", "byte_size": "size", "mnemonic": "name"}
+# A spreadsheet's error, such as #REF!, is no comment.
+_COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|```)")
 _SEPARATORS = ",;\t|"
 
 
@@ -79,7 +81,7 @@ def _records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     headings: list[str] = []
     separator = ","
     for number, line in enumerate(re.split(r"\r\n?|\n", text.lstrip("\ufeff")), 1):
-        if line.lstrip().startswith("#"):
+        if _COMMENT.match(line):
             continue
         if not headings:
             separator = max(_SEPARATORS, key=line.count)

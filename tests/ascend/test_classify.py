@@ -186,6 +186,7 @@ def test_pattern_tables_as_people_save_them(tmp_path):
         ("950,simt,A,other,4.29E+09,0x0,8", "the mask '4.29E"),
         ("950,vector,A,other,0xFF,0x0,8", "mode is 'vector'"),
         ("310B,simt,A,other,0xFF,0x0,8", "no instruction table"),
+        ("#REF!,simt,A,other,0xFF,0x0,8", "no instruction table"),
         ("950,simt,,other,0xFF,0x0,8", "name is empty"),
     ],
 )

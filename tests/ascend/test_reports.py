@@ -2,7 +2,7 @@
 
 import pytest
 
-from explorer import DecodeError, ExplorerError, ascend, dwarf, samples
+from explorer import DecodeError, ExplorerError, ascend, samples
 from tests.ascend.inputs import END, OTHER, SAMPLE, cells, code, elf
 from tests.support.needs import run
 
@@ -105,12 +105,11 @@ def test_the_memory_unit_has_its_own_estimate():
     assert found["mte_address"].tolist() == [0x54]
 
 
-@pytest.mark.skipif(not hasattr(dwarf.DebugInfo, "lookup"), reason="needs address lookup")
 def test_source_lines_agree_with_llvm_symbolizer():
     found = ascend.load(SAMPLE)[0].locate(samples.path("ascend/report.txt").read_text())
     assert cells(found, "core", "address", "line") == [(5, 0x4C, 57), (6, 0x78, 38)]
     for address, chain in cells(found, "address", "inline_chain"):
-        lines = run("llvm-symbolizer-19", f"--obj={SAMPLE}", hex(address)).split()
+        lines = run("llvm-symbolizer-19", "--functions=short", f"--obj={SAMPLE}", hex(address)).split()
         assert [part for each in chain for part in (each.function, f"{each.file}:{each.line}:0")] == lines
 
 

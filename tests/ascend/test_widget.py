@@ -36,7 +36,7 @@ def test_the_assumed_set_is_shown_and_can_be_chosen():
         >= {"name": "BREAK", "mode": "scalar", "as_simt": "other"}.items()
     )
     screen.choose("Instruction set", "SIMT")
-    assert column(screen, "msdebug_kind") == ["≠ return, 4"]
+    assert column(screen, "msdebug") == ["≠ return, 4"]
     assert "does not settle" not in screen.text
 
 
@@ -85,6 +85,9 @@ def test_a_kernel():
     assert screen.explorer.selection["address"] == 0
     screen.type("Go to", "3c")
     assert screen.explorer.selection["loop_depth"] == 2
+    assert screen.state("Go to function")["selected"] == 1
+    screen.select("Go to function", 2)
+    assert screen.explorer.selection["address"] == 0xC0
     screen.tab("Functions")
     screen.select("Functions", 3)
     assert "SIMD, known from the launch" in screen.text and "0x78 VF synthetic_gather_0" in screen.text
@@ -113,6 +116,16 @@ def test_a_report_leads_to_its_kernel():
     screen.choose("Entry", "scale_0")
     screen.follow("0x70")
     assert (screen.explorer.kernel.name, screen.explorer.selection["address"]) == ("scale_0", 0x70)
+
+
+def test_a_report_shows_the_source(tmp_path):
+    (tmp_path / "gather.cpp").write_text("".join(f"statement {line};\n" for line in range(1, 50)))
+    screen = Screen(AscendExplorer(SAMPLE))
+    screen.explorer.locate(samples.path("ascend/report.txt").read_text())
+    assert "DataCopy at copy.h:57\ninlined in CopyIn at gather.cpp:21" in screen.text
+    screen.follow("CopyIn at gather.cpp:21")
+    screen.type("Source folder", str(tmp_path))
+    assert screen.state("Source")["lit"] == 21 and "statement 21;" in screen.text
 
 
 def test_a_chip_without_a_table():

@@ -1,6 +1,8 @@
 """Hex digits with no addresses: typed by hand, or from `xxd -p` and `od -An`."""
 
 import re
+from itertools import repeat
+from string import hexdigits
 from typing import NamedTuple
 
 from explorer.core.dumps.dump import NUMBER_DIGITS, Dump, group_bytes, quoted, unfinished_repeat
@@ -9,11 +11,13 @@ from explorer.core.errors import DecodeError
 
 _TOKEN = re.compile(r"""\\x[^\s\\,;'"]*|[^\s\\,;:|'"`()\[\]{}，、；]+|\\""")
 _GROUP = re.compile(r"(0x|\\x)?([0-9a-f][0-9a-f_]*)(?:h|u?l{0,2})", re.IGNORECASE)
+PLAIN_HEX = re.compile(r"[\s,]*+(?:(?:0x)?[0-9a-f]++(?:[\s,]++|$))*+", re.IGNORECASE)
 _BINARY = re.compile(r"0b[01_]+", re.IGNORECASE)
 # A hyphen or a slash separates only where it stands between groups: -1 must not pass for 1.
 _JOINER = re.compile(r"(?<=\w)[-/](?=\w)|(?<=\s)[-/](?=\s)")
 _LABEL = re.compile(r"\s*(?:Out\[\d+\]:|(?![0-9a-fA-F]+\b)[A-Za-z_][\w ]{0,40}[:=])|\s*bytes\.fromhex")
 _LINE_COMMENT = re.compile(r"#|//|(?<!\S)--\s")
+_ANY_COMMENT = re.compile(r"[#/-]")
 _LOOKS_LIKE_DATA = re.compile(r"0[xX]\w*|(?=\w*\d)[0-9a-fA-F]*\w?[0-9a-fA-F]*")
 
 
@@ -53,6 +57,9 @@ def scan(lines: Lines) -> BareHex:
     tokens: list[tuple[int, str]] = []
     titles = []
     for number, line in without_comments(lines):
+        if PLAIN_HEX.fullmatch(line):
+            tokens += zip(repeat(number), line.replace(",", " ").split())
+            continue
         if line.strip() == "*":
             raise unfinished_repeat(number)
         found = _tokens(line)
@@ -73,6 +80,8 @@ def scan(lines: Lines) -> BareHex:
 
 
 def without_comments(lines: Lines) -> list[tuple[int, str]]:
+    if not _ANY_COMMENT.search("\n".join(line for _, line in lines.numbered)):
+        return lines.numbered
     kept = []
     opened = None
     for number, line in lines.numbered:
@@ -121,6 +130,8 @@ def _is_title(line: str, stray: str | None) -> bool:
 
 
 def _group(line: int, token: str, hex_widths: set[int]) -> Group:
+    if not token.strip(hexdigits) and not token.startswith(("0b", "0B")):
+        return Group(line, token, False)
     bits = token[2:].replace("_", "")
     # 0b000000 is also a fine group of hex digits, and is one when it is as wide as its neighbours.
     is_hex = len(token) in hex_widths or len(token) in (8, 16) or not 0 < len(bits) <= 128

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from explorer.core.dumps import fields
+from explorer.core.dumps.bare import PLAIN_HEX
 from explorer.core.dumps.dump import Dump, Row, group_bytes, join_rows, quoted, unfinished_repeat
 from explorer.core.dumps.fields import Fields
 from explorer.core.dumps.lines import Lines
@@ -23,6 +24,7 @@ _WITHOUT_TEXT = re.compile(
 )
 _NO_BYTES = re.compile(r"\s*(?:R_\w+|Cannot access memory)")
 _ORPHAN = re.compile(r"\s*+(?:\S{1,18}\s++)?(?:(?:0x)?(?:[0-9a-fA-F]{2})++(?:\s++|$)){3}")
+_LONGEST_TITLE = 100
 
 
 class _Line(NamedTuple):
@@ -60,6 +62,9 @@ def _find_layout(lines: Lines) -> tuple[re.Pattern[str], str] | None:
         return _SPACED, "dump"
     refusal = None
     for number, line in lines.numbered:
+        # Looking for a text column on every line of a long bare dump would double its cost.
+        if number > _LONGEST_TITLE and PLAIN_HEX.fullmatch(line):
+            continue
         for pattern in (_DEBUGGER, _COLON):
             if (match := pattern.fullmatch(line)) and match[2].strip():
                 if kind := _kind_after_colon(line, match[2], pattern):

@@ -9,11 +9,17 @@ from explorer.core.dumps.dump import Dump, quoted
 from explorer.core.dumps.lines import Lines
 from explorer.core.errors import DecodeError
 from explorer.core.limits import REPEATS
+from explorer.core.reader import ByteOrder
 
-_BYTES_START = re.compile(r"""(?:^|[=(:])\s*[bB]['"]""")
+_BYTES_START = re.compile(r"""(?:^|[=(:])[ \t]*+[bB]['"]""", re.MULTILINE)
+_BYTES_OR_COMMENT = re.compile(r"""[bB]['"]|#""")
 _BYTES = re.compile(r"""(?<!\w)[bB](?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")""")
 _BYTES_SURROUNDINGS = re.compile(r"(?:[\w\[\] ]*+[=:])?(?:bytearray|bytes|[\s()+\\])*+(?:#.*)?")
 _OPENING = re.compile(r"\{|(?:^|[=(:])[ \t]*\[(?=\s*-?\d)", re.MULTILINE)
+_MARKED_NUMBER = re.compile(r"\b0x|\b0b[01]{8}|<repeats", re.IGNORECASE)
+# What no list of decimal bytes has: a leading zero, a hex letter, eight digits, or no commas.
+_BARE_HEX = re.compile(r"\b(?:0\d|\d*[a-f][\da-f]*\b|\d{8}\b)|\w\s+\w", re.IGNORECASE)
+_SEPARATOR = re.compile(r",|(?<=\w)\s(?=0[xX])")
 _ELEMENT = re.compile(
     r"(?:\(\w[\w ]*\) ?)?(-?(?:0x[\da-f_]{1,32}|0b[01_]{1,80}|\d{1,24}))(?:[ul]{0,3}|[ui]\d\d?)"
     r"(?: <repeats (\d{1,12}) times>)?",
@@ -29,7 +35,7 @@ _TYPE_SIZES = {
 
 
 def read(lines: Lines, order: str | None) -> list[Dump]:
-    if any(_BYTES_START.search(line) for _, line in lines.numbered):
+    if _BYTES_START.search("\n".join(line for _, line in lines.numbered)):
         return [_read_bytes_literal(lines)]
     return _read_array(without_comments(lines), order)
 
@@ -40,7 +46,7 @@ def _read_bytes_literal(lines: Lines) -> Dump:
         if line.lstrip().startswith("#") or not (pieces or _BYTES_START.search(line)):
             continue
         position, outside = 0, ""
-        while (start := re.compile(r"""[bB]['"]|#""").search(line, position)) and start[0] != "#":
+        while (start := _BYTES_OR_COMMENT.search(line, position)) and start[0] != "#":
             literal = _BYTES.match(line, start.start())
             if not literal:
                 raise DecodeError("the bytes literal never ends", line=number)
@@ -72,30 +78,37 @@ def _read_array(numbered: list[tuple[int, str]], order: str | None) -> list[Dump
     declaration = head.rstrip().rpartition("\n")[2][-200:]
     declared = next((n for kind, n in _TYPE_SIZES.items() if re.search(rf"\b(?:{kind})\b", declaration)), 0)
     body, closed, tail = text[opening.end() :].partition("}" if opening[0] == "{" else "]")
-    is_bare_hex = re.search(r"\b(?:0\d|\d*[a-f][\da-f]*\b|\d{8}\b)|\w\s+\w", body, re.IGNORECASE)
-    if not declared and is_bare_hex and not re.search(r"\b0x|\b0b[01]{8}|<repeats", body, re.IGNORECASE):
+    if not declared and not _MARKED_NUMBER.search(body) and _BARE_HEX.search(body):
         return []
     if not closed:
         raise DecodeError("the array that starts here never ends", line=first_line)
     if re.search(r"[{\[]\s*-?\d[^\]]|\b0x", tail):
         raise DecodeError("more numbers follow this array; paste one array at a time", line=first_line)
-    elements = []
-    for (number, _), line in zip(numbered[index:], body.split("\n"), strict=False):
-        for spelled in filter(None, map(str.strip, re.split(r",|(?<=\w)\s(?=0[xX])", line))):
-            elements.append((number, *_element(spelled, number)))
-    width = declared or _widest([spelled for _, spelled, _, _ in elements])
-    data = bytearray()
-    for number, spelled, value, count in elements:
-        if not -(1 << 8 * width - 1) <= value < 1 << 8 * width:
-            cause = f"{spelled} does not fit in {8 * width} bits; declare the array's type, such as uint32_t"
-            raise DecodeError(cause, line=number)
-        REPEATS.check(len(data) + count * width, f"line {number}")
-        data += (value % (1 << 8 * width)).to_bytes(width, "big" if order == "memory" else "little") * count
+    rows = [
+        (number, list(filter(None, map(str.strip, _SEPARATOR.split(line)))))
+        for (number, _), line in zip(numbered[index:], body.split("\n"), strict=False)
+    ]
+    data, width = _pack(rows, declared, "big" if order == "memory" else "little")
     if length := re.search(r"\[(\d{1,12})\]\s*=\s*$", declaration):
         REPEATS.check(int(length[1]) * width, f"line {first_line}")
         data = data.ljust(int(length[1]) * width, b"\0")
     order = order or ("words" if width > 1 else "memory")
-    return [Dump(bytes(data), 0, "C array" if opening[0] == "{" else "list", order, line=first_line)]
+    return [Dump(data, 0, "C array" if opening[0] == "{" else "list", order, line=first_line)]
+
+
+def _pack(rows: list[tuple[int, list[str]]], declared: int, order: ByteOrder) -> tuple[bytes, int]:
+    """The elements' bytes and width. An array has few distinct spellings, so each is worked out once."""
+    lines = {text: number for number, texts in reversed(rows) for text in texts}
+    elements = {text: _element(text, number) for text, number in lines.items()}
+    width = declared or _widest([spelled for spelled, _, _ in elements.values()])
+    packed = {}
+    for text, (spelled, value, _) in elements.items():
+        if not -(1 << 8 * width - 1) <= value < 1 << 8 * width:
+            cause = f"{spelled} does not fit in {8 * width} bits; declare the array's type, such as uint32_t"
+            raise DecodeError(cause, line=lines[text])
+        packed[text] = (value % (1 << 8 * width)).to_bytes(width, order)
+    REPEATS.check(width * sum(elements[text][2] - 1 for _, texts in rows for text in texts))
+    return b"".join(packed[text] * elements[text][2] for _, texts in rows for text in texts), width
 
 
 def _element(text: str, line: int) -> tuple[str, int, int]:

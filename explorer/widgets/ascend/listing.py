@@ -8,15 +8,17 @@ import pandas as pd
 
 from explorer import ascend
 from explorer.ascend.flow import jump_rows
+from explorer.ascend.lengths import LONGEST_INSTRUCTION
 from explorer.ascend.patterns import Pattern
 from explorer.core.errors import ExplorerError
 from explorer.core.steps import Span
 from explorer.widgets.ascend.detail import Detail
-from explorer.widgets.ascend.texts import KIND, WORD, name_piece
+from explorer.widgets.ascend.texts import KIND, WORD
 from explorer.widgets.parts import (
     Bytes,
     Column,
     Content,
+    Part,
     Piece,
     Record,
     Split,
@@ -25,16 +27,17 @@ from explorer.widgets.parts import (
     hex_text,
     plural,
 )
+from explorer.widgets.parts.rows import records_of
 
 _MOST_LINKS = 12
 _MOST_LOOP_BARS = 8
 
 
 class Listing(Split):
-    """`describe` adds facts about the chosen row."""
+    """`describe` adds facts about the chosen row, and the parts `above` stand over them."""
 
     def __init__(
-        self, describe: Callable[[Record], dict[str, Content]] = lambda row: {}, height: int = 16
+        self, *above: Part, describe: Callable[[Record], dict[str, Content]] = lambda row: {}, height: int
     ) -> None:
         self._describe = describe
         self.table = Table(
@@ -48,9 +51,8 @@ class Listing(Split):
             shortcuts={"msdebug differs": "msdebug_differs == True"},
         )
         self.detail = Detail()
-        styles = {"": "muted"}
-        self.bytes = Bytes("Code", self._byte_clicked, per_line=8, height=4, styles=styles)
-        super().__init__(self.table, Stack(self.detail, self.bytes), share=0.62)
+        self.bytes = Bytes("Code", self._byte_clicked, per_line=8, height=3, styles={"": "muted"})
+        super().__init__(self.table, Stack(*above, self.detail, self.bytes), share=0.64)
         self.bytes.visible = False
 
     def show(
@@ -59,27 +61,30 @@ class Listing(Split):
         chip: str,
         patterns: tuple[Pattern, ...],
         code: Sequence[tuple[int, bytes]] = (),
+        keep_place: bool = True,
     ) -> None:
         """`code` holds the stretches of bytes that the rows were decoded from, each with its address."""
         is_code = "target" in frame
         arrows = jump_rows(frame) if is_code else None
         frame = ascend.mark_loops(frame) if is_code else frame
         self._frame, self._chip, self._patterns, self._code = frame, chip, patterns, code
-        before = self.table.selected
+        before = self.table.selected if keep_place else None
         self.table.columns = list(self._columns(frame, chip))
         self.table.show(frame, arrows=arrows)
         self.detail.clear()
         self.bytes.visible = False
-        if self.table.rows.count():
-            kept = before and before.id in frame.index and self.table.rows.position_of(before.id) is not None
-            self.table.select(before.id if before and kept else self.table.rows.page(0, 1).index[0])
+        if before and self.table.rows.position_of(before.id) is not None:
+            self.table.select(before.id)
+        elif self.table.rows.count():
+            self.table.rows.pick(0)
 
-    def go_to(self, address: int) -> None:
+    def go_to(self, address: int, *, focus: bool = True) -> None:
         label = self._row_at(address)
         if label is None:
             raise ExplorerError(f"no instruction is at {address:#x}")
         self.table.select(label)
-        self.table.rows.focus()
+        if focus:
+            self.table.rows.focus()
 
     def link(self, address: int) -> Piece:
         if self._row_at(address) is None:
@@ -105,9 +110,9 @@ class Listing(Split):
             yield Column("mode", title="The instruction set that this answer assumes")
             yield from (Column(f"as_{mode}", _plain_kind) for mode in ("scalar", "simd", "simt"))
         yield Column("target", self.link)
-        yield Column("msdebug_kind", render=_msdebug, title="What msdebug reports, where that differs")
-        if "function" in frame:
-            yield from (Column("mode"), Column("function", name_piece))
+        yield Column("msdebug", render=_msdebug, title="What msdebug reports, where that differs")
+        if "function" in frame and frame["mode"].nunique() > 1:
+            yield Column("mode")
 
     def _chosen(self, row: Record) -> None:
         facts: dict[str, Content] = {}
@@ -125,12 +130,10 @@ class Listing(Split):
         if sources := self._frame["address"][arrives].tolist():
             more = f"and {len(sources) - _MOST_LINKS:,} more" if len(sources) > _MOST_LINKS else ""
             yield "reached from", [[[self.link(source), " "] for source in sources[:_MOST_LINKS]], more]
-        loop: Content = (
-            [f", in {plural(row['loop_depth'], 'loop')} from ", self.link(row["loop"])]
-            if row["loop_depth"]
-            else ""
-        )
-        yield "block", [self.link(row["block"]), loop]
+        block: list[Content] = [self.link(row["block"])]
+        if row["loop_depth"]:
+            block += [", in the loop at ", self.link(row["loop"]), f" (depth {row['loop_depth']})"]
+        yield "block", block
 
     def _light(self, row: Record) -> None:
         for address, data in self._code:
@@ -144,14 +147,12 @@ class Listing(Split):
 
     def _spans(self, base: int, start: int, stop: int) -> Iterator[Span]:
         addresses = self._frame["address"]
-        near = self._frame[addresses.between(max(base, base + start - 12), base + stop - 1)]
-        for address, size, name in zip(
-            *(near[c].tolist() for c in ("address", "byte_size", "name")), strict=True
-        ):
-            yield Span(address - base, address - base + size, name if isinstance(name, str) else "")
+        near = self._frame[addresses.between(max(base, base + start - LONGEST_INSTRUCTION), base + stop - 1)]
+        for row in records_of(near):
+            yield Span(row["address"] - base, row["address"] - base + row["byte_size"], row["name"] or "")
 
     def _byte_clicked(self, offset: int) -> None:
-        self.go_to(self.bytes.address + offset)
+        self.go_to(self.bytes.address + offset, focus=False)
 
 
 def _mark(row: Record) -> str:

@@ -1,9 +1,7 @@
 """An AI Core error report, placed in the open kernels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
-
-import pandas as pd
 
 from explorer import ascend
 from explorer.core.errors import ExplorerError
@@ -23,6 +21,8 @@ from explorer.widgets.parts import (
     TextArea,
     hex_text,
 )
+from explorer.widgets.parts.rows import records_of
+from explorer.widgets.source_view import SourceView
 
 
 class ReportView(Stack):
@@ -42,8 +42,9 @@ class ReportView(Stack):
         self.cores = Table("Cores", columns, on_select=self._describe, height=4, plain=True)
         self._note = Text(style="warning")
         self._facts = Facts()
+        self._source = SourceView()
         self._around = Code("Instructions around the address")
-        self._result = Stack(self._note, Split(Stack(self.cores, self._facts), self._around))
+        self._result = Stack(self._note, Split(Stack(self.cores, self._facts, self._source), self._around))
         self._result.visible = False
         super().__init__(self.text, self.entry, self._result)
 
@@ -68,43 +69,44 @@ class ReportView(Stack):
 
     def _describe(self, core: Record) -> None:
         self._note.value = core["note"]
-        self._facts.show(self._facts_of(core))
-        around = pd.DataFrame() if core["instructions"] is None else core["instructions"]
-        lines: list[Content] = [
-            [self._link(core, row.address), f"  {word_text(row.word)}  ", _meaning(row)]
-            for row in around.itertuples()
-        ]
-        self._around.show(lines, lit=int(around["reported"].argmax()) if lines else None)
-        self._around.visible = bool(lines)
-
-    def _facts_of(self, core: Record) -> Iterator[tuple[str, Content]]:
-        if core["function"]:
-            yield (
-                "near",
-                [
-                    self._link(core, core["address"]),
-                    " ",
-                    name_piece(core["function"]),
-                    f" + {core['offset']:#x}",
-                ],
-            )
-            frames = "\ninlined in ".join(map(str, core["inline_chain"]))
-            yield "source", frames or Piece("no DWARF covers this address", "muted")
-        if core["mte_address"] is not None:
-            yield "memory unit", [self._link(core, core["mte_address"]), ", estimated from mte error info"]
+        self._around.visible = core["function"] is not None
+        self._source.clear()
+        facts: dict[str, Content] = self._place(core) if core["function"] else {}
         if core["error_code"] is not None:
-            yield "error", f"{core['error_code']:#x} {core['error'] or ''}"
-        yield "reported", f"current {core['current']:#x}\npc start {core['pc_start']:#x}"
+            facts["error"] = f"{core['error_code']:#x} {core['error'] or ''}"
+        facts["reported"] = f"current {core['current']:#x}\npc start {core['pc_start']:#x}"
+        self._facts.show(facts)
 
-    def _link(self, core: Record, address: int) -> Piece:
-        kernel = next(
-            n
-            for n, each in enumerate(self._kernels)
-            if each.name == core["kernel"] and core["entry"] in each.entries
+    def _place(self, core: Record) -> dict[str, Content]:
+        """Show the instructions and the source at the core's address, and return the facts about them."""
+        number, kernel = next(
+            (number, kernel)
+            for number, kernel in enumerate(self._kernels)
+            if kernel.name == core["kernel"] and core["entry"] in kernel.entries
         )
-        return Piece(hex_text(address), action=partial(self._show, kernel, int(address)))
+
+        def link(address: int) -> Piece:
+            return Piece(hex_text(address), action=partial(self._show, number, address))
+
+        around = core["instructions"]
+        lines: list[Content] = [[link(row["address"]), _spelled(row)] for row in records_of(around)]
+        self._around.show(lines, lit=int(around["reported"].argmax()))
+        facts: dict[str, Content] = {
+            "near": [link(core["address"]), " ", name_piece(core["function"]), f" + {core['offset']:#x}"],
+            "source": Piece("no DWARF covers this address", "muted"),
+        }
+        if (frames := core["inline_chain"]) and (info := kernel.debug_info):
+            shows = [partial(self._source.show, info, frame.file, frame.line) for frame in frames]
+            links = [Piece(str(frame), action=show) for frame, show in zip(frames, shows, strict=True)]
+            facts["source"] = [links[0], [["\ninlined in ", outer] for outer in links[1:]]]
+            # The inner frames are usually in the toolkit's headers; the user's own line is the one at hand.
+            at_hand = [bool(frame.file and info.source_text(frame.file)) for frame in frames]
+            shows[at_hand.index(any(at_hand))]()
+        if core["mte_address"] is not None:
+            facts["memory unit"] = [link(core["mte_address"]), ", estimated from mte error info"]
+        return facts
 
 
-def _meaning(row: "pd.Series") -> str:
-    name = row.name if pd.notna(row.name) else ""
-    return name if pd.isna(row.target) else f"{name} {row.target:#x}"
+def _spelled(row: Record) -> str:
+    target = "" if row["target"] is None else f" {row['target']:#x}"
+    return f"  {word_text(row['word'])}  {row['name'] or ''}{target}"
