@@ -1,7 +1,7 @@
 """The simulator's instruction logs, `instr_log.dump` and `instr_popped_log.dump`."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -22,8 +22,16 @@ _CHUNK = 4 << 20
 _SHORTEST_RECORD = len("[0](PC:0):(Binary:0)")
 
 
+class _Classes(NamedTuple):
+    modes: np.ndarray
+    rows: np.ndarray
+    kinds: np.ndarray
+    sizes: np.ndarray
+
+
 class _Piece(NamedTuple):
     records: log_scan.Records
+    classes: _Classes
     pipes: pa.Array
     mnemonics: pa.Array
     operands: pa.Array
@@ -54,21 +62,21 @@ def load_log(path: Source, chip: str = "950", patterns: PatternSource = None) ->
         piece.records.line[:] += first
         piece.skipped[:] += first
     records = log_scan.Records(*map(np.concatenate, zip(*(piece.records for piece in pieces), strict=True)))
-    pipes = _categorical([piece.pipes for piece in pieces])
-    mnemonics = _categorical([piece.mnemonics for piece in pieces])
-    bits = records.bits.view(np.uint64)
-    is_wide = records.digits > 2 * WORD
+    classes = _Classes(*map(np.concatenate, zip(*(piece.classes for piece in pieces), strict=True)))
     columns = {
         "line": records.line,
         "cycle": records.cycle,
         "address": records.address.view(np.uint64),
-        "pipe": pipes,
-        "word": bits.astype(np.uint32),
-        "mnemonic": mnemonics,
-        **_classes(table, bits, is_wide, _modes(table.chip, pipes, mnemonics, is_wide)),
+        "pipe": _categorical([piece.pipes for piece in pieces]),
+        "word": records.bits.astype(np.uint32),
+        "mnemonic": _categorical([piece.mnemonics for piece in pieces]),
+        "kind": pd.Categorical.from_codes(classes.kinds, dtype=KIND_TYPE, validate=False),
+        "name": table.names(classes.rows),
+        "mode": pd.Categorical.from_codes(classes.modes, dtype=MODE_TYPE, validate=False),
+        "byte_size": classes.sizes,
         "id": nullable(records.id, records.id == log_scan.NO_ID),
         "operands": pd.array(pa.chunked_array([piece.operands for piece in pieces]), dtype="str"),
-        "bits": bits,
+        "bits": records.bits.view(np.uint64),
     }
     frame = pd.DataFrame(columns, copy=False)
     frame.attrs["chip"] = table.chip
@@ -102,7 +110,7 @@ def _chunks(data: bytes) -> list[memoryview]:
     return chunks
 
 
-def _scan(chunk: memoryview) -> _Piece:
+def _scan(table: Table, chunk: memoryview) -> _Piece:
     text = np.frombuffer(chunk, np.uint8)
     lines = int(np.count_nonzero(text == ord("\n")))
     room = min(lines, len(text) // _SHORTEST_RECORD) + 1
@@ -117,9 +125,9 @@ def _scan(chunk: memoryview) -> _Piece:
         for offsets, data in texts
     )
     records = log_scan.Records(*(column[:count] for column in records))
-    return _Piece(
-        records, pipes.dictionary_encode(), mnemonics.dictionary_encode(), operands, skipped[:skips], lines
-    )
+    pipes, mnemonics = pipes.dictionary_encode(), mnemonics.dictionary_encode()
+    classes = _classify(table, records, pipes, mnemonics)
+    return _Piece(records, classes, pipes, mnemonics, operands, skipped[:skips], lines)
 
 
 def _categorical(pieces: list[pa.Array]) -> pd.Categorical:
@@ -128,33 +136,25 @@ def _categorical(pieces: list[pa.Array]) -> pd.Categorical:
     return column.set_categories(pd.Index(sorted(filter(None, column.categories)), dtype="str"))
 
 
-def _modes(chip: str, pipes: pd.Categorical, mnemonics: pd.Categorical, is_wide: np.ndarray) -> np.ndarray:
+def _classify(table: Table, records: log_scan.Records, pipes: pa.Array, mnemonics: pa.Array) -> _Classes:
     """The mnemonic's prefix gives the set. Failing that, a vector pipe's 4-byte instructions are SIMD."""
-    modes = np.full(len(is_wide), SCALAR, dtype=np.int8)
-    if chip == "950":
+    bits, is_wide = records.bits.view(np.uint64), records.digits > 2 * WORD
+    modes = np.full(len(bits), SCALAR, dtype=np.int8)
+    if table.chip == "950":
         modes[_starts_with(pipes, "RVEC")] = SIMD
         modes[is_wide & (modes == SIMD)] = SIMT
         modes[_starts_with(mnemonics, "RV_")] = SIMD
         modes[_starts_with(mnemonics, "SIMT_")] = SIMT
-    return modes
-
-
-def _starts_with(column: pd.Categorical, prefix: str) -> np.ndarray:
-    return np.array([*(name.upper().startswith(prefix) for name in column.categories), False])[column.codes]
-
-
-def _classes(table: Table, bits: np.ndarray, is_wide: np.ndarray, modes: np.ndarray) -> dict[str, Any]:
-    rows = np.empty(len(bits), dtype=np.int32)
-    kinds = np.empty(len(bits), dtype=np.int8)
-    sizes = np.empty(len(bits), dtype=np.int64)
+    classes = _Classes(modes, *(np.empty(len(bits), dtype) for dtype in (np.int32, np.int8, np.int64)))
     for mode in mode_codes(table.chip):
         chosen = (modes == mode).nonzero()[0]
-        sizes[chosen] = byte_sizes(table.chip, mode, bits[chosen])
-        rows[chosen] = table.match(bits[chosen], mode, (sizes[chosen] > WORD) & ~is_wide[chosen])
-        kinds[chosen] = table.kinds(rows[chosen], bits[chosen], mode)
-    return {
-        "kind": pd.Categorical.from_codes(kinds, dtype=KIND_TYPE, validate=False),
-        "name": table.names(rows),
-        "mode": pd.Categorical.from_codes(modes, dtype=MODE_TYPE, validate=False),
-        "byte_size": sizes,
-    }
+        words = bits[chosen]
+        sizes = classes.sizes[chosen] = byte_sizes(table.chip, mode, words)
+        rows = classes.rows[chosen] = table.match(words, mode, (sizes > WORD) & ~is_wide[chosen])
+        classes.kinds[chosen] = table.kinds(rows, words, mode)
+    return classes
+
+
+def _starts_with(column: pa.DictionaryArray, prefix: str) -> np.ndarray:
+    matches = [name.upper().startswith(prefix) for name in column.dictionary.to_pylist()]
+    return np.array(matches, dtype=bool)[column.indices.to_numpy()]
