@@ -31,23 +31,24 @@ class FrameRows(Rows):
 
     def keep(self, passing: np.ndarray | None) -> None:
         """Show only the rows of the mask, or all of them."""
-        self._passing = None if passing is None else np.flatnonzero(passing)
+        self.passing = None if passing is None else np.flatnonzero(passing)
+        """The positions of the rows that pass, in the frame's own order."""
         self._arrange(self.sorting)
 
     def _arrange(self, sorting: tuple[str, bool] | None) -> None:
-        self._order = self._passing if sorting is None else self._sorted(*sorting)
+        self._order = self.passing if sorting is None else self._sorted(*sorting)
         self.sorting = sorting
         self.top = 0
         self.position = None if self.selected is None else self.position_of(self.selected.id)
 
     def _sorted(self, name: str, ascending: bool) -> np.ndarray:
-        column = self.source[name] if self._passing is None else self.source[name].take(self._passing)
+        column = self.source[name] if self.passing is None else self.source[name].take(self.passing)
         if isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered:
             column = column.cat.reorder_categories(column.cat.categories.sort_values())
         elif column.dtype == object and pd.api.types.infer_dtype(column) != "integer":
             column = column.astype("str")
         order = column.reset_index(drop=True).sort_values(ascending=ascending, kind="stable").index.to_numpy()
-        return order if self._passing is None else self._passing[order]
+        return order if self.passing is None else self.passing[order]
 
     def on_sort(self, number: int) -> None:
         """Ascending, then descending, then as given."""

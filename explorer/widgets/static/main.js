@@ -2,6 +2,7 @@
 import { BytesView } from "./bytes.js";
 import { ButtonView, ChoiceView, InputView, SliderView, ToggleView, UploadView } from "./controls.js";
 import { el } from "./dom.js";
+import { HeatView } from "./heat.js";
 import { Kernel } from "./kernel.js";
 import { SplitView, StackView, TabsView } from "./layout.js";
 import { MenuView } from "./menu.js";
@@ -18,6 +19,7 @@ const VIEWS = {
   code: CodeView,
   facts: FactsView,
   grid: GridView,
+  heat: HeatView,
   input: InputView,
   menu: MenuView,
   rows: RowsView,
