@@ -50,6 +50,7 @@ class Segment(NamedTuple):
     """None when the segment is passive or its address is known only at run time."""
     data: bytes
     name: str | None
+    is_passive: bool = False
 
 
 class _Imports(NamedTuple):
@@ -93,6 +94,11 @@ class Module:
         return self._names[_GLOBAL]
 
     @cached_property
+    def declared_function_names(self) -> dict[int, str]:
+        """Those of the name section alone, which are what an engine prints."""
+        return self._declared_names[_FUNCTION]
+
+    @cached_property
     def memories(self) -> list[Memory]:
         own = [_read_memory(reader, imported=False) for reader in _vector(self._contents("memory"))]
         return self._imports.memories + own
@@ -105,7 +111,7 @@ class Module:
             memory = reader.uleb128() if mode == _NAMES_ITS_MEMORY else 0
             address = None if mode == _PASSIVE else _read_address(reader)
             name = self._names[_SEGMENT_NAMES].get(len(segments))
-            segments.append(Segment(memory, address, reader.take(reader.uleb128()), name))
+            segments.append(Segment(memory, address, reader.take(reader.uleb128()), name, mode == _PASSIVE))
         return segments
 
     def symbols(self) -> Symbols:
@@ -160,6 +166,13 @@ class Module:
         # Engines run a module whose custom sections are damaged, so those never make it unreadable.
         with suppress(DecodeError):
             names[_FUNCTION].update(_linking_function_names(self._contents("linking", custom=True)))
+        for kind, declared in self._declared_names.items():
+            names[kind].update(declared)
+        return names
+
+    @cached_property
+    def _declared_names(self) -> dict[int, dict[int, str]]:
+        names: dict[int, dict[int, str]] = {_FUNCTION: {}, _GLOBAL: {}, _SEGMENT_NAMES: {}}
         with suppress(DecodeError):
             for kind, part in _subsections(self._contents("name", custom=True)):
                 if kind in _NAME_SUBSECTIONS or kind == _SEGMENT_NAMES:

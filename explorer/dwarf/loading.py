@@ -33,7 +33,11 @@ class Loaded:
 
 
 def load_all(source: files.Source, debug_dirs: search.DebugDirs) -> Loaded:
-    return _Loader(read_binaries(source), debug_dirs).load()
+    return load_binaries(read_binaries(source), debug_dirs)
+
+
+def load_binaries(binaries: list[Binary], debug_dirs: search.DebugDirs = None) -> Loaded:
+    return _Loader(binaries, debug_dirs).load()
 
 
 def _spelling(binary: Binary, spellings: Sequence[str] = (PLAIN, SPLIT, EARLY_LTO)) -> str | None:

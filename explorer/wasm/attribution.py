@@ -1,0 +1,125 @@
+"""Which function, position and opcode each event really has, and how far that can be trusted."""
+
+import numpy as np
+import pandas as pd
+
+from explorer.binary.wasm import Module
+from explorer.core.columns import categorical, nullable
+from explorer.core.errors import ExplorerError
+from explorer.wasm import codes, opcodes
+from explorer.wasm.arrays import distinct_rows, plain, present
+from explorer.wasm.sites import Access, Code, Site
+from explorer.wasm.table import Printed
+
+_OPCODE_NAMES = [traced.name for traced in opcodes.TRACED.values()]
+_OPCODE_CODES = {opcode: code for code, opcode in enumerate(opcodes.TRACED)}
+
+
+class ModuleMismatchError(ExplorerError):
+    """The trace was not recorded from this module, or not from it alone."""
+
+    def __init__(self, mismatch: str) -> None:
+        super().__init__(mismatch)
+        self.mismatch = mismatch
+
+    def __str__(self) -> str:
+        return (
+            f"{self.mismatch}. Was it rebuilt since? If the trace covers several modules, pass partial=True"
+        )
+
+
+def mark_doubts(printed: Printed) -> np.ndarray:
+    """Add `attribution` as far as the text alone tells. Returns which events inlining may have moved."""
+    events, dialects = printed.events, printed.dialects
+    may_be_inlined = events["tier"].array.codes == codes.TURBOFAN
+    # Tracing calls turns inlining off.
+    if may_be_inlined.any() and not (events["kind"].array.codes >= codes.CALL).any():
+        is_old = (dialects == codes.NODE_16).any()
+        may_be_inlined &= (dialects >= codes.NODE_24) | ((dialects == codes.ABSENT) & ~is_old)
+    else:
+        may_be_inlined[:] = False
+    events["attribution"] = categorical(may_be_inlined * np.int8(codes.DOUBTFUL), codes.ATTRIBUTIONS)
+    return may_be_inlined
+
+
+def check_against(module: Module, printed: Printed, may_be_inlined: np.ndarray, partial: bool) -> list[str]:
+    """Put the module's answer in the events, keeping what was printed beside it. Returns notes.
+
+    With `partial`, lines that do not fit the module become unknown instead of an error.
+    """
+    events, code = printed.events, Code(module)
+    kind = plain(events, "kind")
+    ids = np.flatnonzero(kind < codes.CALL)
+    columns = {name: plain(events, name) for name in ("function", "position", "type", "tier")}
+    columns |= {"kind": kind, "operand": plain(events, "memory") | plain(events, "global_index")}
+    columns |= {"dialect": printed.dialects, "may_be_inlined": may_be_inlined}
+    small = [columns[name][ids].astype(np.int64) + 1 for name in ("kind", "tier", "dialect", "type")]
+    shape = small[0] | small[1] << 4 | small[2] << 8 | np.minimum(small[3], codes.REF + 1) << 12
+    numbers, examples = distinct_rows(*(columns[n][ids] for n in ("function", "position", "operand")), shape)
+    examples = ids[examples]
+    sites = list(map(Site._make, zip(*(columns[f][examples].tolist() for f in Site._fields), strict=True)))
+    answers = code.resolve(sites)
+
+    printed_opcodes = events["opcode"].iloc[examples].tolist()
+    for row, (answer, opcode) in enumerate(zip(answers, printed_opcodes, strict=True)):
+        is_checkable = answer and not sites[row].may_be_inlined and opcode in _OPCODE_NAMES
+        if answer and is_checkable and opcodes.TRACED[answer[0].opcode].name != opcode:
+            answers[row] = None
+    complaints = _access_complaints(events, examples, answers) + _call_complaints(module, code, printed)
+    if complaints and not partial:
+        raise ModuleMismatchError(f"{module.binary.name} does not match the trace: {complaints[0]}")
+
+    verdicts = np.array(list(map(_verdict, sites, answers)), dtype=np.int64).reshape(-1, 5).T
+    _apply(events, ids, *(verdict[numbers] for verdict in verdicts))
+    return [f"Only part of the trace fits {module.binary.name}: {text}." for text in complaints]
+
+
+def _access_complaints(events: pd.DataFrame, examples: np.ndarray, answers: list) -> list[str]:
+    misfits = examples[[answer is None for answer in answers]] if answers else examples
+    if not len(misfits):
+        return []
+    first = {name: events[name].iloc[misfits.min()] for name in ("line", "kind", "function", "position")}
+    return [
+        f"the module has no {first['kind']} at {first['position']:#x} in function {first['function']} like "
+        f"that on line {first['line']} ({len(misfits):,} of {len(answers):,} positions do not fit)"
+    ]
+
+
+def _call_complaints(module: Module, code: Code, printed: Printed) -> list[str]:
+    called = printed.events["function"][printed.events["kind"] == "call"].unique().tolist()
+    if missing := [function for function in called if not code.has_body(function)]:
+        return [f"function {missing[0]} is called, and the module has no such body"]
+    for function, name in printed.names:
+        known = module.declared_function_names.get(function)
+        if known is not None and known != name and known.isprintable():
+            return [f"function {function} is {name!r} in the trace and {known!r} in the module"]
+    return []
+
+
+def _verdict(site: Site, answer: list[Access] | None) -> tuple[int, int, int, int, int]:
+    """The attribution, function, position, opcode and kind."""
+    if answer and len(answer) == 1:
+        function, position, opcode, _ = answer[0]
+        attribution = codes.TRUSTED if function == site.function else codes.REPAIRED
+        return attribution, function, position, _OPCODE_CODES[opcode], opcodes.TRACED[opcode].kind
+    possible = {access.opcode for access in answer or ()}
+    kind = site.kind
+    if kind > codes.STORE and site.may_be_inlined and site.dialect == codes.NODE_26:
+        kind = opcodes.TRACED[min(possible)].kind if len(possible) == 1 else codes.GLOBAL_UNKNOWN
+    return codes.UNKNOWN, 0, 0, _OPCODE_CODES[min(possible)] if len(possible) == 1 else codes.ABSENT, kind
+
+
+def _apply(events: pd.DataFrame, ids: np.ndarray, *verdicts: np.ndarray) -> None:
+    def with_verdict(column: str, verdict: np.ndarray) -> np.ndarray:
+        values = plain(events, column)
+        values[ids] = verdict
+        return values
+
+    attribution = with_verdict("attribution", verdicts[0])
+    events["attribution"] = categorical(attribution, codes.ATTRIBUTIONS)
+    for column, verdict in zip(("function", "position"), verdicts[1:3], strict=True):
+        events[f"printed_{column}"] = events[column]
+        missing = ~present(events, column) | (attribution == codes.UNKNOWN)
+        events[column] = nullable(with_verdict(column, verdict), missing)
+    events["opcode"] = categorical(with_verdict("opcode", verdicts[3]), _OPCODE_NAMES)
+    events["kind"] = categorical(with_verdict("kind", verdicts[4]), codes.KINDS)

@@ -1,0 +1,110 @@
+"""Turns one chunk of lines into events and skipped lines."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from explorer.core.files import visible_text
+from explorer.wasm import codes, damage
+from explorer.wasm.scan import scan
+from explorer.wasm.tokens import PADDING, overlapping_words
+
+# The shortest lines of each sort, `1:}` and `x`, bound how many a chunk can hold.
+_SHORTEST_EVENT, _SHORTEST_REJECT, _SHORTEST_WITH_WORD = 4, 2, 16
+# V8 prints six significant digits.
+_DECIMAL_TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True)
+class Block:
+    """Lines count from 0 at the chunk's start. A reference's `type` is REF + 1 + its index in `types`."""
+
+    offset: int
+    length: int
+    line_count: int
+    events: np.ndarray
+    words: list[bytes]
+    types: list[str]
+    skipped: pa.Table | None
+
+
+class Workspace:
+    """The buffers for one chunk. Reusing them saves more time in page faults than the scan takes."""
+
+    def __init__(self, capacity: int) -> None:
+        self._buffer = bytearray(capacity + 2 * PADDING)
+        self.chunk = memoryview(self._buffer)[PADDING:-PADDING]
+        self._events = np.empty(capacity // _SHORTEST_EVENT + 1, codes.EVENT)
+        self._rejects = np.empty(capacity // _SHORTEST_REJECT + 1, codes.SPAN)
+        self._words = np.empty(capacity // _SHORTEST_WITH_WORD + 1, codes.WORD)
+        self._slots = np.empty((1 << len(self._words).bit_length()) + 1, np.int32)
+
+    def scan(self, offset: int, length: int, is_cut: bool) -> Block:
+        events, rejects, line_count = self._scan(length)
+        lines = self._pieces(rejects["start"], rejects["end"]) if len(rejects) else None
+        if lines is not None and (prefixes := damage.program_prefixes(lines)).any():
+            # Program output with no newline lands in front of a trace line. Blank it and read again.
+            prefixed = rejects["line"].copy()
+            for start, count in zip(rejects["start"].tolist(), prefixes.tolist(), strict=True):
+                self._buffer[start : start + count] = b" " * count
+            events, rejects, line_count = self._scan(length)
+            lines = lines.take(np.searchsorted(prefixed, rejects["line"]))
+
+        doubts = {damage.DISAGREES: self._read_floats(events)}
+        if is_cut and len(events) and events["line"][-1] == line_count - 1:
+            is_open = events["flags"][-1] & (codes.OPEN_ENDED | codes.FLOAT_FROM_TEXT)
+            doubts[damage.UNFINISHED] = np.array([len(events) - 1] if is_open else [], dtype=np.intp)
+        parts = []
+        if lines is not None and len(lines):
+            parts.append(damage.describe(rejects["line"], lines))
+            doubts[damage.INTERLEAVED] = damage.interleaved(events, rejects["line"], lines)
+        if dropped := {reason: rows for reason, rows in doubts.items() if len(rows)}:
+            for reason, rows in dropped.items():
+                numbers = events["line"][rows]
+                parts.append(damage.describe(numbers, self._lines(length, numbers), reason))
+            events = np.delete(events, np.concatenate(list(dropped.values())))
+
+        spans = self._words[["start", "end"]][: self._slots[-1]].tolist()
+        words = [bytes(self._buffer[start:end]) for start, end in spans]
+        skipped = pa.concat_tables(parts).sort_by("line") if parts else None
+        return Block(offset, length, line_count, events, words, self._name_references(events), skipped)
+
+    def _scan(self, length: int) -> tuple[np.ndarray, np.ndarray, int]:
+        self._slots[:] = 0
+        text = overlapping_words(self._buffer)
+        counts = scan(text, PADDING, PADDING + length, self._events, self._rejects, self._slots, self._words)
+        return self._events[: counts[0]], self._rejects[: counts[1]], counts[2]
+
+    def _pieces(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+        """Copies of these spans of the buffer, which are in order and apart."""
+        bounds = np.column_stack([starts, ends]).astype(np.int32).ravel()
+        buffers = [None, pa.py_buffer(bounds), pa.py_buffer(self._buffer)]
+        with_gaps = pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
+        return with_gaps.take(np.arange(0, len(bounds), 2))
+
+    def _lines(self, length: int, numbers: np.ndarray) -> pa.Array:
+        ends = PADDING + np.flatnonzero(np.frombuffer(self.chunk[:length], np.uint8) == ord("\n"))
+        return self._pieces(np.append(PADDING, ends + 1)[numbers], ends[numbers])
+
+    def _read_floats(self, events: np.ndarray) -> np.ndarray:
+        """Fill in the floats that have no bits. Returns the rows whose bits are not their decimal."""
+        rows = np.flatnonzero(events["flags"] & (codes.FLOAT_FROM_TEXT | codes.FLOAT_TO_CHECK))
+        if not len(rows):
+            return rows
+        texts = self._pieces(events["text_start"][rows], events["text_end"][rows])
+        printed = texts.cast(pa.string()).cast(pa.float64()).to_numpy()
+        has_bits = events["flags"][rows] & codes.HAS_BITS > 0
+        events["float_value"][rows[~has_bits]] = printed[~has_bits]
+        with np.errstate(all="ignore"):
+            agrees = np.isclose(printed, events["float_value"][rows], rtol=_DECIMAL_TOLERANCE, atol=0)
+        return rows[has_bits & ~agrees]
+
+    def _name_references(self, events: np.ndarray) -> list[str]:
+        rows = np.flatnonzero(events["type"] == codes.REF)
+        if not len(rows):
+            return []
+        names = pc.dictionary_encode(self._pieces(events["text_start"][rows], events["text_end"][rows]))
+        events["type"][rows] = codes.REF + 1 + names.indices.to_numpy()
+        return [visible_text(name) or codes.TYPES[codes.REF] for name in names.dictionary.to_pylist()]

@@ -1,0 +1,98 @@
+"""The compiled walk over function bodies, which finds where instructions really start."""
+
+import numpy as np
+
+from explorer.core.compiler import compiled
+from explorer.wasm import opcodes
+
+INSTRUCTION = np.dtype([("function", "i8"), ("position", "i8"), ("opcode", "i8"), ("operand", "i8")])
+"""The operand is the index of the memory, the global or the function called."""
+
+_NAMES_ITS_MEMORY = 0x40
+_TYPE_PREFIXES = (0x62, 0x63, 0x64, 0x65)  # exact, ref null, ref, shared
+_CATCH_ALL = 2
+
+
+@compiled(helper=True)
+def _number(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
+    """A LEB128 number, of which 35 bits are kept. Past `end`, the place returned is beyond it too."""
+    value = shift = 0
+    while at < end:
+        if shift < 35:
+            value |= int(data[at] & 0x7F) << shift
+        shift += 7
+        at += 1
+        if data[at - 1] < 0x80:
+            return value, at
+    return 0, end + 1
+
+
+@compiled(helper=True)
+def _after_type(data: np.ndarray, at: int, end: int) -> int:
+    while at < end and _TYPE_PREFIXES[0] <= data[at] <= _TYPE_PREFIXES[-1]:
+        at += 1
+    return _number(data, at, end)[1]
+
+
+@compiled(helper=True)
+def _after_vector(data: np.ndarray, at: int, end: int, immediate: int) -> int:
+    count, at = _number(data, at, end)
+    while count and at <= end:
+        count -= 1
+        if immediate == opcodes.TYPES:
+            at = _after_type(data, at, end)
+            continue
+        first, at = _number(data, at, end)
+        if immediate == opcodes.CATCHES:
+            for _ in range(2 if first < _CATCH_ALL else 1):
+                at = _number(data, at, end)[1]
+    return at
+
+
+@compiled
+def scan_bodies(data: np.ndarray, bodies: np.ndarray, found: np.ndarray, read_until: np.ndarray) -> int:
+    """Put every access and call of the (start, end) `bodies` in `found`, and return their count.
+
+    `read_until` gets each body's end, or the place of the first instruction that is not known.
+    """
+    count = 0
+    for function in range(len(bodies)):
+        at, end = bodies[function, 0], bodies[function, 1]
+        groups, at = _number(data, at, end)
+        while groups and at <= end:
+            at = _after_type(data, _number(data, at, end)[1], end)
+            groups -= 1
+        position = min(at, end)
+        while at < end:
+            opcode, operand, at = np.int64(data[at]), -1, at + 1
+            if opcodes.FIRST_PREFIX <= opcode <= opcodes.LAST_PREFIX:
+                number, at = _number(data, at, end)
+                opcode = (opcode - opcodes.FIRST_PREFIX + 1) * opcodes.PAGE + min(number, opcodes.PAGE - 1)
+            for immediate in opcodes.IMMEDIATES[opcode]:
+                if immediate == opcodes.NONE:
+                    break
+                if immediate == opcodes.INVALID:
+                    at = end + 1
+                elif immediate == opcodes.NUMBER:
+                    at = _number(data, at, end)[1]
+                elif immediate == opcodes.OPERAND:
+                    operand, at = _number(data, at, end)
+                elif immediate == opcodes.MEMARG:
+                    alignment, at = _number(data, at, end)
+                    operand, at = _number(data, at, end) if alignment & _NAMES_ITS_MEMORY else (0, at)
+                    at = _number(data, at, end)[1]
+                elif immediate == opcodes.BYTE or immediate == opcodes.FOUR_BYTES:
+                    at += 1 if immediate == opcodes.BYTE else 4
+                elif immediate == opcodes.TYPE:
+                    at = _after_type(data, at, end)
+                else:
+                    at = _after_vector(data, at, end, immediate)
+            if at > end:
+                break
+            if operand >= 0:
+                item = found[count]
+                item.function, item.position, item.opcode, item.operand = function, position, opcode, operand
+                count += 1
+            position = at
+        read_until[function] = position
+    return count

@@ -1,0 +1,83 @@
+"""Says why a line is not an event: it is the program's own output, or it is cut or torn.
+
+V8 writes call lines, and on Node 24 memory lines, in several pieces. Worker threads mix their pieces,
+and a full pipe drops some.
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from explorer.wasm import codes
+
+OUTPUT = "not a trace line"
+TORN = "torn: pieces of several trace lines"
+FRAGMENT = "torn: a piece of a trace line"
+CUT = "cut or damaged: the trace line is incomplete"
+DISAGREES = "cut or damaged: the value is incomplete, or its decimal and bits disagree"
+UNFINISHED = "cut: the file ends with no newline, so the value may be incomplete"
+INTERLEAVED = "torn: the value may belong to another thread's line"
+
+_SHOWN_BYTES = 200
+_FEW_LINES = 10
+
+_ACCESS = r"(liftoff|turbofan)\s+func"
+_DEPTH = r"\d+:\s+(\.\.\.)?"
+_CALL = rf"{_DEPTH}[~*]wasm-function\["
+# V8 pads a depth to four places. Program output is less likely to end like a return if that is required.
+_RETURN = r"(   \d|  \d\d| \d\d\d|\d\d\d\d): +(\.\.\.)?\}( -> |$)"
+_TYPE = r"(i8|i16|i32|i64|f32|f64|s128):"
+_VALUE_PIECE = rf"^\s*({_TYPE}|-?[\d.]* / [0-9a-f]+($|lif|tur| ))"
+_PIECE = (
+    rf"{_VALUE_PIECE}|^\s*\d+:\s*(\.\.\.)?[~*}}]|^ +\d+:( |$)|^[~}}]\s+\d+:|^\}}? -> |wasm-function\[|\d val:"
+)
+
+# The first that matches gives the reason.
+_REASONS = (
+    (rf"\S.*{_ACCESS}|val:.*\d:  |^\s*\d+:\s+\d+:\s|\S.*{_CALL}.*{_CALL}", TORN),
+    (rf"^\s*{_ACCESS}.* val: *\S", DISAGREES),
+    (rf"^\s*(liftoff|turbofan)\b|^\s*{_CALL}|^(l|li|lif|lift|lifto|liftof|turbo?f?a?)$", CUT),
+    (_PIECE, FRAGMENT),
+)
+
+
+def _matches(lines: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(lines, pattern).to_numpy(zero_copy_only=False)
+
+
+def program_prefixes(lines: pa.Array) -> np.ndarray:
+    """For each line, how many bytes of program output come before a trace line; 0 if there is none."""
+    starts = pc.find_substring_regex(lines, rf"{_ACCESS}|{_CALL}|{_RETURN}").to_numpy().clip(0)
+    rows = np.flatnonzero(starts)
+    if len(rows):
+        found = zip(lines.take(rows).to_pylist(), starts[rows].tolist(), strict=True)
+        prefixes = pa.array([line[:start] for line, start in found], pa.binary())
+        starts[rows[_matches(prefixes, rf"{_PIECE}|^\s*([~*}}]\s*)?$|(liftoff|turbofan)\s*(f|fu|fun)?$")]] = 0
+    return starts
+
+
+def interleaved(events: np.ndarray, numbers: np.ndarray, lines: pa.Array) -> np.ndarray:
+    """The rows of `events` that look whole but came while another thread owed a value.
+
+    Node 24 writes a line's head and its value apart. Between a head that lost its value and the value
+    that turns up alone, any head can be followed by the other thread's value.
+    """
+    heads, ends = (pc.count_substring_regex(lines, piece).to_numpy() for piece in ("val:", " / [0-9a-f]{2}"))
+    owed = np.append(0, np.cumsum(heads - ends))
+    # A value that never turns up was lost, not delayed, unless threads are plainly at work.
+    settled = np.minimum.accumulate(owed[::-1])[::-1]
+    if np.count_nonzero(owed > settled) > _FEW_LINES:
+        settled = owed.min()
+    is_owed = (owed > settled)[np.searchsorted(numbers, events["line"])] & heads.any()
+    return np.flatnonzero(is_owed & (events["dialect"] == codes.NODE_24))
+
+
+def describe(numbers: np.ndarray, lines: pa.Array, reason: str | None = None) -> pa.Table:
+    """The rows of `skipped` for these lines, with the reason that their text shows unless one is given."""
+    if reason:
+        reasons = pa.repeat(reason, len(lines))
+    else:
+        first = np.select([_matches(lines, pattern) for pattern, _ in _REASONS], range(len(_REASONS)), -1)
+        reasons = pa.array([OUTPUT, *(text for _, text in _REASONS)]).take(first + 1)
+    text = pc.binary_slice(lines, 0, _SHOWN_BYTES)
+    return pa.table({"line": numbers.astype(np.int64), "reason": reasons, "text": text})

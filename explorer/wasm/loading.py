@@ -1,0 +1,119 @@
+"""Opening traces: text, gzipped text, pasted lines, and our own Parquet files."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import pandas as pd
+
+from explorer.binary.wasm import MAGIC, Module
+from explorer.core import limits, progress
+from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.files import PathLike, Source, new_file, open_source, source_name, source_path
+from explorer.wasm import damage, parquet
+from explorer.wasm.blocks import Block
+from explorer.wasm.chunks import CHUNK_BYTES, GZIP_ERRORS, read_blocks, unzipped
+from explorer.wasm.table import Printed, Table
+from explorer.wasm.text import TraceText
+from explorer.wasm.trace import ModuleSource, Trace, as_module
+
+# The text of a file up to this size stays in memory, so rewriting the file changes nothing.
+_KEPT_BYTES = 16 << 20
+_SNIFFED_BYTES = 1 << 20
+_ROW_GROUP_EVENTS = 250_000
+_TRACE_LINE = re.compile(rb"(liftoff|turbofan) +func:? *\d+[:+]0x|\d: +[~*]wasm-function\[\d")
+
+
+def load(path: Source, module: ModuleSource = None, *, partial: bool = False) -> Trace:
+    """Read V8's trace lines from a file or bytes, plain or gzipped, or a file that `to_parquet` wrote.
+
+    With the `module` that was run, events gain names, opcodes and source lines. A module that does not
+    match is an error, unless `partial` says that the trace covers other modules too.
+    """
+    trace = read_trace(path, source_name(path), as_module(module), partial)
+    _refuse_other_text(trace.name, len(trace.events), trace.skipped)
+    return trace
+
+
+def read_trace(path: Source, name: str, module: Module | None, partial: bool) -> Trace:
+    with open_source(path) as stream:
+        if parquet.is_parquet(stream):
+            return Trace(parquet.read(stream, name), name, None, module, partial)
+        file = source_path(path)
+        is_kept = file is None or _size(stream) <= _KEPT_BYTES
+        text = TraceText(stream.read() if file is None or is_kept else file.absolute())
+        printed = _gather(stream, text, pasted=False)
+    return Trace(printed, name, text, module, partial)
+
+
+def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> Trace:
+    """Read pasted trace lines."""
+    if not isinstance(text, str):
+        raise ExplorerError(f"parse takes text, not {type(text).__name__}; load takes paths and bytes")
+    limits.PASTE.check(len(text))
+    # Browsers and chat programs turn runs of spaces into no-break spaces.
+    kept = TraceText(text.replace("\xa0", " ").encode("utf-8", "backslashreplace"))
+    with open_source(kept.source) as stream:
+        return Trace(_gather(stream, kept, pasted=True), "pasted lines", kept, as_module(module), partial)
+
+
+def to_parquet(trace_path: Source, out: PathLike, *, overwrite: bool = False) -> None:
+    """Convert a trace of any size, a piece at a time. `out` appears only once it is complete."""
+    table, event_count = Table(), 0
+    with open_source(trace_path) as stream, new_file(out, overwrite=overwrite) as scratch:
+        if parquet.is_parquet(stream):
+            raise ExplorerError(f"{source_name(trace_path)} is a Parquet file already")
+        with parquet.Writer(scratch) as writer:
+            for block in _blocks(stream, pasted=False):
+                table.append(block, _ROW_GROUP_EVENTS / max(len(block.events), 1))
+                event_count += len(block.events)
+                if table.row_count >= _ROW_GROUP_EVENTS:
+                    writer.write(*table.take_events())
+            rest = table.finish()
+            _refuse_other_text(source_name(trace_path), event_count, rest.skipped)
+            writer.finish(rest)
+
+
+def recognises(source: Source) -> bool:
+    """Whether the content is a trace."""
+    with open_source(source) as stream:
+        if parquet.is_parquet(stream):
+            return parquet.is_ours(stream)
+        try:
+            return bool(_TRACE_LINE.search(unzipped(stream).read(_SNIFFED_BYTES)))
+        except GZIP_ERRORS:
+            return False
+
+
+def _size(stream: BinaryIO) -> int:
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(0)
+    return size
+
+
+def _blocks(stream: BinaryIO, pasted: bool) -> Iterator[Block]:
+    size = _size(stream)
+    if stream.read(len(MAGIC)) == MAGIC:
+        raise ExplorerError(
+            "this is a Wasm module, not a trace; wasm.record runs it, and module= names events"
+        )
+    stream.seek(0)
+    total = size // CHUNK_BYTES + 1 if unzipped(stream) is stream else None
+    return progress.track(read_blocks(stream, pasted=pasted), "Reading the trace", total)
+
+
+def _gather(stream: BinaryIO, text: TraceText, pasted: bool) -> Printed:
+    table, expected_blocks = Table(), max(_size(stream) / CHUNK_BYTES, 1)
+    for block in _blocks(stream, pasted):
+        text.chunks.append((table.line_count + 1, block.offset, block.length))
+        table.append(block, expected_blocks)
+    return table.finish()
+
+
+def _refuse_other_text(name: str, event_count: int, skipped: pd.DataFrame) -> None:
+    if not event_count and len(skipped) and (skipped["reason"] == damage.OUTPUT).all():
+        raise DecodeError(
+            f"{name} holds no V8 trace lines; they come from node --trace-wasm-memory or --trace-wasm",
+            line=int(skipped["line"].iloc[0]),
+        )

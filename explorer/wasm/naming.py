@@ -1,0 +1,62 @@
+"""Names for events: the function, the source line, and the variable at the address."""
+
+import numpy as np
+import pandas as pd
+
+from explorer.binary.wasm import Module
+from explorer.core.columns import categorical, nullable
+from explorer.dwarf import DebugInfo
+from explorer.dwarf.loading import load_binaries
+from explorer.wasm import codes
+from explorer.wasm.arrays import plain, present
+
+
+def add_function_names(
+    events: pd.DataFrame, printed_names: list[tuple[int, str]], module: Module | None
+) -> dict[int, str]:
+    """Add `function_name` if the module or the call lines give any names, and return them by index."""
+    names = (
+        {function.index: function.name for function in module.functions if function.name} if module else {}
+    )
+    by_call = pd.DataFrame(printed_names, columns=["function", "name"]).drop_duplicates()
+    # One index under two names means several modules, and no line says which it is from.
+    is_shared = by_call["function"].duplicated(keep=False)
+    names |= dict(by_call[~is_shared].itertuples(index=False))
+    for function in by_call["function"][is_shared]:
+        names.pop(function, None)
+    if names or module:
+        rows, functions = pd.factorize(plain(events, "function"))
+        found = pd.array([names.get(function) for function in functions.tolist()], dtype="str")
+        events["function_name"] = _spread(found, np.where(present(events, "function"), rows, codes.ABSENT))
+    return names
+
+
+def debug_info(module: Module) -> DebugInfo | None:
+    """From the bytes already read, so that a rebuild in between cannot mix two modules."""
+    binary = module.binary
+    if not binary.section(".debug_info") and not binary.section("external_debug_info"):
+        return None
+    return DebugInfo(binary.name, load_binaries([binary]))
+
+
+def add_sources(events: pd.DataFrame, module: Module, info: DebugInfo | None) -> None:
+    """Add `source_file` and `source_line`. Only positions that passed the module's check are left by now."""
+    rows, positions = pd.factorize(plain(events, "position"))
+    rows[~present(events, "position")] = codes.ABSENT
+    files, lines = pd.array([None] * len(positions), dtype="str"), np.zeros(len(positions) + 1, np.uint32)
+    # DWARF counts addresses from the start of the code section's contents.
+    in_code = np.flatnonzero(positions >= max(module.code_start, 1))
+    if info and len(in_code):
+        found = info.lookup(positions[in_code].astype(np.uint64) - np.uint64(module.code_start))
+        found = found[found["line"].fillna(0) > 0]
+        innermost = found[found["depth"].fillna(0) == 0].drop_duplicates("asked")
+        asked = in_code[innermost["asked"]]
+        files[asked], lines[asked] = innermost["file"].array, innermost["line"]
+    events["source_file"] = _spread(files, rows)
+    events["source_line"] = nullable(lines[rows], (lines == 0)[rows])
+
+
+def _spread(texts: pd.api.extensions.ExtensionArray, rows: np.ndarray) -> pd.Categorical:
+    """`texts[row]` for each row; ABSENT is missing."""
+    numbers, distinct = pd.factorize(texts)
+    return categorical(np.append(numbers, codes.ABSENT).astype(np.int32)[rows], pd.Index(distinct))

@@ -1,0 +1,165 @@
+"""Prepares the events of two traces for comparison."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from explorer.wasm import codes
+from explorer.wasm.align import NEVER, PERHAPS, SURELY, Side
+from explorer.wasm.arrays import plain, present
+from explorer.wasm.trace import Trace
+
+STREAMS = {
+    "memory": (codes.LOAD, codes.STORE),
+    "globals": (codes.GLOBAL_GET, codes.GLOBAL_UNKNOWN),
+    "calls": (codes.CALL, codes.RETURN),
+}
+
+# The fields of a Side's shape.
+DIRECTION, TYPE, MEMORY = 0xF, 0xFFF0, 0xFFFF_FFFF << 16
+_EXACT_TYPE = 0xFF00
+_INTEGER, _FLOAT, _VECTOR, _REFERENCE = range(4)
+
+
+class Stream(NamedTuple):
+    """The memory events of a trace, or those of its globals or calls."""
+
+    trace: Trace
+    ids: np.ndarray
+
+    def column(self, name: str) -> np.ndarray:
+        return self._rows(plain(self.trace.events, name))
+
+    def has(self, name: str) -> np.ndarray:
+        return self._rows(present(self.trace.events, name))
+
+    def printed(self, name: str) -> np.ndarray:
+        return self.column(f"printed_{name}" if f"printed_{name}" in self.trace.events else name)
+
+    def named(self, name: str, pattern: str) -> np.ndarray:
+        """Where a categorical column matches."""
+        matches = self.trace.events[name].cat.categories.str.contains(pattern)
+        return np.append(matches, False)[self.column(name)]
+
+    def float_bits(self) -> np.ndarray:
+        return self._rows(self.trace.events["float_value"].to_numpy()).view(np.uint64)
+
+    def _rows(self, values: np.ndarray) -> np.ndarray:
+        return values if len(self.ids) == len(values) else values[self.ids]
+
+
+def stream(trace: Trace, name: str) -> Stream:
+    kind, (first, last) = trace.events["kind"].array.codes, STREAMS[name]
+    return Stream(trace, np.flatnonzero((kind >= first) & (kind <= last)))
+
+
+def side(events: Stream, name: str) -> Side:
+    """With nothing marked as omitted."""
+    count = len(events.ids)
+    place, shape, known, low, high, has_value = (
+        _memory_values(events) if name == "memory" else _plain_values(events, name)
+    )
+    return Side(
+        *(place, shape, known, low, high, has_value),
+        omitted=np.zeros(count, np.int8),
+        is_ordinary=np.zeros(count, bool),
+        next_kept=np.full(count, count),
+        site=np.zeros(count, np.int64),
+        site_is_paired=np.zeros(1, bool),
+    )
+
+
+def _memory_values(events: Stream) -> tuple[np.ndarray, ...]:
+    type_, low, has_value = events.column("type"), events.column("bits"), events.has("bits")
+    if not has_value.all():
+        # An f64 that lost its bits may have kept its whole decimal.
+        floats = events.float_bits()
+        has_decimal = ~has_value & ~np.isnan(floats.view(np.float64))
+        low[has_decimal], has_value = floats[has_decimal], has_value | has_decimal
+    shape = events.column("memory").astype(np.int64) << 16
+    shape |= (type_.astype(np.int16) << 4 & 0xFF0) | events.column("kind")
+    known = np.where(type_ == codes.ABSENT, ~TYPE, ~0)
+    return events.column("address"), shape, known, low, events.column("bits_high"), has_value
+
+
+def _plain_values(events: Stream, name: str) -> tuple[np.ndarray, ...]:
+    """Globals and results, whose type may not have been printed."""
+    kind, type_ = events.column("kind"), events.column("type").astype(np.int64)
+    is_integer, is_vector, is_reference = events.has("int_value"), type_ == codes.V128, type_ >= codes.REF
+    value_class = np.select([is_integer, is_vector, is_reference], [_INTEGER, _VECTOR, _REFERENCE], _FLOAT)
+    # V8 tells references apart only by whether they may be null; their type numbers vary from run to run.
+    exact_type = np.where(is_reference, events.named("type", r"^\(ref (?!null)"), type_ & 0xFF)
+    known = np.where((type_ == codes.ABSENT) | (type_ == codes.REF), ~_EXACT_TYPE, ~0)
+    known[kind == codes.GLOBAL_UNKNOWN] &= ~DIRECTION
+    integers = events.column("int_value").view(np.uint64)
+    low = np.select([is_integer, is_vector], [integers, events.column("bits")], events.float_bits())
+    place = events.column("global_index" if name == "globals" else "function").astype(np.uint64)
+    shape = kind | value_class << 4 | exact_type << 8
+    return place, shape, known, low, events.column("bits_high"), ~is_reference
+
+
+def allow_for_tiers(name: str, streams: tuple[Stream, Stream], sides: list[Side]) -> list[np.ndarray]:
+    """Mark in `sides` what the other trace's tier leaves out. Returns the loads of each that it narrowed."""
+    narrowed = [np.zeros(len(events.ids), bool) for events in streams]
+    if name == "globals":
+        for events, other, own in zip(streams, streams[::-1], sides, strict=True):
+            own.is_ordinary[:] = own.has_value
+            is_liftoff = other.trace.events["tier"].array.codes == codes.LIFTOFF
+            if (is_liftoff & (other.trace.dialects == codes.NODE_25)).any():
+                own.omitted[events.column("type") >= codes.REF] = SURELY
+    is_liftoff = [events.column("tier") == codes.LIFTOFF for events in streams]
+    if name != "memory" or all(rows.all() and len(rows) for rows in is_liftoff):
+        return narrowed
+
+    for row, (events, own) in enumerate(zip(streams, sides, strict=True)):
+        is_atomic = is_liftoff[row] & events.named("opcode", "atomic")
+        own.is_ordinary[:] = ~is_liftoff[row] | (events.has("opcode") & ~is_atomic)
+        if not is_liftoff[1 - row].all() or not len(is_liftoff[1 - row]):
+            own.omitted[is_atomic] = SURELY
+    if not all((events.trace.dialects[events.ids] == codes.NODE_26).all() for events in streams):
+        _number_sites(streams, sides)
+        for row in range(2):
+            if not is_liftoff[1 - row].all():
+                _presume_atomics(streams[row], sides[row], sides[1 - row])
+        narrowed = _narrow_widening_loads(streams, sides)
+    return narrowed
+
+
+def _number_sites(streams: tuple[Stream, Stream], sides: list[Side]) -> None:
+    keys = [
+        events.column("function").astype(np.int64) << 32 | events.column("position") for events in streams
+    ]
+    numbers, sites = pd.factorize(np.concatenate(keys))
+    for row, site in enumerate(np.split(numbers, [len(keys[0])])):
+        sides[row] = sides[row]._replace(site=site, site_is_paired=np.zeros(len(sites), bool))
+
+
+def _presume_atomics(events: Stream, own: Side, other: Side) -> None:
+    """With no opcode to go by, an aligned integer access that TurboFan never printed may be an atomic."""
+    is_shared = np.bincount(other.site, minlength=len(own.site_is_paired))[own.site] > 0
+    is_aligned = own.place.astype(np.uint8) & (events.column("width") - np.uint8(1)) == 0
+    could_be = ~own.is_ordinary & ~is_shared & is_aligned & events.has("int_value")
+    own.omitted[could_be & (own.omitted == NEVER)] = PERHAPS
+    kept = np.flatnonzero(own.omitted == NEVER)
+    own.next_kept[kept] = kept
+    np.minimum.accumulate(own.next_kept[::-1], out=own.next_kept[::-1])
+
+
+def _narrow_widening_loads(streams: tuple[Stream, Stream], sides: list[Side]) -> list[np.ndarray]:
+    """TurboFan on Node 18 to 22 prints one lane of a widening load, so only that lane can be compared."""
+    lane = np.full(len(sides[0].site_is_paired), codes.ABSENT, np.int8)
+    wide = []
+    for events, own in zip(streams, sides, strict=True):
+        types, is_load = events.column("type"), events.column("kind") == codes.LOAD
+        is_old = events.trace.dialects[events.ids] == codes.NODE_16
+        prints_lanes = is_old & (events.column("tier") == codes.TURBOFAN)
+        is_lane = prints_lanes & is_load & (types < codes.I64)
+        lane[own.site[is_lane]] = types[is_lane]
+        wide.append(~prints_lanes & is_load & (types == codes.I64))
+    for own, is_wide in zip(sides, wide, strict=True):
+        is_wide[is_wide] = lane[own.site[is_wide]] != codes.ABSENT
+        lane_type = lane[own.site[is_wide]].astype(np.int64)
+        own.shape[is_wide] = own.shape[is_wide] & ~TYPE | lane_type << 4
+        own.low[is_wide] &= (np.uint64(1) << 8 * codes.WIDTHS[lane_type].astype(np.uint64)) - np.uint64(1)
+    return wide

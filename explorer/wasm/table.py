@@ -1,0 +1,157 @@
+"""Gathers blocks into the columns of `events`, and the lines that were skipped."""
+
+import os
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from explorer.core.columns import categorical, nullable
+from explorer.core.errors import LimitError
+from explorer.core.files import visible_text
+from explorer.wasm import codes, damage
+from explorer.wasm.blocks import Block
+
+MOST_LISTED = 100_000
+"""How many lines of program output `skipped` lists, and how many damaged ones. The rest are counted."""
+
+_COPIED = ["kind", "tier", "dialect", "function", "position", "index", "width", "flags"]
+_COPIED += ["address", "bits", "int_value", "float_value"]
+_BYTES_AN_EVENT = 100
+
+
+@dataclass(frozen=True)
+class Printed:
+    """What the text of a trace says, before calls are matched or a module is consulted."""
+
+    events: pd.DataFrame
+    dialects: np.ndarray
+    skipped: pd.DataFrame
+    skipped_count: int
+    names: list[tuple[int, str]]
+
+
+def check_fits_in_memory(event_count: int) -> None:
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 1 << 40
+    if event_count * _BYTES_AN_EVENT > memory * 3 // 4:
+        raise LimitError(
+            f"the trace has over {event_count:,} events, more than this machine's memory holds; "
+            "convert it with wasm.to_parquet and query that file"
+        )
+
+
+class Table:
+    def __init__(self) -> None:
+        self.line_count = 0
+        self._opcodes: dict[bytes, int] = {}
+        self._types = {name: code for code, name in enumerate(codes.TYPES)}
+        self._names: dict[bytes, None] = {}
+        self._skipped: list[tuple[int, str, str]] = []
+        self._skipped_counts = {True: 0, False: 0}
+        self._start_columns()
+
+    def _start_columns(self) -> None:
+        self.row_count = 0
+        dtypes = {name: codes.EVENT[name] for name in (*_COPIED, "bits_high", "word", "type")}
+        self._columns = {name: np.zeros(0, dtype) for name, dtype in {**dtypes, "line": np.int64}.items()}
+
+    def append(self, block: Block, expected_blocks: float = 1) -> None:
+        """`expected_blocks` is about how many such blocks there are in all, so that columns seldom move."""
+        events = block.events
+        rows = slice(self.row_count, self.row_count + len(events))
+        if rows.stop > len(self._columns["line"]):
+            self._grow(max(int(len(events) * expected_blocks * 1.25), rows.stop * 3 // 2), rows.stop)
+        columns = self._columns
+        for name in _COPIED:
+            columns[name][rows] = events[name]
+        np.add(events["line"], np.int64(self.line_count + 1), out=columns["line"][rows])
+        if len(events) and columns["width"][rows].max() > 8:
+            columns["bits_high"][rows] = events["bits_high"]
+        columns["type"][rows] = self._type_codes(block)
+        columns["word"][rows] = np.array([*map(self._opcode, block.words), codes.ABSENT])[events["word"]]
+        if block.skipped:
+            self._note_skipped(block)
+        self.row_count = rows.stop
+        self.line_count += block.line_count
+
+    def _grow(self, wanted: int, needed: int) -> None:
+        check_fits_in_memory(needed)
+        for name, column in self._columns.items():
+            self._columns[name] = np.zeros(wanted, column.dtype)
+            self._columns[name][: self.row_count] = column[: self.row_count]
+
+    def _opcode(self, word: bytes) -> int:
+        if word[:1].isdigit() and b'"' in word:
+            self._names[word] = None
+            return codes.ABSENT
+        return self._opcodes.setdefault(word, len(self._opcodes))
+
+    def _type_codes(self, block: Block) -> np.ndarray:
+        if not block.types:
+            return block.events["type"]
+        named = [self._types.setdefault(name, len(self._types)) for name in block.types]
+        return np.array([*range(len(codes.TYPES)), *named, codes.ABSENT])[block.events["type"]]
+
+    def _note_skipped(self, block: Block) -> None:
+        assert block.skipped is not None
+        for is_output, count in self._skipped_counts.items():
+            rows = block.skipped.filter((pc.field("reason") == damage.OUTPUT) == is_output)
+            self._skipped_counts[is_output] += len(rows)
+            listed = rows.slice(0, max(MOST_LISTED - count, 0)).to_pydict()
+            for line, reason, text in zip(*listed.values(), strict=True):
+                self._skipped.append((self.line_count + line + 1, reason, visible_text(text)))
+
+    def take_events(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """The events gathered since the last call, and the dialect of each."""
+        columns = {name: column[: self.row_count] for name, column in self._columns.items()}
+        self._start_columns()
+        opcodes = pd.Index([visible_text(word) for word in self._opcodes], dtype="str")
+        if not opcodes.is_unique:  # a stray byte and its escape spell the same
+            renumbered, opcodes = opcodes.factorize()
+            columns["word"] = np.append(renumbered, codes.ABSENT)[columns["word"]]
+        return _events_frame(columns, opcodes, list(self._types)), columns["dialect"]
+
+    def finish(self) -> Printed:
+        names = []
+        for word in self._names:
+            index, _, name = word.partition(b"]")
+            if index.isdigit() and len(index) <= 10:
+                names.append((int(index), visible_text(name.lstrip()[1:])))
+        skipped = skipped_frame(sorted(self._skipped))
+        return Printed(*self.take_events(), skipped, sum(self._skipped_counts.values()), names)
+
+
+def skipped_frame(rows: list) -> pd.DataFrame:
+    frame = pd.DataFrame(rows, columns=["line", "reason", "text"])
+    return frame.astype({"line": "int64", "reason": "str", "text": "str"})
+
+
+def _events_frame(columns: dict[str, np.ndarray], opcodes: pd.Index, types: list[str]) -> pd.DataFrame:
+    kind, flags, width, index = columns["kind"], columns["flags"], columns["width"], columns["index"]
+    is_call, not_memory = kind >= codes.CALL, kind > codes.STORE
+    not_global = is_call | ~not_memory
+    no_bits = flags & codes.HAS_BITS == 0
+
+    def index_unless(missing: np.ndarray) -> pd.arrays.IntegerArray:
+        return nullable(np.zeros(len(index), index.dtype) if missing.all() else index.copy(), missing)
+
+    frame = {
+        "line": columns["line"],
+        "kind": categorical(kind, codes.KINDS),
+        "tier": categorical(columns["tier"], codes.TIERS),
+        "function": nullable(columns["function"], kind == codes.RETURN),
+        "position": nullable(columns["position"], is_call),
+        "opcode": categorical(columns["word"], opcodes),
+        "depth": index_unless(~is_call),
+        "memory": nullable(index, not_memory),
+        "address": nullable(columns["address"], not_memory.copy()),
+        "global_index": index_unless(not_global),
+        "type": categorical(columns["type"], types),
+        "width": nullable(width, width == 0),
+        "bits": nullable(columns["bits"], no_bits),
+        "bits_high": nullable(columns["bits_high"], no_bits | (width <= 8)),
+        "int_value": nullable(columns["int_value"], flags & codes.HAS_INTEGER == 0),
+        "float_value": columns["float_value"],
+    }
+    return pd.DataFrame(frame, copy=False)

@@ -1,0 +1,204 @@
+"""A loaded trace, and the questions it answers."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.binary.wasm import Module, read_module
+from explorer.core.errors import ExplorerError
+from explorer.core.files import Source
+from explorer.core.limits import Limit
+from explorer.wasm import codes
+from explorer.wasm.attribution import check_against, mark_doubts
+from explorer.wasm.calls import call_table, find_stacks, function_table
+from explorer.wasm.heat import Heat, HeatCounter
+from explorer.wasm.memory import LinearMemory
+from explorer.wasm.naming import add_function_names, add_sources, debug_info
+from explorer.wasm.table import Printed
+from explorer.wasm.text import TraceText
+
+ModuleSource = Source | Module | None
+
+MEMORY_RANGE = Limit("the range of memory", 256 << 20, "bytes")
+
+
+class Trace:
+    """`events` has a row for each event, whose index is its id; `skipped` has the lines that gave none.
+
+    `notes` says in sentences whatever limits the answers.
+    """
+
+    def __init__(
+        self,
+        printed: Printed,
+        name: str,
+        text: TraceText | None = None,
+        module: Module | None = None,
+        partial: bool = False,
+    ) -> None:
+        self._printed = printed
+        printed = replace(printed, events=printed.events.copy(deep=False))
+        self.name = name
+        self.module = module
+        self.events = printed.events
+        self.skipped = printed.skipped
+        self.skipped_count = printed.skipped_count
+        self.dialects = printed.dialects
+        self.notes: list[str] = []
+        self.outcome = ""
+        """For a recording, what Node wrote to stderr: the result, a trap or an uncaught error."""
+        self._text = text
+        self._memories: dict[int, LinearMemory] = {}
+
+        self._stacks = find_stacks(self.events)
+        may_be_inlined = mark_doubts(printed)
+        if module:
+            self.notes += check_against(module, printed, may_be_inlined, partial)
+        self.function_names = add_function_names(self.events, printed.names, module)
+        self.debug_info = debug_info(module) if module else None
+        if module:
+            add_sources(self.events, module, self.debug_info)
+        self.notes += self._caveats(printed)
+
+    def __repr__(self) -> str:
+        summary = f"<Trace {self.name}: {len(self.events):,} events, {self.skipped_count:,} lines skipped>"
+        return "\n".join(filter(None, [summary, self.outcome, *self.notes]))
+
+    def with_module(self, module: ModuleSource, *, partial: bool = False) -> "Trace":
+        """The same trace, named by another module or by none."""
+        trace = Trace(self._printed, self.name, self._text, as_module(module), partial)
+        trace.outcome = self.outcome
+        return trace
+
+    @cached_property
+    def functions(self) -> pd.DataFrame:
+        """Counts by function. `doubtful` is how many of its accesses may belong to another."""
+        return function_table(self.events, self.function_names)
+
+    @cached_property
+    def calls(self) -> pd.DataFrame:
+        """The call tree: a row for each call, by its id, with its `parent`, `last` event and `ending`."""
+        return call_table(self.events, self._stacks)
+
+    def stack(self, event: int) -> pd.DataFrame:
+        """The calls that are open at an event, outermost first, as rows of `events`. A call is in its own."""
+        call = self._event_id("event", event)
+        ids = [call] if self.events["kind"].array.codes[call] == codes.CALL else []
+        while self._stacks and (call := self._stacks.owner[call]) != codes.ABSENT:
+            ids.append(call)
+        return self.events.iloc[ids[::-1]]
+
+    def text(self, event: int) -> str | None:
+        """The event's line as V8 printed it, or None if the text is no longer to be had."""
+        line = int(self.events["line"].iloc[self._event_id("event", event)])
+        return self._text.line(line) if self._text else None
+
+    def last_write(
+        self, address: int, before: int | None = None, width: int = 1, memory: int = 0
+    ) -> pd.DataFrame:
+        """The stores that last wrote any of these bytes, in order, not counting the event `before` itself."""
+        count = len(self.events)
+        before = count if before is None else _whole_number("before", before, count + 1)
+        return self.events.iloc[self._memory(memory).last_writers(*_byte_range(address, width), before)]
+
+    def history(self, address: int, width: int = 1, memory: int = 0) -> pd.DataFrame:
+        """Every load and store that touches these bytes."""
+        accesses, _ = self._memory(memory).touching(*_byte_range(address, width), len(self.events))
+        return self.events.iloc[accesses.ids]
+
+    def memory_at(self, event: int, start: int, length: int, memory: int = 0) -> pd.DataFrame:
+        """A row for each byte as it stood after the event: its `value`, `state`, and the `event` that set it.
+
+        The state is stored, initial, observed (by a load only) or unknown. `untraced_write` marks bytes in
+        which a load found something other than the replay held.
+        """
+        return self._memory(memory).contents(*_byte_range(start, length), self._event_id("event", event) + 1)
+
+    @cached_property
+    def memories(self) -> list[int]:
+        """The indices of the memories that were accessed."""
+        memory = self.events["memory"]
+        if memory.isna().all():
+            return []
+        return sorted(memory.dropna().unique().tolist()) if memory.max() else [0]
+
+    @cached_property
+    def untraced_writes(self) -> pd.DataFrame:
+        """The loads that contradict the replay: bulk memory, an atomic or the host wrote before them."""
+        found = [self._memory(memory).contradicting_loads() for memory in self.memories]
+        return self.events.iloc[np.sort(np.concatenate([np.empty(0, np.int64), *found]))]
+
+    def heat_map(
+        self, ids: Sequence[int] | np.ndarray | None = None, rows: int = 40, columns: int = 160
+    ) -> Heat:
+        """How many of the loads and stores with these ids (by default all) fall in each block and period."""
+        return self._heat.count(
+            ids, _whole_number("rows", rows, 4097), _whole_number("columns", columns, 4097)
+        )
+
+    @cached_property
+    def _heat(self) -> HeatCounter:
+        return HeatCounter(self.events)
+
+    def _memory(self, index: int) -> LinearMemory:
+        index = _whole_number("memory", index, 2**32)
+        if index not in self._memories:
+            self._memories[index] = LinearMemory(self.events, index, self.module)
+        return self._memories[index]
+
+    def _event_id(self, name: str, event: int) -> int:
+        if self.events.empty:
+            raise ExplorerError("the trace has no events")
+        return _whole_number(name, event, len(self.events))
+
+    def _caveats(self, printed: Printed) -> list[str]:
+        notes = []
+        attribution = self.events["attribution"].array.codes
+        if doubtful := np.count_nonzero(attribution == codes.DOUBTFUL):
+            notes.append(
+                f"TurboFan may have inlined {doubtful:,} events, so their function, position and opcode are "
+                "doubtful. Give the module to repair them."
+            )
+        if unknown := np.count_nonzero(attribution == codes.UNKNOWN):
+            notes.append(f"{unknown:,} events fit no single instruction, so their function is unknown.")
+        if self.debug_info and len(problems := self.debug_info.problems):
+            notes.append(f"Some of the module's DWARF cannot be read: {problems['message'].iloc[0]}")
+        if not self.module and (printed.dialects == codes.NODE_12).any():
+            notes.append("Node 12 and 14 count positions from the function's body, not the module's start.")
+        if self._stacks and len(self._stacks.breaks):
+            line = self.events["line"].iloc[self._stacks.breaks[0]]
+            notes.append(
+                f"The call depth breaks at line {line:,}: threads are mixed or lines are lost. "
+                "Events of that outermost call have no stack."
+            )
+        if self.skipped_count > len(self.skipped):
+            notes.append(
+                f"Only {len(self.skipped):,} of the {self.skipped_count:,} skipped lines are listed."
+            )
+        return notes
+
+
+def as_module(module: ModuleSource) -> Module | None:
+    return module if module is None or isinstance(module, Module) else read_module(module)
+
+
+def _whole_number(name: str, value: Any, limit: int) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise ExplorerError(f"{name} must be a whole number, not {value!r}") from None
+    if not 0 <= number < limit:
+        raise ExplorerError(f"{name} is {number:,}; it must be from 0 to {limit - 1:,}")
+    return number
+
+
+def _byte_range(address: int, length: int) -> tuple[int, int]:
+    address = _whole_number("the address", address, 2**64)
+    length = _whole_number("the number of bytes", length, 2**64 - address + 1)
+    MEMORY_RANGE.check(length)
+    return address, length

@@ -1,0 +1,115 @@
+import re
+
+import numpy as np
+import pytest
+
+from explorer import wasm
+from explorer.binary.wasm import read_module
+from explorer.wasm import opcodes
+from explorer.wasm.code_scan import INSTRUCTION, scan_bodies
+from tests.support import needs
+from tests.wasm import recorded
+from tests.wasm.recorded import WORDCOUNT, accesses, rows, text, trace
+
+PLACE = ("function", "position", "opcode", "kind", "source_line")
+
+
+@pytest.mark.parametrize("name", recorded.NAMES)
+def test_every_trace_fits_its_module(name):
+    events = accesses(trace(name, with_module=True).events)
+    assert (events.position.isna() == (events.attribution == "unknown")).all()
+    if "liftoff" in name or "noinline" in name:
+        assert (events.attribution == "trusted").all()
+
+
+@pytest.mark.parametrize("program", ["widths", "simd", "atomics", "f16", "wordcount", "globals"])
+def test_the_module_gives_old_dialects_what_node_26_prints(program):
+    expected = rows(trace(f"{program}.node26.liftoff").events, "position", "opcode")
+    for name in recorded.named(program):
+        if name.endswith(".liftoff") and name != "globals.node25.liftoff":
+            assert rows(trace(name, with_module=True).events, "position", "opcode") == expected
+
+
+def test_source_lines_agree_with_llvm():
+    events = trace("wordcount.node20.liftoff", with_module=True).events.drop_duplicates("position")
+    start = re.search(r"Code start=(\w+)", needs.run("wasm-objdump", "-h", WORDCOUNT))[1]
+    addresses = [hex(position - int(start, 16)) for position in events.position]
+    answers = needs.run("llvm-symbolizer-19", f"--obj={WORDCOUNT}", *addresses).strip().split("\n\n")
+    assert rows(events, "source_line") == [int(a.splitlines()[1].split(":")[1]) or None for a in answers]
+
+
+def test_source_lines_count_from_the_code_section():
+    events = trace("wordcount.node26.liftoff", with_module=True).events
+    assert rows(events, "position", "function_name", "source_line")[0] == (0x8C, "run", 20)
+    assert events.source_file[0].endswith("wordcount.c")
+
+
+@pytest.mark.parametrize(
+    ("name", "truth", "least"),
+    [
+        ("wordcount.node24.turbofan", "wordcount.node26.liftoff", 0.975),
+        ("wordcount.node26.turbofan", "wordcount.node26.liftoff", 0.975),
+        ("wordcount.node26.mixed", "wordcount.node26.liftoff", 0.975),
+        ("widths.node25.turbofan", "widths.node26.liftoff", 1),
+        ("mem64.node24.turbofan", "mem64.node26.liftoff", 1),
+        ("optimise.node26.turbofan", "optimise.node26.liftoff", 0.8),
+    ],
+)
+def test_inlining_is_repaired_or_unknown_and_never_wrong(name, truth, least):
+    events, expected = trace(name, with_module=True).events, trace(truth, with_module=True).events
+    known = events.attribution != "unknown"
+    assert rows(events[known], *PLACE) == rows(expected[known], *PLACE)
+    assert known.mean() >= least and (events.attribution == "repaired").any()
+    assert events[~known][["function", "function_name", "position", "source_line"]].isna().all(axis=None)
+    assert trace(name, with_module=True).functions.doubtful.sum() == (~known).sum()
+
+
+def test_without_the_module_inlined_attribution_is_doubtful():
+    for name in ("wordcount.node24.turbofan", "wordcount.node26.turbofan", "simd.node24.turbofan"):
+        assert (trace(name).events.attribution == "doubtful").all()
+        assert trace(name).functions.doubtful.sum() == len(trace(name).events)
+    for name in ("wordcount.node20.turbofan", "simd.node22.turbofan", "wordcount.node26.liftoff"):
+        assert (trace(name).events.attribution == "trusted").all()
+
+
+@pytest.mark.parametrize(
+    "name", ["wordcount.node26.liftoff", "wordcount.node24.turbofan", "calls.node26.liftoff"]
+)
+@pytest.mark.parametrize("other", ["widths", "optimise"])
+def test_another_module_is_refused(name, other):
+    with pytest.raises(wasm.ModuleMismatchError, match=f"{other}.wasm does not match"):
+        wasm.parse(text(name), recorded.module(other))
+
+
+def test_partial_names_only_what_fits():
+    both = text("wordcount.node20.liftoff") + text("bulk.node22.liftoff")
+    mixed = wasm.parse(both, WORDCOUNT, partial=True)
+    assert rows(mixed.events[-7:], "attribution", "source_line") == [("unknown", None)] * 7
+    assert mixed.events.source_line[697] == 55 and "Only part" in mixed.notes[0]
+
+
+def test_a_byte_inside_an_instruction_is_no_access():
+    # The constant 0x28 of "i64.store (i32.const 0x28)" reads as i32.load.
+    module = recorded.module("widths")
+    position = module.read_bytes().index(b"\x41\x28") + 1
+    with pytest.raises(wasm.ModuleMismatchError):
+        wasm.parse(recorded.line("load", 0, "i32", 0, position=position), module)
+
+
+def decoded(path):
+    module = read_module(path)
+    bodies = np.array([(f.start or 0, f.end or 0) for f in module.functions])
+    found, read_until = np.empty(len(module.data), INSTRUCTION), np.empty(len(bodies), np.int64)
+    found = found[: scan_bodies(np.frombuffer(module.data, np.uint8), bodies, found, read_until)]
+    assert read_until.tolist() == bodies[:, 1].tolist()
+    listed = found[["position", "opcode"]].tolist()
+    return [
+        (position, opcodes.TRACED[opcode].name) for position, opcode in listed if opcode in opcodes.TRACED
+    ]
+
+
+@pytest.mark.parametrize("program", ["widths", "simd", "atomics", "bulk", "multimem", "unwind", "wordcount"])
+def test_instructions_agree_with_wabt(program):
+    listing = needs.run("wasm-objdump", "-d", recorded.module(program))
+    found = re.findall(r"(?m)^ (\w+): [^|]*\| +(\S*(?:load|store|global\.)\S*)", listing)
+    assert decoded(recorded.module(program)) == [(int(position, 16), name) for position, name in found]

@@ -1,0 +1,98 @@
+"""Runs real Node."""
+
+import os
+import shutil
+
+import pytest
+
+from explorer import ExplorerError, LimitError, wasm
+from tests.support import needs
+from tests.wasm import recorded
+from tests.wasm.recorded import LIFTOFF_FLAGS, WORDCOUNT, rows, run_node
+
+RUN = recorded.HERE / "programs/run.js"
+EFFECTS = ("kind", "address", "type", "bits")
+
+
+@pytest.fixture
+def node():
+    return needs.tool("node")
+
+
+def test_a_million_lines_and_their_replay(tmp_path):
+    env = os.environ | {"DUMP_AFTER": str(tmp_path / "memory")}
+    path = run_node(tmp_path / "trace", *LIFTOFF_FLAGS, RUN, WORDCOUNT, "15000", env=env)
+    big, final = wasm.load(path, WORDCOUNT), (tmp_path / "memory").read_bytes()
+    assert (len(big.events), (big.events.kind == "store").sum(), big.skipped_count) == (1_195_598, 328_246, 0)
+    assert bytes(big.memory_at(1_195_597, 0, len(final)).value.tolist()) == final
+    assert big.untraced_writes.empty
+    assert (big.history(0x3281).kind == "store").sum() == 39
+
+    assert big.text(1_195_597) == path.read_text().splitlines()[-1]
+    path.write_text("rebuilt")
+    assert big.text(0) is None and big.events.int_value[0] == 12345
+
+
+@pytest.mark.parametrize("tier", ["liftoff", "turbofan"])
+def test_record_an_export(node, tier):
+    run = wasm.record(WORDCOUNT, [25], tier=tier)
+    assert rows(run.events, *EFFECTS) == rows(recorded.trace("wordcount.node26.liftoff").events, *EFFECTS)
+    assert set(run.events.tier) == {tier} and run.events.source_line[697] == 55
+    assert run.outcome == "main returned 24"
+
+
+def test_record_a_chatty_script_loses_nothing(node, tmp_path):
+    script = tmp_path / "-a b;$(x).js"
+    script.write_text(f"console.log('starting'); process.stdout.write('progress: ');\n{RUN.read_text()}")
+    run = wasm.record(script, [WORDCOUNT, 1000], calls=True, module=WORDCOUNT, out=tmp_path / "kept")
+    direct = run_node(tmp_path / "direct", *LIFTOFF_FLAGS, RUN, WORDCOUNT, "1000")
+    assert run.events.address.count() == direct.read_bytes().count(b"\n")
+    assert run.calls.int_value.iloc[0] == 897 and rows(run.skipped, "text") == ["starting"]
+    assert len(wasm.load(tmp_path / "kept").events) == len(run.events)
+
+
+def test_an_uncaught_error_keeps_the_trace(node, tmp_path):
+    (tmp_path / "fails.js").write_text(f"{RUN.read_text()}\nthrow new Error('at the end');")
+    run = wasm.record(tmp_path / "fails.js", [recorded.module("bulk")])
+    assert len(run.events) == 7 and "status 1" in run.outcome and "out of bounds" in run.outcome
+
+
+def test_limits_stop_node(node, tmp_path):
+    (tmp_path / "spins.js").write_text("for (;;);")
+    with pytest.raises(LimitError, match="time limit"):
+        wasm.record(tmp_path / "spins.js", timeout=0.3)
+    with pytest.raises(LimitError, match="max_bytes"):
+        wasm.record(WORDCOUNT, [10**8], max_bytes=100_000, out=tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["spins.js"]
+
+
+@pytest.mark.parametrize(
+    ("program", "options", "cause"),
+    [
+        ("wordcount", {"args": [1], "export": "mian"}, "functions: main"),
+        ("wordcount", {}, "takes 1 argument"),
+        ("wordcount", {"args": ["many"]}, "takes numbers"),
+        ("wordcount", {"tier": "fast"}, "'liftoff', 'turbofan'"),
+        ("wordcount", {"node": "no-such-node"}, "Node.js was not found"),
+        ("bulk", {}, "imports env.poke"),
+    ],
+)
+def test_mistakes_are_explained(node, program, options, cause):
+    with pytest.raises(ExplorerError, match=cause):
+        wasm.record(recorded.module(program), **options)
+
+
+def test_node_24_inlines_only_if_asked():
+    options = {"args": [25], "tier": "turbofan", "node": recorded.node_24()}
+    assert set(wasm.record(WORDCOUNT, **options).events.attribution) == {"trusted"}
+    assert "repaired" in set(wasm.record(WORDCOUNT, inlining=True, **options).events.attribution)
+
+
+def test_threads_on_node_24_never_give_a_wrong_value(tmp_path):
+    node = recorded.node_24()
+    shutil.copy(recorded.HERE / "programs/threads.js", tmp_path)
+    mixed = wasm.load(
+        run_node(tmp_path / "two", *LIFTOFF_FLAGS, tmp_path / "threads.js", WORDCOUNT, "500", node=node)
+    )
+    alone = wasm.record(WORDCOUNT, [500], node=node)
+    assert set(rows(mixed.events, "position", *EFFECTS)) <= set(rows(alone.events, "position", *EFFECTS))

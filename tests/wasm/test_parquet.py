@@ -1,0 +1,58 @@
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+
+from explorer import ExplorerError, wasm
+from explorer.wasm import chunks, loading, parquet
+from tests.wasm import recorded
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "wordcount.node26.liftoff.all",
+        "wordcount.node24.turbofan",
+        "widths.node12.liftoff",
+        "simd.node26.liftoff",
+        "globals.node26.liftoff",
+        "chatty.node24.liftoff.lossy-pipe",
+        "calls.node26.liftoff",
+    ],
+)
+def test_load_reopens_it_whole(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1100)
+    monkeypatch.setattr(loading, "_ROW_GROUP_EVENTS", 100)
+    wasm.to_parquet(recorded.text(name).encode(), tmp_path / "out")
+    assert wasm.recognises(tmp_path / "out")
+    for module in (None, recorded.module(name)):
+        reopened, direct = wasm.load(tmp_path / "out", module), recorded.trace(name, bool(module))
+        pd.testing.assert_frame_equal(reopened.events, direct.events)
+        pd.testing.assert_frame_equal(reopened.skipped, direct.skipped)
+
+
+def test_other_readers_see_exact_values(tmp_path):
+    wasm.to_parquet(recorded.text("widths.node26.liftoff").encode(), tmp_path / "out")
+    row = pq.read_table(tmp_path / "out").to_pylist()[3]
+    assert (row["kind"], row["bits"], row["int_value"], row["float_value"]) == ("store", 2**64 - 3, -3, None)
+
+
+def test_it_is_written_whole_or_not_at_all(tmp_path):
+    cut = (recorded.HERE / "traces/wordcount.node26.liftoff.txt.gz").read_bytes()[:-50]
+    with pytest.raises(ExplorerError, match="damaged"):
+        wasm.to_parquet(cut, tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "out").write_text("mine")
+    with pytest.raises(ExplorerError, match="already exists"):
+        wasm.to_parquet(b"", tmp_path / "out")
+    assert (tmp_path / "out").read_text() == "mine"
+
+
+def test_other_files_and_versions_are_refused(tmp_path, monkeypatch):
+    pd.DataFrame({"a": [1]}).to_parquet(tmp_path / "other")
+    with pytest.raises(ExplorerError, match="not one that"):
+        wasm.load(tmp_path / "other")
+    with monkeypatch.context() as patch:
+        patch.setattr(parquet, "FORMAT_VERSION", 2)
+        wasm.to_parquet(b"", tmp_path / "later")
+    with pytest.raises(ExplorerError, match="format 2"):
+        wasm.load(tmp_path / "later")
