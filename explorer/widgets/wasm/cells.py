@@ -1,0 +1,112 @@
+"""How an event reads on screen."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePosixPath
+
+import numpy as np
+
+from explorer.wasm import Trace
+from explorer.widgets.parts import Column, Content, Piece, Record, hex_text, hue
+from explorer.widgets.parts.rows import records_of
+
+_KIND_HUES = {"load": 0, "store": 1, "global.get": 5, "global.set": 4, "call": 2, "return": 2}
+ATTRIBUTION_HINTS = {
+    "doubtful": "TurboFan may have inlined this from another function; give the module to find out",
+    "repaired": "Inlined: V8 printed the outer function, and the module shows the true one",
+    "unknown": "No single instruction of the module fits this line",
+}
+
+
+def event_record(trace: Trace, event: int) -> Record:
+    return records_of(trace.events.iloc[event : event + 1])[0]
+
+
+def kind_text(kind: str) -> Content:
+    return Piece(kind, f"swatch {hue(_KIND_HUES[kind])}" if kind in _KIND_HUES else "swatch warning")
+
+
+def function_label(trace: Trace, function: int) -> str:
+    return f"{function} {trace.function_names.get(function, '')}".strip()
+
+
+def function_text(trace: Trace, event: Record) -> Content:
+    attribution = event["attribution"]
+    if event["function"] is None:
+        return Piece("?", "warning", title=ATTRIBUTION_HINTS.get(attribution, "Its call is not in the trace"))
+    label = function_label(trace, event["function"])
+    if attribution == "trusted":
+        return label
+    sign, style = (" ?", "warning") if attribution == "doubtful" else (" (inlined)", "muted")
+    return [label, Piece(sign, style, title=ATTRIBUTION_HINTS[attribution])]
+
+
+def place_text(event: Record) -> str:
+    if event["global_index"] is not None:
+        return f"global {event['global_index']}"
+    if event["address"] is None:
+        return ""
+    return (f"{event['memory']}:" if event["memory"] else "") + hex_text(event["address"])
+
+
+def bits_text(event: Record) -> str:
+    bits = (event["bits_high"] or 0) << 64 | event["bits"]
+    return f"0x{bits:0{2 * (event['width'] or 0)}x}"
+
+
+def value_text(event: Record) -> Content:
+    number = event["float_value"]
+    if event["int_value"] is not None:
+        return str(event["int_value"])
+    if event["bits"] is not None:
+        if event["bits_high"] is not None:
+            return bits_text(event)
+        return str(np.float32(number) if event["type"] == "f32" else number)
+    if not math.isnan(number):
+        return Piece(f"≈{number}", title="The text has no bits for this value")
+    return "" if event["kind"] in ("call", "return") else Piece("?", "muted", title="The text has no bits")
+
+
+def source_text(event: Record) -> str:
+    if event.get("source_line") is None:
+        return ""
+    return f"{PurePosixPath(event['source_file'] or '?').name}:{event['source_line']}"
+
+
+def summary(trace: Trace, event: Record) -> Content:
+    """An event in a line."""
+    where = f", {source}" if (source := source_text(event)) else ""
+    words = " ".join(filter(None, [event["kind"], place_text(event), event["type"]]))
+    return [f"{words} ", value_text(event), " in ", function_text(trace, event), where]
+
+
+def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[Column]:
+    def writer_link(event: Record) -> Content:
+        if event["kind"] != "load":
+            return ""
+        return Piece(
+            "writer", action=partial(to_writer, event), title="Go to the store that wrote this value"
+        )
+
+    columns = [
+        Column("id", render=lambda event: str(event.id), right=True, title="The event's index in .events"),
+        Column("kind", kind_text),
+        Column("function", partial(function_label, trace), partial(function_text, trace), right=False),
+        Column("address", hex_text, place_text),
+        Column("type"),
+        Column("value", render=value_text, right=True, title="Filter by int_value, float_value or bits"),
+        Column("from", render=writer_link),
+        Column("variable"),
+    ]
+    if "source_line" in trace.events:
+        columns.append(Column("source_line", render=source_text, right=False))
+    has_opcodes = len(trace.events["opcode"].cat.categories)
+    opcode = [Column("opcode", render=opcode_text)] if has_opcodes else []
+    return [*columns, *opcode, Column("position", hex_text), Column("tier"), Column("line")]
+
+
+def opcode_text(event: Record) -> Content:
+    if event["opcode"] and event["attribution"] == "doubtful":
+        return Piece(f"{event['opcode']} ?", "muted", title=ATTRIBUTION_HINTS["doubtful"])
+    return event["opcode"] or ""
