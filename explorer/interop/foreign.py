@@ -64,7 +64,9 @@ def read_member(holder: Any, name: str, *, last: bool) -> Any:
         raise ForeignReadError(f"member {name} is needed, but {brief(holder)} has no members", unreadable)
     elif hasattr(holder, name):
         return plain(getattr(holder, name))
-    raise ForeignReadError(f"{brief(holder)} has no member {name}", missing)
+    is_base = name.startswith("super (")
+    hint = " (GraalVM 25.0 looks for the members of a class's base on the same object)" if is_base else ""
+    raise ForeignReadError(f"{brief(holder)} has no member {name}{hint}", missing)
 
 
 def _has_attributes(value: Any) -> bool:

@@ -75,7 +75,7 @@ class _Printer(PrettyPrinter):
 
 def format_literal(value: Any) -> str:
     """Text that `parse_literal` reads back, if `value` is made of what it knows."""
-    return _Printer(width=100, compact=True, sort_dicts=False).pformat(value)
+    return _Printer(width=88, compact=True, sort_dicts=False).pformat(value)
 
 
 def example(type: Array | Struct | None) -> Any:

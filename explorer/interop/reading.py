@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from explorer.core.errors import ExplorerError, one_of, whole_number
 from explorer.core.scalars import BYTE_SIZES
@@ -15,6 +15,15 @@ from explorer.interop.types import Array, Member, Struct, Type, Untyped, Value
 
 LOADS = tuple(BYTE_SIZES)
 _UNSIGNED = (1 << 64) - 1
+
+
+class Request(NamedTuple):
+    """The arguments of `read`."""
+
+    value: Any
+    type: Array | Struct | None
+    offset: int
+    load: str
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,7 @@ class Read:
     """Whether Sulong kept the bits, as against converting by value."""
     pointee: str | None = field(repr=False)
     """The name of the type that a managed pointer carries."""
+    request: Request = field(repr=False, compare=False)
 
     @property
     def text(self) -> str:
@@ -44,13 +54,7 @@ class Read:
 
 def read(value: Any, type: Array | Struct | None, offset: int, load: str) -> Read:
     """What Sulong gives for a `load` at `offset` bytes past a pointer of this `type` to `value`."""
-    one_of("load", load, LOADS)
-    offset = whole_number(offset, "offset")
-    if not -(1 << 63) <= offset < 1 << 63:
-        raise ExplorerError("offset must fit in a signed 64-bit number")
-    if not isinstance(type, Array | Struct | None):
-        raise ExplorerError(f"type must be None, an array(...) or a struct(...), not {brief(type)}")
-    access = _Access(value, offset, load)
+    access = _Access(Request(value, type, check_request(type, offset, load), load))
     try:
         return access.untyped() if type is None else access.typed(type)
     except ForeignReadError as error:
@@ -58,14 +62,26 @@ def read(value: Any, type: Array | Struct | None, offset: int, load: str) -> Rea
         raise
 
 
+def check_request(type: object, offset: int, load: str) -> int:
+    """The offset as a Python int."""
+    one_of("load", load, LOADS)
+    if not isinstance(type, Array | Struct | None):
+        raise ExplorerError(f"type must be None, an array(...) or a struct(...), not {brief(type)}")
+    if not -(1 << 63) <= (offset := whole_number(offset, "offset")) < 1 << 63:
+        raise ExplorerError("offset must fit in a signed 64-bit number")
+    return offset
+
+
 class _Access:
     """One load on its way from the pointer's object down to a value."""
 
-    def __init__(self, holder: Any, offset: int, load: str) -> None:
-        self.holder, self.offset, self.load, self.load_size = holder, offset, load, BYTE_SIZES[load]
-        self.rest = offset
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.holder, self.offset, self.load = request.value, request.offset, request.load
+        self.load_size = BYTE_SIZES[self.load]
+        self.rest = self.offset
         self.path = ""
-        self.span = Span(offset, offset + self.load_size, "load")
+        self.span = Span(self.offset, self.offset + self.load_size, "load")
         self.steps: list[Step] = []
         self.warnings: list[str] = []
 
@@ -170,7 +186,7 @@ class _Access:
 
     def _finish(self, action: str, converted: Converted, pointee: str | None = None) -> Read:
         value, result, bits, exact, how = converted
-        done = Read(value, self.path, self.steps, self.warnings, result, bits, exact, pointee)
+        done = Read(value, self.path, self.steps, self.warnings, result, bits, exact, pointee, self.request)
         self._step(action, f"{how}. The result is {done.text}.", result=done.text)
         return done
 
@@ -185,4 +201,4 @@ class _Access:
         self.steps.append(Step(action, self.span, text, self._state() | more))
 
     def _state(self) -> dict[str, object]:
-        return {"load": self.load, "offset": self.offset, "path": self.path, "rest": self.rest}
+        return {"load": self.load, "offset": self.offset, "path": self.path or None, "rest": self.rest}

@@ -22,8 +22,8 @@ def of_member(member: Member, declared: Value, load: str) -> Iterator[str]:
     if member.bit_field:
         first, width = member.bit_field
         yield (
-            f"bit-field read unmasked: {member.name} is {width} bits from bit {first}, but its whole value "
-            "is read, unshifted, and no field that shares its bytes"
+            f"bit-field read unmasked: {member.name} is a {width}-bit field from bit {first}, but it is "
+            "neither shifted nor masked, and other fields in the same bytes are not read"
         )
     if declared.kind and BYTE_SIZES[load] > declared.byte_size:
         yield (

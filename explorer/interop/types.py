@@ -82,9 +82,15 @@ def array(element: TypeLike, length: int | None = None) -> Array:
     element, length = _as_type(element), whole_number(length or 0, "length")
     if length < 0:
         raise ExplorerError(f"length is {length}; it cannot be negative")
-    # As in C, the outer dimension is written first.
-    base, bracket, dimensions = element.name.partition("[")
-    return Array(f"{base}[{length or ''}]{bracket}{dimensions}", element, element.byte_size, length)
+    return Array(array_name(element, length), element, element.byte_size, length)
+
+
+def array_name(element: Type, length: int) -> str:
+    """As in C, the outer dimension is written first."""
+    base, bracket, dimensions = (
+        element.name.partition("[") if isinstance(element, Array) else (element.name, "", "")
+    )
+    return f"{base}[{length or ''}]{bracket}{dimensions[:200]}"
 
 
 def pointer(to: str | None = None) -> Value:

@@ -25,16 +25,24 @@ _SMALL = 64
 
 
 class ByteMap(Grid):
-    """Fields that overlap, as in a union, stand one under the other. `on_click` gets the `Field`."""
+    """Fields that overlap, as in a union, stand one under the other. `on_click` gets the `Field`.
+
+    `under(line, line_bytes)` gives a further row of boxes for each line.
+    """
 
     narrowest = "0px"
 
     def __init__(
-        self, label: str, on_click: Callable[[Field], object] | None = None, lines: int = _MOST_LINES
+        self,
+        label: str,
+        on_click: Callable[[Field], object] | None = None,
+        lines: int = _MOST_LINES,
+        under: Callable[[MapLine, int], list[Box]] | None = None,
     ) -> None:
         super().__init__(label)
         self._clicked = on_click
         self._height = lines
+        self._under = under
         self.draw([], 0)
 
     def draw(self, fields: Sequence[Field], byte_size: int, cache_line: int = CACHE_LINE) -> None:
@@ -82,6 +90,8 @@ class ByteMap(Grid):
                 yield Piece("or", "muted") if number else label, list(self._boxes(line, lane))
             if hidden := len(line.lanes) - len(lanes):
                 yield "", [Box(f"and {hidden:,} more that overlap", width, "plain")]
+            if self._under:
+                yield "", self._under(line, self._line_bytes)
         if end < len(self._lines):
             yield (
                 "",
