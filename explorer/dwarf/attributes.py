@@ -35,7 +35,7 @@ _WHY_UNKNOWN = {
     forms.SHARED_REFERENCE: "the entry at {:#x} of the shared file is not at hand",
     forms.SIGNATURE: "no type unit has the signature {:#018x}",
     forms.SHARED_STRING_OFFSET: "the string at {:#x} of the shared file is not at hand",
-    forms.ADDRESS_INDEX: "address number {} is not at hand",
+    forms.ADDRESS_INDEX: "address number {} is in the program's own address table, which is not at hand",
     forms.STRING_INDEX: "string number {} is not at hand",
     forms.STRING_OFFSET: "there is no string at {:#x}",
     forms.LINE_STRING_OFFSET: "there is no string at {:#x}",

@@ -30,10 +30,6 @@ STRING = 8  # the value is a position in the pool, as for the next two
 BLOCK = 9
 EXPRESSION = 10
 OFFSET = 11  # into the section that the attribute implies
-KIND_NAMES = (
-    *("absent", "unknown", "address", "constant", "constant", "constant"),
-    *("flag", "reference", "string", "block", "expression", "offset"),
-)
 
 # Meanings that a look-up turns into one of those kinds.
 UNIT_REFERENCE = 12

@@ -79,7 +79,7 @@ class _Loader:
         problems = [problem for binary in read for problem in binary.problems]
         problems += [*self._problems, *index.problems]
         if not sources:
-            problems += self._explain_absence()
+            problems = self._explain_absence() + problems
         return Loaded(index, self._binaries, self._companions, problems)
 
     def _source(self, binary: Binary, spelling: str) -> Source:
@@ -108,12 +108,10 @@ class _Loader:
         if first is None or len(self._binaries) > 1:
             name = first.name.partition("(")[0] if first else "the archive"
             return [Problem(name, ".debug_info", "no member has DWARF; compile them with -g")]
-        advice = "compile it with -g and do not strip it"
+        message = "the file has no DWARF: it was stripped, or compiled without -g. Rebuild it with -g"
         if not first.is_object:
-            advice += ", install its debug package, or name the folder of its debug file in debug_dirs"
-        if first.build_id:
-            advice += f" (build ID {first.build_id.hex()})"
-        return [Problem(first.name, ".debug_info", f"the file has no DWARF; {advice}")]
+            message += ", install its debug package, or name the folder of its debug file in debug_dirs"
+        return [Problem(first.name, ".debug_info", message)]
 
     def _add_split_units(self, index: Index) -> Index:
         """Try the likeliest file for every skeleton at once; ids show only once the files are indexed."""

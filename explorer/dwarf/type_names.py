@@ -31,6 +31,7 @@ _POINTERS = {
 }
 _FUNCTIONS = (tag_code("subroutine_type"), tag_code("subprogram"), tag_code("inlined_subroutine"))
 _PARAMETER, _ELLIPSIS = tag_code("formal_parameter"), tag_code("unspecified_parameters")
+_STRING = tag_code("string_type")
 _PACK = tag_code("GNU_formal_parameter_pack")
 _DIMENSIONS = (tag_code("subrange_type"), tag_code("generic_subrange"), tag_code("enumeration_type"))
 _LINKS = tuple(map(attribute_code, ("abstract_origin", "specification", "signature")))
@@ -130,11 +131,8 @@ class TypeNames:
         if (name := self._names.get(type_id)) is None:
             if depth > _DEEPEST:
                 return "…"
-            name = self._declare(type_id, "", depth)
-            self._names[type_id] = name = (
-                name if len(name) <= _LONGEST or not depth else name[:_LONGEST] + "…"
-            )
-        return name
+            self._names[type_id] = name = self._declare(type_id, "", depth)
+        return name[:_LONGEST] + "…" if depth and len(name) > _LONGEST else name
 
     def _declare(self, current: int, declarator: str, depth: int) -> str:
         """Work from the declared name outwards, as C reads."""
@@ -182,6 +180,8 @@ class TypeNames:
             return f"{keyword} {name}" if keyword and self.language(entry) in C_LANGUAGES else name
         if tag == _ARRAY:
             return f"[{self._name(self.type_of(entry), depth + 1)}; {self.dimensions(entry)[0] or 0}]"
+        if tag == _STRING:
+            return f"character(len={self._constant(entry, 'byte_size') or '*'})"
         if self._find(entry, "name") is not None:
             return f"{keyword or ''} <unknown>".lstrip()
         if keyword:

@@ -41,19 +41,19 @@ def read_indexed(
 
 
 @compiled(helper=True)
-def _unit_with_signature(units: np.ndarray, signatures: Lookup, signature: int, source: int) -> int:
-    """Each member of an archive has its own copy of a type unit, so the same source is preferred."""
-    first = lower_bound(signatures.keys, 0, len(signatures.keys), signature)
-    found = -1
-    for row in range(first, len(signatures.keys)):
-        number = signatures.values[row]
-        if signatures.keys[row] != signature or (found >= 0 and units[number].source > source):
-            break
-        if found < 0 or units[number].source == source:
-            found = number
-        if units[number].source == source:
-            break
-    return found
+def _unit_with_signature(units: np.ndarray, signatures: Lookup, signature: int, referrer: int) -> int:
+    """Each object or split file has its own copy of a type unit, so the referring unit's file is preferred."""
+    keys, numbers = signatures
+    first = lower_bound(keys, 0, len(keys), signature)
+    if first == len(keys) or keys[first] != signature:
+        return -1
+    end = max(lower_bound(keys, first, len(keys) - first, signature + 1), first + 1)
+    # A file's units are numbered in one run, so its copy is one of the referrer's two neighbours.
+    nearest = lower_bound(numbers, first, end - first, referrer)
+    for row in range(max(nearest - 1, first), min(nearest + 1, end)):
+        if units[numbers[row]].source == units[referrer].source:
+            return numbers[row]
+    return numbers[first]
 
 
 @compiled(helper=True)
@@ -62,7 +62,7 @@ def _resolve_reference(tables: Tables, number: int, meaning: int, raw: int, star
     unit = tables.units[number]
     target = unit.start + raw
     if meaning == forms.SIGNATURE:
-        number = _unit_with_signature(tables.units, tables.units_by_signature, raw, unit.source)
+        number = _unit_with_signature(tables.units, tables.units_by_signature, raw, number)
         if number < 0:
             return -1
         target = tables.units[number].start + tables.units[number].type_offset

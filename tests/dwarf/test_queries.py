@@ -183,6 +183,14 @@ def test_archive_members_with_one_name_stay_apart(case):
     assert info.at_offset(12).name.tolist() == ["src/main.c", "src/util.c", "src/tls.c"]
 
 
+def test_a_signature_leads_to_the_copy_in_the_same_member(case, tmp_path):
+    needs.run("ar", "qc", tmp_path / "thrice.a", *[case("obj/gxx-types-v4.o")] * 3)
+    info = dwarf.load(tmp_path / "thrice.a")
+    stubs = info.table(None, "signature", inherit=False).dropna(subset="signature")
+    assert stubs.source.nunique() == 3
+    assert info.entries.source[stubs.signature].tolist() == stubs.source.tolist()
+
+
 def test_a_split_file_from_another_build_is_not_used(case, tmp_path):
     shutil.copy(case("split/gcc-v5"), tmp_path)
     shutil.copy(case("split/gcc-v5-main.dwo"), tmp_path)
