@@ -42,7 +42,7 @@ def read_indexed(
 
 @compiled(helper=True)
 def _unit_with_signature(units: np.ndarray, signatures: Lookup, signature: int, referrer: int) -> int:
-    """Each object or split file has its own copy of a type unit, so the referring unit's file is preferred."""
+    """Each object or split file has its own copy of a type unit, so the referrer's file is preferred."""
     keys, numbers = signatures
     first = lower_bound(keys, 0, len(keys), signature)
     if first == len(keys) or keys[first] != signature:
