@@ -1,6 +1,7 @@
 """The simulator's instruction logs, `instr_log.dump` and `instr_popped_log.dump`."""
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -51,9 +52,8 @@ def load_log(path: Source, chip: str = "950", patterns: PatternSource = None) ->
     table = table_for(chip, patterns)
     data = read_source(path)
     refuse_utf16(data)
-    pieces = map_in_threads(
-        _scan, _chunks(data if b"\n" in data else data.replace(b"\r", b"\n")), "Reading the log"
-    )
+    chunks = _chunks(data if b"\n" in data else data.replace(b"\r", b"\n"))
+    pieces = map_in_threads(partial(_scan, table), chunks, "Reading the log")
     first_lines = np.cumsum([1, *(piece.lines for piece in pieces)])[:-1]
     if not any(len(piece.records.line) for piece in pieces):
         example = "[00000410] (PC: 0x10d00010) SCALAR : (Binary: 0x40200002)"
