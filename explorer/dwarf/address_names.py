@@ -11,7 +11,7 @@ import pandas as pd
 
 from explorer.binary import Binary
 from explorer.binary.demangling import demangle
-from explorer.binary.symbols import NO_SECTION, STT_TLS
+from explorer.binary.symbols import NO_SECTION, STT_FUNC, STT_TLS
 from explorer.core.errors import ExplorerError
 
 Addresses = int | str | Iterable[int | str]
@@ -40,8 +40,14 @@ class AddressNames:
 
     def symbols(self, addresses: np.ndarray) -> pd.api.extensions.ExtensionArray:
         """The function symbol around each of some sorted addresses."""
+        return self.symbols_around(addresses, STT_FUNC)[0]
+
+    def symbols_around(
+        self, addresses: np.ndarray, type: int
+    ) -> tuple[pd.api.extensions.ExtensionArray, np.ndarray]:
+        """The name and the address of the symbol of some type around each of some sorted addresses."""
         names: list[str] = []
-        codes = np.full(len(addresses), -1)
+        codes, starts = np.full(len(addresses), -1), np.zeros(len(addresses), np.uint64)
         for binary in self.binaries:
             if not binary.placed:
                 continue
@@ -49,12 +55,13 @@ class AddressNames:
             edges = [binary.placed[0].address, min(last.address + last.byte_size, ADDRESS_LIMIT - 1)]
             first, end = np.searchsorted(addresses, np.array(edges, np.uint64))
             if first < end:
-                rows = binary.symbols.containing(addresses[first:end])
+                rows = binary.symbols.containing(addresses[first:end], type)
                 found = np.flatnonzero((rows >= 0) & (codes[first:end] < 0))
                 own_codes, distinct = pd.factorize(rows[found])
                 codes[first + found] = own_codes + len(names)
+                starts[first + found] = binary.symbols.address[rows[found]]
                 names += binary.symbols.names(distinct)
-        return pd.array(names, dtype="str").take(codes, allow_fill=True)
+        return pd.array(names, dtype="str").take(codes, allow_fill=True), starts
 
     def extents(self, name: str) -> list[Extent]:
         """The distinct places of the symbols, or else the sections, with this name."""

@@ -16,6 +16,7 @@ from explorer.dwarf import frames, search
 from explorer.dwarf.address_map import AddressMap
 from explorer.dwarf.address_names import Addresses, AddressNames
 from explorer.dwarf.analysis.catalogue import Catalogue
+from explorer.dwarf.analysis.globals import MAX_ELEMENTS, Globals
 from explorer.dwarf.analysis.layout import Expand, Layout, read_layout
 from explorer.dwarf.analysis.structs import struct_frame
 from explorer.dwarf.attribute_table import attribute_column
@@ -205,6 +206,27 @@ class DebugInfo:
     def structs(self) -> pd.DataFrame:
         """A row for each distinct layout of a struct, class or union, by id; the most wasteful first."""
         return struct_frame(self.catalogue)
+
+    def globals(
+        self, path: str | None = None, *, max_elements: int = MAX_ELEMENTS, depth: int | None = None
+    ) -> pd.DataFrame:
+        """Global and static variables in address order, each followed by its fields, such as `a.b[0].c`.
+
+        An array of over `max_elements`, counting those around it, stays one row until `path` names it or
+        a slice of it. `depth` limits the levels under each variable.
+        """
+        return self.statics.frame(path, max_elements, depth)
+
+    def globals_at(self, addresses: Addresses, bias: int | str = 0, *, every: bool = False) -> pd.DataFrame:
+        """A row for each data address: the innermost field there, and the `offset` into it.
+
+        Where fields overlap, `matches` counts them and the first is given; with `every`, all of them.
+        """
+        return self.statics.at(self.address_names.as_array(addresses, bias), every)
+
+    @cached_property
+    def statics(self) -> Globals:
+        return Globals(self.catalogue, self.address_names)
 
     @cached_property
     def catalogue(self) -> Catalogue:

@@ -59,7 +59,7 @@ def lookup_frame(code: AddressMap, names: AddressNames, addresses: np.ndarray) -
         "symbol": symbols,
         "asked": asked,
     }
-    return pd.DataFrame(columns | _section_columns(names.binaries, addresses[asked]), copy=False)
+    return pd.DataFrame(columns | section_columns(names.binaries, addresses[asked]), copy=False)
 
 
 def _source_places(code: AddressMap, frames: Frames, innermost: Positions) -> Positions:
@@ -76,10 +76,15 @@ def _source_places(code: AddressMap, frames: Frames, innermost: Positions) -> Po
     return places
 
 
-def _section_columns(binaries: list[Binary], addresses: np.ndarray) -> dict[str, Any]:
-    """In an object an address is ours, and what it stands for is a section and an offset."""
+def section_columns(binaries: list[Binary], addresses: np.ndarray, linked: bool = False) -> dict[str, Any]:
+    """In an object an address is ours, and what it stands for is a section and an offset.
+
+    With `linked`, a linked file gives the section too.
+    """
     objects = [binary for binary in binaries if binary.is_object and binary.format == "elf"]
-    sections = [(binary, section) for binary in objects for section in binary.placed]
+    sections = [
+        (binary, section) for binary in (binaries if linked else objects) for section in binary.placed
+    ]
     if not sections:
         return {}
     starts = np.array([section.address for _, section in sections], np.uint64)
@@ -88,6 +93,8 @@ def _section_columns(binaries: list[Binary], addresses: np.ndarray) -> dict[str,
     offsets = addresses - starts[rows]
     rows[offsets > sizes[rows]] = -1
     labels = {"source": [binary.name for binary, _ in sections], "section": [s.name for _, s in sections]}
+    if not objects:
+        return {"section": pd.array(labels["section"], dtype="str").take(rows, allow_fill=True)}
     columns = {
         name: pd.array(texts, dtype="str").take(rows, allow_fill=True) for name, texts in labels.items()
     }
@@ -118,7 +125,7 @@ def line_frame(code: AddressMap, names: AddressNames, unit: int) -> pd.DataFrame
         "function": code.index.names(entries),
         "entry": nullable(entries, entries < 0),
     }
-    return pd.DataFrame(columns | _section_columns(names.binaries, rows.address))
+    return pd.DataFrame(columns | section_columns(names.binaries, rows.address))
 
 
 def range_frame(code: AddressMap, entry: int) -> pd.DataFrame:

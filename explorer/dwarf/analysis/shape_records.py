@@ -30,6 +30,8 @@ ROLES = np.zeros(1 << 16, np.int8)
 for _role, _names in _TAGS.items():
     ROLES[[tag_code(name) for name in _names.split()]] = _role
 
+FUNCTION_TAGS = [tag_code("subprogram"), tag_code("inlined_subroutine")]
+
 # The attributes that matter, and the slot that each is read into.
 _ATTRIBUTES = (
     *("name", "type", "byte_size", "bit_size", "bit_offset", "data_bit_offset", "data_member_location"),

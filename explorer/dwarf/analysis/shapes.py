@@ -18,7 +18,7 @@ from explorer.dwarf.type_names import COUNTING_FROM_ONE
 
 STRUCT_TAGS = np.flatnonzero(sr.ROLES == sr.STRUCT).tolist()
 
-_FUNCTION_SCOPES = [tag_code(name) for name in ("subprogram", "lexical_block", "inlined_subroutine")]
+_FUNCTION_SCOPES = [*sr.FUNCTION_TAGS, tag_code("lexical_block")]
 _NO_DEFINITIONS = Lookup(np.empty(0, np.int64), np.empty(0, np.int64))
 _FEWEST_IN_PIECE, _MOST_IN_PIECE = 1 << 8, 1 << 16
 _FIRST_MEMO = 1 << 14

@@ -163,7 +163,9 @@ class _Hierarchy:
         for one in self._subobjects:
             if (primary := self._primary(one.type)) is not None:
                 sharing.setdefault(primary, one)
-        readings = [({None: 0}, end) for end in self._ends(self._whole) if end < self._whole.size + 8]
+        readings: list[tuple[dict, int]] = [
+            ({None: 0}, end) for end in self._ends(self._whole) if end < self._whole.size + 8
+        ]
         for one in self._subobjects:
             if _is_virtual(one) and one.type.key not in sharing:
                 readings = [
