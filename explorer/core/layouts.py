@@ -77,7 +77,7 @@ def map_lines(fields: Sequence[Field], byte_size: int, line_bytes: int = 16) -> 
     """Cut `fields` into lines. One without bits has no cell."""
     width, count = 8 * line_bytes, -(-byte_size // line_bytes)
     waiting = [number for number, field in enumerate(fields) if field.bit_size > 0]
-    waiting.sort(key=lambda number: fields[number].bit_offset, reverse=True)
+    waiting.sort(key=lambda number: (fields[number].bit_offset, number), reverse=True)
     edges = (edge for number in waiting for edge in (fields[number].bit_offset, fields[number].bit_end - 1))
     eventful = [*sorted({edge // width for edge in edges} | {0}), count]
     lines, active, line = [], [], 0

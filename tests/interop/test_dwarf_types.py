@@ -1,7 +1,14 @@
+import os
+import random
+from contextlib import suppress
+
 import pytest
 
 from explorer import ExplorerError, dwarf, interop, samples
+from explorer.binary import read_binary
 from explorer.interop import ForeignReadError, from_dwarf, read
+from explorer.interop.byte_layout import fields
+from explorer.interop.survey import extent
 from tests.support import needs
 
 KINDS_C = """
@@ -125,3 +132,31 @@ def test_types_nest_deeper_than_pythons_stack(tmp_path):
 def test_what_is_no_struct(info, name, message):
     with pytest.raises(ExplorerError, match=message):
         from_dwarf(info, name)
+
+
+def test_damaged_types():
+    data, made = samples.path("interop/shapes.o").read_bytes(), 0
+    section = read_binary(data).section(".debug_info")
+    for seed in range(int(os.environ.get("EXPLORER_FUZZ_ROUNDS", 100))):
+        chance, changed = random.Random(seed), bytearray(data)
+        for _ in range(chance.choice([1, 3])):
+            changed[section.file_offset + chance.randrange(section.byte_size)] = chance.randrange(256)
+        for name in ("shape", "sample"):
+            with suppress(ExplorerError):
+                struct = from_dwarf(dwarf.load(bytes(changed)), name)
+                value = interop.parse_literal(interop.format_literal(interop.example(struct)))
+                interop.outcomes(value, struct, "i32", range(64))
+                made += bool(fields(struct, extent(value, struct, "i32")))
+    assert made
+
+
+def test_a_struct_that_holds_itself_is_refused(info):
+    data = bytearray(samples.path("interop/shapes.o").read_bytes())
+    member, point = info.find("x").index[0], info.find("point").index[0]
+    start = (
+        read_binary(data).section(".debug_info").file_offset
+        + info.entry(member).attributes["DW_AT_type"].span.start
+    )
+    data[start : start + 4] = info.entry(point).offset.to_bytes(4, "little")
+    with pytest.raises(ExplorerError, match=r"itself|nest"):
+        from_dwarf(dwarf.load(data), "shape")
