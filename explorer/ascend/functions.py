@@ -14,6 +14,7 @@ from explorer.ascend.targets import NOP
 from explorer.binary import Binary, Section
 from explorer.binary.symbols import STB_GLOBAL, STT_FUNC
 from explorer.core.errors import DecodeError
+from explorer.core.limits import CODE
 
 _SUFFIX = re.compile(r"(_simt_entry|[._]vector[._]thread|_mix_ai[cv])(?:\.\d+|\$local)*$")
 # (mode, words from the end, mask, value). SIMT comes late: a short set's last word but one can look like it.
@@ -81,6 +82,7 @@ def unique_names(functions: list[Function]) -> list[str]:
 
 def code_sections(binary: Binary) -> list[Section]:
     sections = [section for section in binary.sections if section.is_code and section.stored_size]
+    CODE.check(sum(section.stored_size for section in sections), binary.name)
     for section in sections:
         if section.data is None or section.address + section.byte_size >= 1 << 64:
             cause = f"{binary.name} is cut off or damaged: {section.name} cannot be read"

@@ -1,5 +1,6 @@
 """One device ELF file."""
 
+from bisect import bisect_right
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -47,18 +48,16 @@ class Kernel:
     def with_patterns(self, patterns: PatternSource) -> "Kernel":
         """The same kernel, with names from another pattern table."""
         extra = read_patterns(patterns)
-        return (
-            self
-            if extra == self.patterns
-            else Kernel(self.data, self._name, self.file_offset, self.chip, extra)
-        )
+        if extra == self.patterns:
+            return self
+        return Kernel(self.data, self._name, self.file_offset, self.chip, extra)
 
     @cached_property
     def name(self) -> str:
         """That of its file or host section, or else of its first entry."""
-        return self._name or next(
-            iter({} if self.is_damaged else self.entries), f"kernel_{self.file_offset:x}"
-        )
+        if self._name or self.is_damaged or not self.entries:
+            return self._name or f"kernel_{self.file_offset:x}"
+        return next(iter(self.entries))
 
     @cached_property
     def binary(self) -> Binary:
@@ -85,7 +84,11 @@ class Kernel:
     def entries(self) -> dict[str, int]:
         """The functions that the host can start, and their addresses."""
         named = [function for function in self._functions if function.symbol and function.mode == SCALAR]
-        return {f.symbol: f.address for f in [each for each in named if each.is_global] or named}
+        called = self._program.called() if self.chip in CHIPS else set()
+        # A template's entry is weak, as helpers are, but the compiler gives each entry a section of its own.
+        described = [f for f in named if self.binary.section(f".ascend.meta.{f.symbol}")]
+        exported = [f for f in named if f.is_global and f.address not in called]
+        return {f.symbol: f.address for f in sorted(described + exported, key=lambda f: f.address) or named}
 
     @cached_property
     def functions(self) -> pd.DataFrame:
@@ -123,21 +126,22 @@ class Kernel:
 
     def callers(self, function: str) -> pd.DataFrame:
         """The rows of `calls` that call or launch `function`."""
-        if function not in self._names:
-            raise ExplorerError(f"{self.name} has no function called {function!r}; see .functions")
-        return self.calls[self.calls["callee"] == function]
+        return self.calls[self.calls["callee"] == self._names[self._row_of(function)]]
 
     def function_at(self, address: int) -> str | None:
-        row = int(self._starts.searchsorted(np.uint64(address), side="right")) - 1
+        row = bisect_right(self._functions, address, key=lambda function: function.address) - 1
         return self._names[row] if row >= 0 and address < self._functions[row].end else None
 
     def code(self, function: str) -> bytes:
-        return bytes(self._functions[self._names.get_loc(function)].code)
+        return bytes(self._functions[self._row_of(function)].code)
 
     def mix(self, by: str = "kind") -> pd.DataFrame:
         """How many instructions of each kind, name or byte size each function has."""
-        groups = self.instructions[one_of("by", by, ("kind", "name", "byte_size"))].astype("str")
-        counts = pd.crosstab(self.instructions["function"].astype("str"), groups.fillna("unnamed"))
+        one_of("by", by, ("kind", "name", "byte_size"))
+        sizes = self.instructions.groupby(["function", by], dropna=False).size()
+        counts = sizes.unstack(fill_value=0).rename(
+            columns=lambda key: "unnamed" if pd.isna(key) else str(key)
+        )
         columns = KINDS if by == "kind" else counts.sum().sort_values(ascending=False).index
         return counts.reindex(index=self._names, columns=columns, fill_value=0).rename_axis("function")
 
@@ -161,6 +165,11 @@ class Kernel:
 
         return locate([self], report, entry)
 
+    def _row_of(self, function: str) -> int:
+        if function not in self._names:
+            raise ExplorerError(f"{self.name} has no function called {function!r}; see .functions")
+        return self._names.get_loc(function)
+
     @cached_property
     def _program(self) -> Program:
         return read_program(self.binary, cached_table(chip_table(self.chip), self.patterns))
@@ -173,10 +182,8 @@ class Kernel:
     def _names(self) -> pd.Index:
         return pd.Index(pd.array(unique_names(self._functions), dtype=_TEXT))
 
-    @cached_property
-    def _starts(self) -> np.ndarray:
-        return np.array([function.address for function in self._functions], dtype=np.uint64)
-
 
 def _is_needed(section: Section) -> bool:
-    return section.is_code or section.name == ".debug_frame" or section.name.startswith(".rela.text")
+    """No toolchain compresses code, so such a section is damage, and is not unpacked."""
+    is_code = section.is_code and not section.compression
+    return is_code or section.name == ".debug_frame" or section.name.startswith(".rela.text")

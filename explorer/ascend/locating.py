@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from explorer.ascend.chips import CHIPS
 from explorer.ascend.kernel import Kernel
 from explorer.ascend.reports import CoreReport, read_report
 from explorer.core.columns import optional_integers
@@ -17,6 +18,7 @@ APPROXIMATE = "The reported address is approximate: the faulting instruction may
 _AROUND = 8
 _NAMES_LISTED = 12
 _HALVES = {"aivec": "_mix_aiv", "aicore": "_mix_aic"}
+_ADDRESSES = 1 << 64
 _LOW_FIVE_DIGITS = 1 << 20
 _MTE_PC_BITS = 1 << 18
 _INTEGERS = ("core", "error_code", "pc_start", "current", "address", "offset", "mte_address", "line")
@@ -39,25 +41,14 @@ def locate(kernels: Sequence[Kernel], report: str, entry: str | None = None) -> 
     `instructions` holds the rows around the address, and `inline_chain` the frames, innermost first.
     """
     cores = read_report(report)
-    entries = [
-        _Entry(kernel, *each)
-        for kernel in kernels
-        if not kernel.is_damaged
-        for each in kernel.entries.items()
-    ]
-    if entry is not None and not any(
-        each.name in (entry, *(entry + half for half in _HALVES.values())) for each in entries
-    ):
-        raise ExplorerError(f"there is no entry called {entry!r}; the entries are {_listed(entries)}")
-    chosen = {
-        key: _choose_entry(entries, *key)
-        for key in {(entry or core.kernel_name, core.core_type) for core in cores}
-    }
+    sound = (kernel for kernel in kernels if not kernel.is_damaged)
+    entries = [_Entry(kernel, *each) for kernel in sound for each in kernel.entries.items()]
+    wanted = {(entry or core.kernel_name, core.core_type) for core in cores}
+    chosen = {key: _choose_entry(entries, *key) for key in wanted}
     if not any(chosen.values()):
-        named = f"is about {cores[0].kernel_name}" if cores[0].kernel_name else "names no kernel"
-        raise ExplorerError(
-            f"the report {named}, and the entries here are {_listed(entries)}; choose with entry="
-        )
+        cause = f"the report is about {cores[0].kernel_name or 'an unnamed kernel'}"
+        cause = f"there is no entry called {entry!r}" if entry else cause
+        raise ExplorerError(f"{cause}; the entries here, which entry= can name, are {_listed(entries)}")
     rows = [_row(core, chosen[entry or core.kernel_name, core.core_type]) for core in cores]
     frame = pd.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in _COLUMNS})
     frame.insert(len(frame.columns) - 2, "approximate", True)
@@ -69,10 +60,9 @@ def _choose_entry(entries: list[_Entry], name: str | None, core_type: str | None
         whole = _without_half(name)
         exact = [each for each in entries if _without_half(each.name) == whole]
         # A report may leave out the tiling key that ends an entry's name, or give the file's name.
+        keyed = re.compile(rf"{re.escape(whole)}_\d+(?:_mix_ai[cv])?")
         entries = exact or [
-            e
-            for e in entries
-            if re.fullmatch(rf"{re.escape(whole)}_\d+", _without_half(e.name)) or e.kernel.name == whole
+            each for each in entries if keyed.fullmatch(each.name) or each.kernel.name == whole
         ]
         if core_type is None:
             entries = [each for each in entries if each.name == name] or entries
@@ -97,31 +87,34 @@ def _listed(entries: list[_Entry]) -> str:
 
 
 def _row(core: CoreReport, entry: _Entry | None) -> dict[str, Any]:
-    start = min(core.starts, key=lambda each: (each > core.current, abs(core.current - each)))
+    start = min(core.starts, key=lambda each: _distance(each, core.current) % _ADDRESSES)
     row = {"core": core.core, "core_type": core.core_type, "error_code": core.error_code}
     row |= {"error": core.explanation, "pc_start": start, "current": core.current}
     if entry is None:
         return row | {"note": f"This core ran {core.kernel_name}, which is not in this file."}
     kernel, notes = entry.kernel, [APPROXIMATE]
     row |= {"kernel": kernel.name, "entry": entry.name}
-    distance = core.current - start
-    if start.bit_length() > core.current.bit_length() or (
-        abs(distance) >> 32 and abs(distance) % (1 << 32) < _LOW_FIVE_DIGITS
-    ):
-        distance %= _LOW_FIVE_DIGITS
-        notes.append("pc start has extra high bits, so only its low five hex digits were used.")
+    distance = _distance(start, core.current)
+    if distance != core.current - start:
+        notes.append("pc start has extra high bits, which were ignored.")
     if len(set(core.starts)) > 1:
         notes.append("Two tasks were running; the pc start nearest below the address was used.")
     address = entry.address + distance
-    function = kernel.function_at(address) if 0 <= address < 1 << 64 else None
+    function = kernel.function_at(address)
     if function is None:
-        notes.insert(
-            0, f"current is {distance:#x} from pc start, which is in no function: is this the build that ran?"
+        cause = (
+            f"current is {distance:#x} from pc start, which is in no function: is this the build that ran?"
         )
-        return row | {"note": " ".join(notes)}
-    if core.mte_info and "MTE" in (core.explanation or "") and kernel.chip != "950":
+        return row | {"note": " ".join([cause, *notes])}
+    if core.mte_info and "MTE" in (core.explanation or "") and kernel.chip in ("910B", "310P"):
         row["mte_address"] = _mte_address(core, address)
     return row | _surroundings(kernel, function, address) | {"note": " ".join(notes)}
+
+
+def _distance(start: int, current: int) -> int:
+    """Older runtimes put extra high bits in `start`, which shows when the low halves alone are close."""
+    low = (current - start) % (1 << 32)
+    return low if current >> 32 and low < _LOW_FIVE_DIGITS else current - start
 
 
 def _mte_address(core: CoreReport, address: int) -> int | None:
@@ -133,21 +126,18 @@ def _mte_address(core: CoreReport, address: int) -> int | None:
 
 
 def _surroundings(kernel: Kernel, function: str, address: int) -> dict[str, Any]:
-    instructions = kernel.instructions
-    at = int(instructions["address"].to_numpy().searchsorted(np.uint64(address), side="right")) - 1
-    around = instructions.iloc[max(at - _AROUND, 0) : at + _AROUND + 1]
     first = int(kernel.functions["address"][kernel.functions["name"] == function].iloc[0])
     frames = kernel.source_frames(address)
-    return {
-        "address": address,
-        "function": function,
-        "offset": address - first,
-        "name": instructions["name"].iloc[at],
-        "file": frames[0].file if frames else None,
-        "line": frames[0].line if frames else None,
-        "inline_chain": frames,
-        "instructions": around[around["function"] == function].assign(reported=lambda rows: rows.index == at),
-    }
+    found = {"address": address, "function": function, "offset": address - first, "inline_chain": frames}
+    if frames:
+        found |= {"file": frames[0].file, "line": frames[0].line}
+    if kernel.chip in CHIPS:
+        rows = kernel.instructions
+        at = int(rows["address"].to_numpy().searchsorted(np.uint64(address), side="right")) - 1
+        around = rows.iloc[max(at - _AROUND, 0) : at + _AROUND + 1]
+        around = around[around["function"] == function]
+        found |= {"name": rows["name"].iloc[at], "instructions": around.assign(reported=around.index == at)}
+    return found
 
 
 def _column(name: str, values: list[Any]) -> Any:

@@ -6,6 +6,7 @@ from explorer.ascend.lengths import LONGEST_INSTRUCTION, WORD
 from explorer.core.dumps import Dump, bare, parse_dumps
 from explorer.core.dumps.dump import quoted
 from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.limits import CODE
 
 Code = str | bytes | bytearray | memoryview | Dump
 
@@ -27,6 +28,7 @@ def read_code(source: Code | list[Dump], order: str | None = None) -> list[Dump]
     if isinstance(source, list) and source and all(isinstance(each, Dump) for each in source):
         return source
     if isinstance(source, bytes | bytearray | memoryview):
+        CODE.check(len(source))
         return [Dump(bytes(source), 0, "bytes")]
     raise ExplorerError(f"expected bytes or the text of a dump, not {type(source).__name__}")
 

@@ -54,9 +54,13 @@ def as_frame(rows: list[Pattern]) -> pd.DataFrame:
 
 
 def read_patterns(source: PatternSource) -> tuple[Pattern, ...]:
-    """From a CSV file's path, bytes or text, or from a DataFrame with the same columns."""
+    """From a CSV file's path, bytes or text, a DataFrame with the same columns, or a log's mnemonics."""
     if source is None or isinstance(source, tuple):
         return source or ()
+    if isinstance(source, pd.DataFrame) and {"mnemonic", "word", "mode"} <= set(source.columns):
+        logged = source.dropna(subset="mnemonic").drop_duplicates(["mode", "word"])
+        seen = zip(*(logged[column].tolist() for column in ("mode", "mnemonic", "word")), strict=True)
+        return tuple(Pattern("", mode, name, "", 0xFFFFFFFF, word, None) for mode, name, word in seen)
     if isinstance(source, pd.DataFrame):
         numbers = [name for name in ("mask", "value") if name in source and source[name].dtype.kind in "iuO"]
         spelled = {name: [n if isinstance(n, str) else _hex(n) for n in source[name]] for name in numbers}

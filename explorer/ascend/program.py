@@ -23,6 +23,9 @@ class Program(NamedTuple):
     functions: list[Function]
     decoded: Decoded
 
+    def called(self) -> set[int]:
+        return set(self.decoded.target[self.decoded.has_target & (self.decoded.kind == CALL)].tolist())
+
 
 def read_program(binary: Binary, table: Table) -> Program:
     places, callees = _relocations(binary) if binary.is_object else (None, {})

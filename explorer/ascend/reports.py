@@ -34,7 +34,7 @@ class CoreReport(NamedTuple):
 
 
 def is_report(text: str) -> bool:
-    return bool(_START.search(text) or _CORE.search(text))
+    return _START.search(text) is not None
 
 
 def read_report(text: str) -> list[CoreReport]:

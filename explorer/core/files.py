@@ -4,6 +4,7 @@ import codecs
 import io
 import itertools
 import os
+import re
 import stat
 import tempfile
 from collections.abc import Iterator
@@ -15,6 +16,20 @@ from explorer.core.errors import DecodeError, ExplorerError
 
 PathLike = str | os.PathLike[str]
 Source = PathLike | bytes | bytearray | memoryview
+
+_LONGEST_PATH = 4096
+_LOOKS_LIKE_PATH = re.compile(
+    r"(?:~|\.{0,2})/[^/*].*|[A-Za-z]:[\\/].*"  # from a root
+    r"|(?!.*  )[\w .+=@/\\-]*\w\.[A-Za-z][\w.]*"  # with an extension; two spaces precede a dump's text column
+    r"|(?=.*[g-wyzG-WYZ])[\w.+=@-]+(?:/[\w.+=@-]*)+"  # one word with a slash, and not all hex
+)
+
+
+def names_a_file(text: str) -> bool:
+    """Whether a string is a path rather than pasted text. A mistyped path counts, to be reported as one."""
+    if "\n" in text or len(text) > _LONGEST_PATH:
+        return False
+    return bool(_LOOKS_LIKE_PATH.fullmatch(text)) or os.path.isfile(os.path.expanduser(text))
 
 
 def source_path(source: Source) -> Path | None:

@@ -40,11 +40,17 @@ def test_every_shape_of_line():
     assert ascend.load_log(LOG.encode(), "Ascend910B1")["name"][0] == "JUMPC"
 
 
+def test_a_log_names_the_words_of_a_kernel():
+    found = ascend.classify([0x40400108, 0x40400109], mode="simd", patterns=ascend.load_log(LOG.encode()))
+    assert cells(found, "name") == [("RV_VST",), (None,)]
+
+
 def test_logs_as_people_save_them():
     expected = ascend.load_log(LOG.encode())
     for text in (
         "\ufeff" + LOG.replace("\n", "\r\n"),
         LOG.strip(),
+        LOG.replace("\n", "\r"),
         LOG.replace("0x", "0X"),
     ):
         pd.testing.assert_frame_equal(ascend.load_log(text.encode()), expected)

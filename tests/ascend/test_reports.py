@@ -3,7 +3,7 @@
 import pytest
 
 from explorer import DecodeError, ExplorerError, ascend, samples
-from tests.ascend.inputs import END, OTHER, SAMPLE, cells, code, elf
+from tests.ascend.inputs import END, OTHER, RET, SAMPLE, cells, code, elf, jump
 from tests.support.needs import run
 
 BODY = code(*[OTHER] * 63, END)
@@ -35,7 +35,7 @@ def report(wording="an aivec error exception", pcs=PCS, core=5, name=None):
         report().replace(" ", "\r\n  "),
         "\ufeff[ERROR] RUNTIME(12,python):2026-01-01-10:00:00.1.2 [device_error_proc.cc:1]12 " + report(),
         report(pcs="pc start: 0x100012c0a0000040, current: 0x12c0a0000070"),
-        report(pcs="pc start: 0x12c0a00ffff0, current: 0x100020"),
+        report(pcs="pc start: 0x80012c0a00ffff0, current: 0x12c0a0100020"),
         report(pcs="current: 0x12c0a0000070, first pc start: 0x12c0a0000040, second pc start: 0"),
         report(
             pcs="current: 0x12c0a0000070, first pc start: 0x12c090000000, second pc start: 0x12c0a0000040"
@@ -90,11 +90,19 @@ def test_nothing_is_guessed(text, entry, message):
         ascend.load(MIXED)[0].locate(text, entry)
 
 
-@pytest.mark.parametrize("current", ["0x12c0a0100070", "0x12c0a0000000", "0x12c0a0"])
+@pytest.mark.parametrize("current", ["0x12c0a0100070", "0x12c0a0000000", "0x12c0a0", "0x70"])
 def test_an_address_outside_the_code_is_not_placed(current):
     found = ascend.load(SINGLE)[0].locate(report(pcs=f"pc start: 0x12c0a0000040, current: {current}"))
     assert cells(found, "address", "function") == [(None, None)]
     assert "in no function" in found["note"][0]
+
+
+def test_a_helper_is_no_entry_and_a_chip_needs_no_table():
+    symbols = [("helper", 0, 4), ("scale_0", 4, 0x100)]
+    (kernel,) = ascend.load(elf(code(RET, jump(-1, 0x40400000)) + BODY[4:], symbols, chip="910B"))
+    assert cells(kernel.locate(report()), "entry", "address") == [("scale_0", 0x34)]
+    (kernel,) = ascend.load(elf(BODY, [("scale_0", 0, 0x100)], chip="310B"))
+    assert cells(kernel.locate(report()), "function", "instructions") == [("scale_0", None)]
 
 
 def test_the_memory_unit_has_its_own_estimate():

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from explorer import ExplorerError, ascend
+from explorer import ExplorerError, LimitError, ascend
 from tests.ascend.inputs import END, NOP, OTHER, SIMT_END, cells, code, constant, jump, launch
 
 
@@ -40,6 +40,11 @@ def test_a_cut_off_instruction_says_so_and_has_no_target():
         "other",
     )
     assert len(ascend.mark_loops(ascend.sweep(b""))) == 0
+
+
+def test_the_limit():
+    with pytest.raises(LimitError, match="67,108,864 bytes"):
+        ascend.sweep(bytes((64 << 20) + 1))
 
 
 def test_a_dump_keeps_its_addresses():

@@ -76,3 +76,29 @@ def test_reading_past_the_end_names_the_place():
     with pytest.raises(DecodeError, match="the table is cut off") as caught:
         Reader(b"abcdef", 4, name="the table").unsigned(4)
     assert caught.value.offset == 4
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["k.o", "~/my kernels/k", "/no/such", "../k", "build/app", "my dump.txt", "libx.so.1", r"C:\work\k"],
+)
+def test_what_looks_like_a_path(text):
+    assert files.names_a_file(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "41600000",
+        "02/00/20",
+        r"\x02\x00",
+        "02 # see a.c",
+        "/* x */ 02",
+        " 0010 612e62  a.b",
+        "a.c\n",
+        "0" * 9999,
+    ],
+    ids=range(8),
+)
+def test_what_looks_like_pasted_text(text):
+    assert not files.names_a_file(text)

@@ -6,7 +6,7 @@ from string import hexdigits
 from typing import NamedTuple
 
 from explorer.core.dumps.dump import NUMBER_DIGITS, Dump, group_bytes, quoted, unfinished_repeat
-from explorer.core.dumps.lines import Lines
+from explorer.core.dumps.lines import Lines, tracked
 from explorer.core.errors import DecodeError
 
 _TOKEN = re.compile(r"""\\x[^\s\\,;'"]*|[^\s\\,;:|'"`()\[\]{}，、；]+|\\""")
@@ -56,7 +56,7 @@ def scan(lines: Lines) -> BareHex:
         raise DecodeError("this od output is not hex; dump again with -tx1", line=1)
     tokens: list[tuple[int, str]] = []
     titles = []
-    for number, line in without_comments(lines):
+    for number, line in tracked(without_comments(lines)):
         if PLAIN_HEX.fullmatch(line):
             tokens += zip(repeat(number), line.replace(",", " ").split())
             continue

@@ -9,7 +9,7 @@ from explorer.core.dumps import fields
 from explorer.core.dumps.bare import PLAIN_HEX
 from explorer.core.dumps.dump import Dump, Row, group_bytes, join_rows, quoted, unfinished_repeat
 from explorer.core.dumps.fields import Fields
-from explorer.core.dumps.lines import Lines
+from explorer.core.dumps.lines import Lines, tracked
 from explorer.core.errors import DecodeError
 
 _MARKER = r"\s*+(?:[-=]?>\s*+)?"
@@ -126,7 +126,7 @@ def _unreadable(number: int, body: str) -> DecodeError:
 def _rows(lines: Lines, pattern: re.Pattern[str], kind: str) -> Iterator[_Line]:
     elision, elided_at = "", 0
     previous = None
-    for number, line in lines.numbered:
+    for number, line in tracked(lines.numbered):
         match = pattern.fullmatch(line)
         if line.strip() == "*" or (kind == "listing" and line.strip() == "..."):
             elision, elided_at = line.strip(), number

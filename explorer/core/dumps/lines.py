@@ -1,10 +1,14 @@
 """A pasted text as numbered lines, with the shell's and the debugger's prompts set aside."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
 
+from explorer.core import progress
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.limits import PASTE
+
+T = TypeVar("T")
 
 _PROMPT = re.compile(
     r"\s*(?:\((?:gdb|lldb|msdebug)\)|(?:pwndbg|gef)[>➤]|>>>|In \[\d+\]:|PS [^>]{1,200}>|[A-Z]:\\[^>]{0,200}>"
@@ -22,6 +26,10 @@ class Lines(NamedTuple):
 
     def ran(self, pattern: str) -> bool:
         return re.search(pattern, self.commands) is not None
+
+
+def tracked(lines: list[T]) -> Iterable[T]:
+    return progress.track(lines, "Reading the dump", len(lines))
 
 
 def split_lines(text: str) -> Lines:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from explorer.core.dumps.dump import Dump, Row, join_rows, quoted, unfinished_repeat
-from explorer.core.dumps.lines import Lines
+from explorer.core.dumps.lines import Lines, tracked
 from explorer.core.errors import DecodeError
 
 _ROW = re.compile(r"\s*([0-9a-fA-F]{6,16})(\s.*)?")
@@ -177,7 +177,7 @@ def _address_radixes(rows: list[_Line], style: _Style, lines: Lines) -> list[tup
 
 def _decode(rows: list[_Line], style: _Style, radix: int, order: str) -> list[Row]:
     decoded: list[Row] = []
-    for row in rows:
+    for row in tracked(rows):
         values = _values(row, style) or []
         data = b"".join(v.to_bytes(style.width, "little" if order == "words" else "big") for v in values)
         filler = decoded[-1].data if row.after_repeat and decoded else b""

@@ -1,7 +1,6 @@
 """Sends each kind of input to its view."""
 
 import os
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,7 +13,7 @@ from explorer.ascend.chips import CHIPS, MODES, chip_table, mode_code
 from explorer.ascend.loading import content_kind
 from explorer.ascend.patterns import PatternSource, read_patterns
 from explorer.ascend.reports import is_report
-from explorer.core import files
+from explorer.core import files, limits
 from explorer.core.errors import ExplorerError
 from explorer.widgets.ascend.code_view import CodeView
 from explorer.widgets.ascend.kernel_view import KernelView
@@ -30,7 +29,6 @@ _DUMP = """\
  0040 01000200 00004041 00010407 01c00200  ......@A........
  0050 fdff2040 50062607 02002040 01000200  .. @P.&... @....
  0060 00006041                             ..`A"""
-_LOOKS_LIKE_PATH = re.compile(r"(?:[~.]?[/\\]|\w:\\)[^\n]*|[^\s#]*[\w-]\.[A-Za-z]\w*")
 
 
 class AscendExplorer(Explorer):
@@ -100,7 +98,7 @@ class AscendExplorer(Explorer):
 
     @redraws
     def load(self, source: Any) -> None:
-        if isinstance(source, str) and not _is_path(source):
+        if isinstance(source, str) and not files.names_a_file(source):
             return self.source.paste(source)
         listed = list(source) if isinstance(source, list | tuple) else [source]
         if listed and all(isinstance(each, ascend.Kernel) for each in listed):
@@ -142,10 +140,13 @@ class AscendExplorer(Explorer):
             self._show_kernels(ascend.load(source, self._kernel_chip, self._patterns))
         elif kind == "log":
             self._show_log(source)
-        elif kind == "text":
-            self._show_text(files.read_text(source))
         else:
-            self._show_code(files.read_source(source))
+            data = files.read_source(source, limits.CODE.most + 1)
+            limits.CODE.check(len(data))
+            if kind == "text":
+                self._show_text(files.read_text(data))
+            else:
+                self._show_code(data)
 
     def _show_text(self, text: str) -> None:
         head = text[:4096].encode(errors="replace")
@@ -198,9 +199,3 @@ class AscendExplorer(Explorer):
     def _use_patterns(self, path: str) -> None:
         self._patterns = read_patterns(path.strip().strip("\"'") or None)
         self._redo()
-
-
-def _is_path(text: str) -> bool:
-    if "\n" in text or text.startswith(("//", "/*")):
-        return False
-    return bool(_LOOKS_LIKE_PATH.fullmatch(text)) or os.path.isfile(os.path.expanduser(text))

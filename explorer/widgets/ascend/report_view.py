@@ -69,7 +69,7 @@ class ReportView(Stack):
 
     def _describe(self, core: Record) -> None:
         self._note.value = core["note"]
-        self._around.visible = core["function"] is not None
+        self._around.visible = core["instructions"] is not None
         self._source.clear()
         facts: dict[str, Content] = self._place(core) if core["function"] else {}
         if core["error_code"] is not None:
@@ -88,9 +88,9 @@ class ReportView(Stack):
         def link(address: int) -> Piece:
             return Piece(hex_text(address), action=partial(self._show, number, address))
 
-        around = core["instructions"]
-        lines: list[Content] = [[link(row["address"]), _spelled(row)] for row in records_of(around)]
-        self._around.show(lines, lit=int(around["reported"].argmax()))
+        if (around := core["instructions"]) is not None:
+            lines: list[Content] = [[link(row["address"]), _spelled(row)] for row in records_of(around)]
+            self._around.show(lines, lit=int(around["reported"].argmax()))
         facts: dict[str, Content] = {
             "near": [link(core["address"]), " ", name_piece(core["function"]), f" + {core['offset']:#x}"],
             "source": Piece("no DWARF covers this address", "muted"),

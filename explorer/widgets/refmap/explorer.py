@@ -1,6 +1,5 @@
 """RefMapExplorer: where the input comes from, and which page shows it."""
 
-import os
 from functools import partial
 
 import pandas as pd
@@ -9,6 +8,7 @@ from explorer import refmap, samples
 from explorer.binary import container_format, foreign
 from explorer.core import files, limits
 from explorer.core.errors import ExplorerError, one_of, whole_number
+from explorer.core.files import names_a_file
 from explorer.refmap import Image, Walk
 from explorer.refmap.records import REFERENCE_SIZES
 from explorer.refmap.tables import FORMATS
@@ -64,7 +64,7 @@ class RefMapExplorer(Explorer):
 
     @redraws
     def load(self, source: MapSource) -> None:
-        if isinstance(source, str) and not _names_a_file(source):
+        if isinstance(source, str) and not names_a_file(source):
             self.source.paste(source)
             return
         if isinstance(source, Walk):
@@ -152,9 +152,3 @@ class RefMapExplorer(Explorer):
             return self.page.table.selection
         visited = self.page.view.visited
         return self.frame.astype(object).iloc[visited - 1] if visited else None
-
-
-def _names_a_file(text: str) -> bool:
-    """A single word with a dot or a slash is no dump, so a missing file is reported as one."""
-    is_word = len(text.split()) == 1 and not {".", "/"}.isdisjoint(text)
-    return is_word or os.path.isfile(os.path.expanduser(text))
