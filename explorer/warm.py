@@ -1,0 +1,25 @@
+"""`python -m explorer.warm` fills the compile cache, so that no first use has to wait for the compiler."""
+
+from explorer import ascend, dwarf, samples, wasm
+
+
+def warm() -> None:
+    """Run each compiled function on a sample, those that a first view needs first."""
+    info = dwarf.load(samples.path("dwarf/inventory"))
+    function = info.find("restock").index[0]
+    info.entry(0)
+    module = samples.path("wasm/wordcount.wasm")
+    trace = wasm.load(samples.path("wasm/wordcount.liftoff.txt.gz"), module)
+    for entry in info.children(function).index:
+        info.entry(entry)
+    info.layout("item")
+    info.lookup(info.ranges(function)["low"])
+    trace.heat_map()
+    len(trace.functions)
+    trace.memory_at(len(trace.events) - 1, 0, 16)
+    wasm.diff(trace, wasm.load(samples.path("wasm/wordcount.turbofan.txt.gz"), module))
+    ascend.load_log(samples.path("ascend/instr_log.dump"))
+
+
+if __name__ == "__main__":
+    warm()

@@ -1,0 +1,65 @@
+"""Picks the explorer for a file by its content."""
+
+from typing import Any
+
+import ipywidgets
+
+import explorer
+from explorer import ascend, dwarf, interop, refmap, wasm
+from explorer.binary import foreign
+from explorer.core import files
+from explorer.core.errors import ExplorerError
+
+_TITLES = {
+    "Ascend": "AscendExplorer",
+    "DWARF": "DwarfExplorer",
+    "Reference maps": "RefMapExplorer",
+    "Wasm trace": "WasmTraceExplorer",
+    "Foreign reads": "ForeignReadExplorer",
+}
+_BY_TYPE = {
+    (ascend.Kernel,): "AscendExplorer",
+    (dwarf.DebugInfo,): "DwarfExplorer",
+    (refmap.Image, refmap.Walk): "RefMapExplorer",
+    (wasm.Trace, wasm.Diff): "WasmTraceExplorer",
+    (interop.Read, interop.Struct, interop.Array): "ForeignReadExplorer",
+}
+# Kernels and native images are ELF files too, so DWARF comes last.
+_BY_CONTENT = {
+    ascend.recognises: "AscendExplorer",
+    refmap.recognises: "RefMapExplorer",
+    wasm.recognises: "WasmTraceExplorer",
+    dwarf.recognises: "DwarfExplorer",
+}
+_KNOWN = "ELF files, archives, Wasm modules, V8 traces, Ascend simulator logs, and Ascend words or dumps"
+
+
+def explore(source: Any = None) -> ipywidgets.DOMWidget:
+    """The explorer for a path, bytes, or what a `load` returned; with none, all of them on samples."""
+    if source is None:
+        return ipywidgets.Tab([getattr(explorer, name)() for name in _TITLES.values()], titles=list(_TITLES))
+    first = source[0] if isinstance(source, list) and source else source
+    for types, name in _BY_TYPE.items():
+        if isinstance(first, types):
+            return getattr(explorer, name)(source)
+    for recognises, name in _BY_CONTENT.items():
+        if recognises(source):
+            return getattr(explorer, name)(source)
+    head = files.read_source(source, foreign.SNIFF_SIZE)
+    files.refuse_utf16(head)
+    if described := foreign.describe(head):
+        raise _unknown(source, "".join(described))
+    if not head.strip():
+        raise _unknown(source, "empty")
+    if b"\0" in head:
+        raise _unknown(source, "in no format that we know; raw bytes go to AscendExplorer or RefMapExplorer")
+    try:
+        return explorer.AscendExplorer(source)
+    except ExplorerError as error:
+        raise _unknown(
+            source, f"text with no trace lines near its start, and not words either ({error})"
+        ) from None
+
+
+def _unknown(source: files.Source, what: str) -> ExplorerError:
+    return ExplorerError(f"{files.source_name(source)} is {what}. explore opens {_KNOWN}.")

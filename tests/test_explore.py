@@ -1,0 +1,68 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import explorer
+from explorer import samples
+
+
+@pytest.mark.parametrize(
+    ("sample", "widget"),
+    [
+        ("ascend/synthetic.o", "AscendExplorer"),
+        ("ascend/instr_log.dump", "AscendExplorer"),
+        ("dwarf/inventory", "DwarfExplorer"),
+        ("wasm/wordcount.wasm", "DwarfExplorer"),
+        ("wasm/wordcount.liftoff.txt.gz", "WasmTraceExplorer"),
+        ("refmap/shop.elf", "RefMapExplorer"),
+    ],
+)
+def test_the_content_decides_not_the_name(sample, widget, tmp_path):
+    (tmp_path / "file.txt").write_bytes(data := samples.path(sample).read_bytes())
+    for source in (tmp_path / "file.txt", data):
+        assert isinstance(explorer.explore(source), getattr(explorer, widget))
+
+
+def test_a_text_file_of_words_is_classified(tmp_path):
+    (tmp_path / "words").write_bytes(b"\xef\xbb\xbf41600000\r\n")
+    assert explorer.explore(tmp_path / "words").frame["name"].tolist() == ["END"]
+
+
+def test_what_a_load_returned_is_shown():
+    kernels = explorer.ascend.load(samples.path("ascend/synthetic.o"))
+    assert explorer.explore(kernels).kernel is kernels[0]
+    info = explorer.dwarf.load(samples.path("dwarf/inventory"))
+    assert explorer.explore(info).info is info
+
+
+def test_with_no_file_every_explorer_has_rows():
+    assert [len(child.frame) > 0 for child in explorer.explore().children] == [True] * 5
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (b"", "is empty"),
+        (b"MZ\x90\0", "a PE file"),
+        (b"\x01\0\x02\0", "no format that we know"),
+        (b"Dear reader,\nthis is a letter.\n", "no trace lines"),
+        ("41600000".encode("utf-16"), "UTF-16"),
+    ],
+)
+def test_anything_else_is_named(data, words):
+    with pytest.raises(explorer.ExplorerError, match=words):
+        explorer.explore(data)
+
+
+def test_warming_compiles_every_compiled_function(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    subprocess.run([sys.executable, "-m", "explorer.warm"], check=True)
+    written = {
+        f"{path.stem}.{name}"
+        for path in Path(explorer.__file__).parent.rglob("*.py")
+        for name in re.findall(r"^@compiled\ndef (\w+)", path.read_text(), re.MULTILINE)
+    }
+    assert written - {path.name.split("-")[0] for path in tmp_path.rglob("*.nbi")} == set()
