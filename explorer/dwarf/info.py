@@ -16,8 +16,11 @@ from explorer.dwarf import frames, search
 from explorer.dwarf.address_map import AddressMap
 from explorer.dwarf.address_names import Addresses, AddressNames
 from explorer.dwarf.analysis.catalogue import Catalogue
+from explorer.dwarf.analysis.diff import diff_frame
 from explorer.dwarf.analysis.globals import MAX_ELEMENTS, Globals
 from explorer.dwarf.analysis.layout import Expand, Layout, read_layout
+from explorer.dwarf.analysis.referrers import Referrers
+from explorer.dwarf.analysis.sizes import size_frame
 from explorer.dwarf.analysis.structs import struct_frame
 from explorer.dwarf.attribute_table import attribute_column
 from explorer.dwarf.attributes import AttributeDecoder
@@ -42,6 +45,18 @@ def load(path: Source, debug_dirs: DebugDirs = None) -> "DebugInfo":
     Those are looked for beside it and under `debug_dirs`, by default /usr/lib/debug.
     """
     return DebugInfo(source_name(path), load_all(path, debug_dirs))
+
+
+def diff(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:
+    """A row for each change of layout between two builds: added, removed, resized, moved or retyped.
+
+    `member` is missing where the change is to the type as a whole.
+    """
+    builds = [build if isinstance(build, DebugInfo) else load(build) for build in (old, new)]
+    for build in builds:
+        if not len(build.index):
+            raise ExplorerError(f"{build.name} has no debug information to compare")
+    return diff_frame(*(build.catalogue for build in builds))
 
 
 def recognises(source: Source) -> bool:
@@ -223,6 +238,22 @@ class DebugInfo:
         Where fields overlap, `matches` counts them and the first is given; with `every`, all of them.
         """
         return self.statics.at(self.address_names.as_array(addresses, bias), every)
+
+    def referrers(self, id: int, *, through: bool = True, merge: bool = True) -> pd.DataFrame:
+        """The entries that refer to one, by id.
+
+        `through` sees past pointers, qualifiers, arrays and typedefs.
+        `merge` takes in the entry's copies in other units, and gives one row for all the copies of a user.
+        """
+        return self._referrers.frame(self.index.checked(id), bool(through), bool(merge))
+
+    def sizes(self, by: str = "section") -> pd.DataFrame:
+        """Bytes by "section", or of the entries by "unit", "tag", declaring "file" or repeated "type"."""
+        return size_frame(self.catalogue, by, self.binaries, [found.binary for found in self.companions])
+
+    @cached_property
+    def _referrers(self) -> Referrers:
+        return Referrers(self.catalogue)
 
     @cached_property
     def statics(self) -> Globals:

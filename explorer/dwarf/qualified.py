@@ -58,6 +58,14 @@ def scopes(index: Index, ids: ArrayLike) -> np.ndarray:
     return np.where(_IS_SCOPE[index.tags_of(found)], found, -1)
 
 
+def enclosing(index: Index, ids: np.ndarray, tags: list[int]) -> np.ndarray:
+    """The nearest ancestor of each entry that has one of `tags`, or -1."""
+    found, moving = index.parent[ids].astype(np.int64), np.arange(len(ids))
+    while len(moving := moving[(found[moving] >= 0) & ~np.isin(index.tags_of(found[moving]), tags)]):
+        found[moving] = index.parent[found[moving]]
+    return found
+
+
 def qualified_names(
     index: Index, ids: ArrayLike, *, inline_namespaces: bool = True
 ) -> pd.api.extensions.ExtensionArray:

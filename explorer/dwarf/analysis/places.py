@@ -77,14 +77,17 @@ def _inside(outer: Places, rows: np.ndarray, steps: pa.Array) -> Places:
 
 
 class Fields:
-    """The fields that can be named in some places, as source code sees them, through bases and anonymous
-    members. `group` says which struct each place is, and `owner` which struct each of `table` is in."""
+    """The fields that source code can name in some places, through bases, variants and anonymous members.
 
-    def __init__(self, catalogue: Catalogue, places: Places) -> None:
+    `as_declared` lists bases in place of their fields, and variants besides theirs.
+    `group` says which struct each place is, and `owner` which struct each row of `table` is in.
+    """
+
+    def __init__(self, catalogue: Catalogue, places: Places, as_declared: bool = False) -> None:
         self._places = places
         is_struct = places.rows["role"] == sr.STRUCT
         self.group, structs = pd.factorize(np.where(is_struct, places.rows["bare"], -1))
-        table = _named_fields(catalogue, structs)
+        table = _named_fields(catalogue, structs, as_declared)
         self.table = table.take(np.lexsort((table.rows["bit_offset"], table.rows["root"])))
         self.owner = self.table.rows["root"]
         self._counts = np.bincount(self.owner, minlength=len(structs))
@@ -97,7 +100,7 @@ class Fields:
         return _inside(self._places.take(places), *self.table.take(rows))
 
 
-def _named_fields(catalogue: Catalogue, structs: np.ndarray) -> Places:
+def _named_fields(catalogue: Catalogue, structs: np.ndarray, as_declared: bool) -> Places:
     """Each has its struct's row as its root, and a path such as ".count"."""
     index = catalogue.index
     rows = np.zeros(len(structs), PLACE)
@@ -119,9 +122,14 @@ def _named_fields(catalogue: Catalogue, structs: np.ndarray) -> Places:
         names = pd.Series(index.names(np.where(is_variant, parts["bare"], parts["entry"])))
         is_passed = (names.isna().to_numpy() | is_base | is_variant) & (parts["role"] == sr.STRUCT)
         names = names.mask(names.isna() & (parts["kind"] == members.DISCRIMINANT), "(discriminant)")
-        steps = ("." + names.mask(is_base)).fillna("")
-        inner = _inside(level.take(parts["owner"]), rows, arrow(steps.array))
-        found.append(inner.take(np.flatnonzero(~is_passed & (steps != "").to_numpy())))
+        names[is_base] = None
+        if as_declared:
+            names[is_base] = "(base " + pd.Series(catalogue.type_names(parts["entry"][is_base])).array + ")"
+            is_passed &= ~is_base
+            rows["bit_size"][is_variant] = 0
+        inner = _inside(level.take(parts["owner"]), rows, arrow(("." + names).fillna("").array))
+        is_listed = names.notna().to_numpy() & (as_declared | ~is_passed)
+        found.append(inner.take(np.flatnonzero(is_listed)))
         level, whole = inner.take(np.flatnonzero(is_passed)), ~is_base[is_passed]
     return concatenate(found)
 

@@ -1,5 +1,7 @@
 """The names of many types at once. Each unit has its own copies, so those that read alike are named once."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -18,6 +20,10 @@ _NUMBERS = (
     "reference",
     "rvalue_reference",
 )
+_INTEGER = re.compile(
+    r"\b(?:unsigned|signed|long|short|__int128)(?: (?:unsigned|signed|long|short|int|char|__int128)\b)*\b"
+)
+_NOISE = re.compile(r"\b(?:struct|class|union|enum) |(?<=\()void(?=\))|(?<=\d)[UL]+\b| ")
 _FEW = 200
 _DEEPEST = 24
 
@@ -41,6 +47,19 @@ def type_names(index: Index, types: TypeNames, type_ids: np.ndarray) -> pd.api.e
     return pd.array([None if one in (VOID, UNKNOWN) else types.type_name(one) for one in listed], "str").take(
         rows
     )
+
+
+def neutral(names: pd.api.extensions.ExtensionArray) -> pd.api.extensions.ExtensionArray:
+    """Type names without what differs between C and C++, or between gcc and clang."""
+
+    def integer(match: re.Match[str]) -> str:
+        return "".join(sorted(match[0].removesuffix(" int").split()))
+
+    codes, distinct = pd.factorize(names)
+    plain = [
+        _NOISE.sub("", _INTEGER.sub(integer, name)).replace("_Bool", "bool") for name in distinct.tolist()
+    ]
+    return pd.array(plain, "str").take(codes, allow_fill=True)
 
 
 def mixed(*columns: np.ndarray) -> np.ndarray:

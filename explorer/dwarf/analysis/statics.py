@@ -13,7 +13,7 @@ from explorer.dwarf.analysis.spelling import types_of
 from explorer.dwarf.column import Column
 from explorer.dwarf.expressions import Operation, read_expression
 from explorer.dwarf.index import Index
-from explorer.dwarf.qualified import qualified_names
+from explorer.dwarf.qualified import enclosing, qualified_names
 
 STORAGES = ("static", "thread-local", "relative")
 STATIC, THREAD_LOCAL, RELATIVE = range(len(STORAGES))
@@ -66,18 +66,8 @@ def read_statics(catalogue: Catalogue, symbol_files: list[Binary]) -> Statics:
         np.count_nonzero(numbers[rows] < 0) :
     ]
     ids = ids[kept]
-    functions = qualified_names(index, enclosing_functions(index, ids))
+    functions = qualified_names(index, enclosing(index, ids, sr.FUNCTION_TAGS))
     return Statics(ids, types_of(index, ids), frame["name"].array.take(kept), functions, segments)
-
-
-def enclosing_functions(index: Index, ids: np.ndarray) -> np.ndarray:
-    """The innermost function or inlined call around each entry, or -1."""
-    found, moving = index.parent[ids].astype(np.int64), np.arange(len(ids))
-    while len(
-        moving := moving[(found[moving] >= 0) & ~np.isin(index.tags_of(found[moving]), sr.FUNCTION_TAGS)]
-    ):
-        found[moving] = index.parent[found[moving]]
-    return found
 
 
 def _segments(index: Index, ids: np.ndarray, locations: Column) -> np.ndarray:
