@@ -8,7 +8,8 @@ from explorer.core.columns import categorical, nullable
 from explorer.core.errors import ExplorerError
 from explorer.wasm import codes, opcodes
 from explorer.wasm.arrays import distinct_rows, plain, present
-from explorer.wasm.sites import Access, Code, Site
+from explorer.wasm.code import Code, Instruction
+from explorer.wasm.sites import Site, resolve
 from explorer.wasm.table import Printed
 
 _OPCODE_NAMES = [traced.name for traced in opcodes.TRACED.values()]
@@ -58,7 +59,7 @@ def check_against(module: Module, printed: Printed, may_be_inlined: np.ndarray, 
     numbers, examples = distinct_rows(*(columns[n][ids] for n in ("function", "position", "operand")), shape)
     examples = ids[examples]
     sites = list(map(Site._make, zip(*(columns[f][examples].tolist() for f in Site._fields), strict=True)))
-    answers = code.resolve(sites)
+    answers = resolve(code, sites)
 
     printed_opcodes = events["opcode"].iloc[examples].tolist()
     for row, (answer, opcode) in enumerate(zip(answers, printed_opcodes, strict=True)):
@@ -87,7 +88,7 @@ def _access_complaints(events: pd.DataFrame, examples: np.ndarray, answers: list
 
 def _call_complaints(module: Module, code: Code, printed: Printed) -> list[str]:
     called = printed.events["function"][printed.events["kind"] == "call"].unique().tolist()
-    if missing := [function for function in called if not code.has_body(function)]:
+    if missing := [function for function in called if not code.body(function)]:
         return [f"function {missing[0]} is called, and the module has no such body"]
     for function, name in printed.names:
         known = module.declared_function_names.get(function)
@@ -96,10 +97,10 @@ def _call_complaints(module: Module, code: Code, printed: Printed) -> list[str]:
     return []
 
 
-def _verdict(site: Site, answer: list[Access] | None) -> tuple[int, int, int, int, int]:
+def _verdict(site: Site, answer: list[Instruction] | None) -> tuple[int, int, int, int, int]:
     """The attribution, function, position, opcode and kind."""
     if answer and len(answer) == 1:
-        function, position, opcode, _ = answer[0]
+        function, position, opcode = answer[0].function, answer[0].position, answer[0].opcode
         attribution = codes.TRUSTED if function == site.function else codes.REPAIRED
         return attribution, function, position, _OPCODE_CODES[opcode], opcodes.TRACED[opcode].kind
     possible = {access.opcode for access in answer or ()}

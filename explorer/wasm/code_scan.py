@@ -5,8 +5,12 @@ import numpy as np
 from explorer.core.compiler import compiled
 from explorer.wasm import opcodes
 
-INSTRUCTION = np.dtype([("function", "i8"), ("position", "i8"), ("opcode", "i8"), ("operand", "i8")])
-"""The operand is the index of the memory, the global or the function called."""
+INSTRUCTION = np.dtype([(name, "i8") for name in ("function", "position", "opcode", "operand", "after")])
+"""The operand is the index of the memory, the global or the function called.
+
+`after` is the row of the last access that every path to the instruction passes, or else ~function.
+Branches only leave blocks, so that is the last one in a block that is still open.
+"""
 
 _NAMES_ITS_MEMORY = 0x40
 _TYPE_PREFIXES = (0x62, 0x63, 0x64, 0x65)  # exact, ref null, ref, shared
@@ -50,10 +54,13 @@ def _after_vector(data: np.ndarray, at: int, end: int, immediate: int) -> int:
 
 
 @compiled
-def scan_bodies(data: np.ndarray, bodies: np.ndarray, found: np.ndarray, read_until: np.ndarray) -> int:
+def scan_bodies(
+    data: np.ndarray, bodies: np.ndarray, found: np.ndarray, read_until: np.ndarray, blocks: np.ndarray
+) -> int:
     """Put every access and call of the (start, end) `bodies` in `found`, and return their count.
 
     `read_until` gets each body's end, or the place of the first instruction that is not known.
+    `blocks` is room for the open blocks.
     """
     count = 0
     for function in range(len(bodies)):
@@ -62,7 +69,7 @@ def scan_bodies(data: np.ndarray, bodies: np.ndarray, found: np.ndarray, read_un
         while groups and at <= end:
             at = _after_type(data, _number(data, at, end)[1], end)
             groups -= 1
-        position = min(at, end)
+        position, after, depth = min(at, end), ~function, 0
         while at < end:
             opcode, operand, at = np.int64(data[at]), -1, at + 1
             if opcodes.FIRST_PREFIX <= opcode <= opcodes.LAST_PREFIX:
@@ -92,7 +99,17 @@ def scan_bodies(data: np.ndarray, bodies: np.ndarray, found: np.ndarray, read_un
             if operand >= 0:
                 item = found[count]
                 item.function, item.position, item.opcode, item.operand = function, position, opcode, operand
+                item.after = after
                 count += 1
+            role = opcodes.ROLES[opcode]
+            if role == opcodes.ALWAYS_PRINTS:
+                after = count - 1
+            elif role == opcodes.OPENS:
+                blocks[depth] = after
+                depth += 1
+            elif role != opcodes.NO_ROLE and depth:
+                after = blocks[depth - 1]
+                depth -= role == opcodes.CLOSES
             position = at
         read_until[function] = position
     return count

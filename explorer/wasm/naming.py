@@ -56,6 +56,24 @@ def add_sources(events: pd.DataFrame, module: Module, info: DebugInfo | None) ->
     events["source_line"] = nullable(lines[rows], (lines == 0)[rows])
 
 
+def add_variables(events: pd.DataFrame, module: Module, info: DebugInfo | None) -> None:
+    """Add `variable`: the static variable and field at the address, or the name of the global."""
+    rows, indices = pd.factorize(plain(events, "global_index"))
+    rows[~present(events, "global_index")] = codes.ABSENT
+    names = pd.Series([module.global_names.get(index) for index in indices.tolist()], dtype="str")
+    # DWARF describes the first memory only.
+    is_static = present(events, "address") & (plain(events, "memory") == 0)
+    if info and is_static.any():
+        numbers, addresses = pd.factorize(plain(events, "address")[is_static])
+        rows[is_static] = numbers + len(names)
+        found = info.globals_at(addresses)
+        inside = found["offset"].fillna(0) > 0
+        fields = found["name"].astype("str")
+        fields[inside] += "+" + found["offset"][inside].astype("str")
+        names = pd.concat([names, fields])
+    events["variable"] = _spread(names.array, rows)
+
+
 def _spread(texts: pd.api.extensions.ExtensionArray, rows: np.ndarray) -> pd.Categorical:
     """`texts[row]` for each row; ABSENT is missing."""
     numbers, distinct = pd.factorize(texts)

@@ -99,5 +99,19 @@ for _first, _names in _ACCESSES.items():
         _kind = codes.LOAD if "load" in _name else codes.STORE
         TRACED[_opcode] = Traced(_name, _kind, codes.TYPES.index(_type or _name[:3]))
 
+# What an instruction means for the question of which accesses must have run before it.
+NO_ROLE, OPENS, RESTARTS, CLOSES, ALWAYS_PRINTS = range(5)
+ROLES = np.zeros(len(IMMEDIATES), np.uint8)
+ROLES[[0x02, 0x03, 0x04, 0x06, 0x1F]] = OPENS
+ROLES[[0x05, 0x07, 0x19]] = RESTARTS  # else, catch, catch_all
+ROLES[[0x0B, 0x18]] = CLOSES
+ROLES[
+    [
+        code
+        for code, traced in TRACED.items()
+        if traced.type not in (codes.ABSENT, codes.F16) and code < ATOMIC
+    ]
+] = ALWAYS_PRINTS
+
 WIDENING_LANES = {SIMD + 1 + row: (codes.I8, codes.I16, codes.I32)[row // 2] for row in range(6)}
 """TurboFan on Node 18 to 22 gives these loads the type of one lane."""

@@ -18,7 +18,7 @@ from explorer.wasm.attribution import check_against, mark_doubts
 from explorer.wasm.calls import call_table, find_stacks, function_table
 from explorer.wasm.heat import Heat, HeatCounter
 from explorer.wasm.memory import LinearMemory
-from explorer.wasm.naming import add_function_names, add_sources, debug_info
+from explorer.wasm.naming import add_function_names, add_sources, add_variables, debug_info
 from explorer.wasm.table import Printed
 from explorer.wasm.text import TraceText
 
@@ -63,6 +63,7 @@ class Trace:
         self.debug_info = debug_info(module) if module else None
         if module:
             add_sources(self.events, module, self.debug_info)
+            add_variables(self.events, module, self.debug_info)
         self.notes += self._caveats(printed)
 
     def __repr__(self) -> str:

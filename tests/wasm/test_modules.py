@@ -44,6 +44,48 @@ def test_source_lines_count_from_the_code_section():
     assert events.source_file[0].endswith("wordcount.c")
 
 
+def test_static_data_and_globals_are_named():
+    events = trace("wordcount.node26.liftoff.all", with_module=True).events
+    names = dict(rows(events, "address", "variable"))
+    assert [names[a] for a in (0x414, 0x409, 0x2980, 0x834, 0x32830)] == [
+        "seed", "letters[9]", "heap[336]", "ranking[1]", None,
+    ]  # fmt: skip
+    assert set(events.variable[events.global_index.notna()]) == {"__stack_pointer"}
+
+
+def build(folder, source):
+    (folder / "program.c").write_text(source)
+    flags = ["--target=wasm32", "-O1", "-g", "-nostdlib", "-mbulk-memory", "-Wl,--no-entry"]
+    needs.run("clang", *flags, "-o", folder / "program.wasm", folder / "program.c")
+    return folder / "program.wasm"
+
+
+def test_fields_are_named(tmp_path):
+    needs.tool("node")
+    source = """volatile struct { int n; struct { short x, y; } at[3]; } path;
+        __attribute__((export_name("main"))) void run(void) { path.at[2].y = 1; ((volatile char *)&path)[1] = 2; }"""
+    assert rows(wasm.record(build(tmp_path, source)).events, "variable") == ["path.at[2].y", "path.n+1"]
+
+
+@pytest.mark.parametrize("name", ["wordcount.node20.liftoff", "wordcount.node26.turbofan"])
+def test_a_rebuilt_module_is_refused(name, tmp_path):
+    fixed = WORDCOUNT.with_suffix(".c").read_text().replace("*to = 0;", "if (from[-1]) *to = 0;")
+    with pytest.raises(wasm.ModuleMismatchError):
+        wasm.parse(text(name), build(tmp_path, fixed))
+
+
+def test_a_callee_over_the_engines_size_limit_is_not_taken_for_a_small_one(tmp_path):
+    stores = "".join(f"(i32.store (i32.const {at}) (i32.const 1))" for at in range(1000, 1300, 4))
+    (tmp_path / "large.wat").write_text(f"""(module (memory 1)
+        (func $small (drop (i32.load (i32.const 8))) (i64.store (i32.const 8) (i64.const 0)))
+        (func $large (drop (i32.load (i32.const 4))) {stores})
+        (func (export "main") (param i32) {"nop " * 600} (if (local.get 0) (then (call $small))) (call $large)))""")
+    needs.run("wat2wasm", tmp_path / "large.wat", "-o", tmp_path / "large.wasm")
+    run = wasm.record(tmp_path / "large.wasm", [0], tier="turbofan", inlining=True, node=recorded.node_24())
+    assert set(run.events.printed_function) == {2}
+    assert rows(run.events, "function") == [None] + [1] * 75
+
+
 @pytest.mark.parametrize(
     ("name", "truth", "least"),
     [
@@ -100,7 +142,8 @@ def decoded(path):
     module = read_module(path)
     bodies = np.array([(f.start or 0, f.end or 0) for f in module.functions])
     found, read_until = np.empty(len(module.data), INSTRUCTION), np.empty(len(bodies), np.int64)
-    found = found[: scan_bodies(np.frombuffer(module.data, np.uint8), bodies, found, read_until)]
+    data, blocks = np.frombuffer(module.data, np.uint8), np.empty(len(found), np.int64)
+    found = found[: scan_bodies(data, bodies, found, read_until, blocks)]
     assert read_until.tolist() == bodies[:, 1].tolist()
     listed = found[["position", "opcode"]].tolist()
     return [

@@ -90,7 +90,7 @@ def test_doubtful_attribution_is_marked_until_the_module_is_given():
     assert "does not match" in screen.error and widget.trace.module is None
     screen.type("Module", str(WORDCOUNT))
     screen.tab("Events")
-    assert screen.rows("Events")[2]["function"] == "1 make_word (inlined)"
+    assert screen.rows("Events")[2]["function"] == "1 make_word (inlined in 0)"
 
 
 def test_diff_opens_at_the_first_difference():

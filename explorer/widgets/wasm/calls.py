@@ -80,7 +80,7 @@ class CallsPage(Page):
         columns = [
             Column("function", lambda function: cells.function_label(self.host.trace, function), right=False),
             Column("id", render=lambda call: self.link(call.id, str(call.id)), right=True),
-            Column("events", render=self._events, title="The events from the call to its end"),
+            Column("events", render=self._events, right=True, title="The events from the call to its end"),
             Column("result", render=_result, right=True),
             Column("ending", title="Unwound: ended with no return, by a tail call, an exception or a trap"),
             Column("depth"),

@@ -24,7 +24,7 @@ def event_record(trace: Trace, event: int) -> Record:
 
 
 def kind_text(kind: str) -> Content:
-    return Piece(kind, f"swatch {hue(_KIND_HUES[kind])}" if kind in _KIND_HUES else "swatch warning")
+    return Piece(kind, hue(_KIND_HUES[kind]) if kind in _KIND_HUES else "warning")
 
 
 def function_label(trace: Trace, function: int) -> str:
@@ -38,8 +38,9 @@ def function_text(trace: Trace, event: Record) -> Content:
     label = function_label(trace, event["function"])
     if attribution == "trusted":
         return label
-    sign, style = (" ?", "warning") if attribution == "doubtful" else (" (inlined)", "muted")
-    return [label, Piece(sign, style, title=ATTRIBUTION_HINTS[attribution])]
+    if attribution == "doubtful":
+        return [label, Piece(" ?", "warning", title=ATTRIBUTION_HINTS[attribution])]
+    return [label, Piece(f" (inlined in {event['printed_function']})", "muted", title=ATTRIBUTION_HINTS[attribution])]
 
 
 def place_text(event: Record) -> str:

@@ -75,7 +75,7 @@ class DiffPage(Page):
         if diff.first:
             first = partial(self.table.select, diff.first.pair)
             differences = self._count(plural(counts["differs"], "difference"), "differs")
-            said = [differences, "; ", Piece("the first", action=first), f" is: {diff.first.reason}."]
+            said = [differences, ". ", Piece("Go to the first", action=first), f" ({diff.first.reason})."]
             first()
         for verdict, words in (("omitted", "traced in one run only"), ("uncompared", "not comparable")):
             if counts[verdict]:

@@ -45,7 +45,9 @@ class EventsPage(_EventList):
             facets=["kind", "tier", "function", "type"],
             code="trace.events",
         )
-        self.parts = [self.heat_map, events]
+        # The filter serves the heat map too, and needs the whole width.
+        self.table.parts = [part for part in self.table.parts if part is not self.table.tools]
+        self.parts = [self.table.tools, self.heat_map, events]
 
     def fill(self, trace: Trace) -> None:
         super().fill(trace)

@@ -31,7 +31,7 @@ from explorer.widgets.parts.rows import records_of
 from explorer.widgets.wasm import cells
 from explorer.widgets.wasm.page import Page, typed_number
 
-_STYLES = {"stored": hue(1), "initial": hue(2), "observed": hue(0), "untraced": "error", "unknown": "gap"}
+_STYLES = {"stored": hue(1), "initial": "muted", "observed": hue(0), "untraced": "error", "unknown": "gap"}
 _MEANINGS = {
     "stored": "a traced store wrote it",
     "initial": "as the module starts: a data segment, or zero",
