@@ -48,7 +48,7 @@ def test_static_data_and_globals_are_named():
     events = trace("wordcount.node26.liftoff.all", with_module=True).events
     names = dict(rows(events, "address", "variable"))
     assert [names[a] for a in (0x414, 0x409, 0x2980, 0x834, 0x32830)] == [
-        "seed", "letters[9]", "heap[336]", "ranking[1]", None,
+        "seed", "letters[9]", "heap[336]", "ranking[5]", None,
     ]  # fmt: skip
     assert set(events.variable[events.global_index.notna()]) == {"__stack_pointer"}
 

@@ -60,7 +60,7 @@ class WasmTraceExplorer(Explorer):
     @redraws
     def load(self, source: files.Source | Trace | Diff, module: ModuleSource = None) -> None:
         """Show another trace."""
-        is_text = isinstance(source, str) and ("\n" in source or " val: " in source)
+        is_text = isinstance(source, str) and not files.names_a_file(source) and " " in source
         if isinstance(source, Trace | Diff):
             trace = source.a if isinstance(source, Diff) else source
             self._show(trace if module is None else trace.with_module(module))
