@@ -1,9 +1,10 @@
 """Pasted code. In bare hex, a group of 8 digits or any 0x or 0b number is a word."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from explorer.ascend.lengths import LONGEST_INSTRUCTION, WORD
 from explorer.core.dumps import Dump, bare, parse_dumps
+from explorer.core.dumps.columns import SECTION_HEADING
 from explorer.core.dumps.dump import quoted
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.limits import CODE
@@ -22,7 +23,9 @@ class WordList(Dump):
 def read_code(source: Code | list[Dump], order: str | None = None) -> list[Dump]:
     """The unbroken stretches of bytes in `source`, and how they were read."""
     if isinstance(source, str):
-        return parse_dumps(source, order, read_bare=_read_bare)
+        text, notes = _code_sections_only(source)
+        first, *others = parse_dumps(text, order, read_bare=_read_bare)
+        return [replace(first, notes=first.notes + notes), *others]
     if isinstance(source, Dump):
         return [source]
     if isinstance(source, list) and source and all(isinstance(each, Dump) for each in source):
@@ -31,6 +34,19 @@ def read_code(source: Code | list[Dump], order: str | None = None) -> list[Dump]
         CODE.check(len(source))
         return [Dump(bytes(source), 0, "bytes")]
     raise ExplorerError(f"expected bytes or the text of a dump, not {type(source).__name__}")
+
+
+def _code_sections_only(text: str) -> tuple[str, tuple[str, ...]]:
+    """`objdump -s` prints every section. The other lines are blanked, so that line numbers hold."""
+    if "of section .text" not in text and "of section '.text" not in text:
+        return text, ()
+    kept, others, is_code = [], 0, True
+    for line in text.splitlines():
+        if heading := SECTION_HEADING.match(line):
+            is_code = heading[2].startswith(".text")
+            others += not is_code
+        kept.append(line if is_code else "")
+    return "\n".join(kept), ("sections other than .text are left out",) if others else ()
 
 
 def _read_bare(text: bare.BareHex, order: str | None) -> Dump:

@@ -5,7 +5,8 @@ import random
 import pytest
 
 from explorer import ExplorerError, LimitError, ascend
-from tests.ascend.inputs import END, NOP, OTHER, SIMT_END, cells, code, constant, jump, launch
+from tests.ascend.inputs import END, NOP, OTHER, SAMPLE, SIMT_END, cells, code, constant, jump, launch
+from tests.support.needs import run
 
 
 @pytest.mark.parametrize("mode", ["scalar", "simd", "simt"])
@@ -45,6 +46,16 @@ def test_a_cut_off_instruction_says_so_and_has_no_target():
 def test_the_limit():
     with pytest.raises(LimitError, match="67,108,864 bytes"):
         ascend.sweep(bytes((64 << 20) + 1))
+
+
+@pytest.mark.parametrize("command", ["llvm-objdump -s", "readelf -x .text -x .debug_info"])
+def test_only_code_sections_of_a_dump_are_swept(command):
+    text = run(*command.split(), SAMPLE)
+    code_section = ascend.load(SAMPLE)[0].binary.data(".text").tobytes()
+    assert cells(ascend.sweep(text), "address", "bits") == cells(
+        ascend.sweep(code_section), "address", "bits"
+    )
+    assert "other than .text are left out" in ascend.sweep(text).attrs["reading"]
 
 
 def test_a_dump_keeps_its_addresses():

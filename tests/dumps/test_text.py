@@ -24,6 +24,7 @@ WITHOUT_ADDRESS = [
     "0b01000000_00100000_00000000_00000010 0b01000001011000000000000000000000",
     "Bad kernel, core 12\n02002040  # jump 00\n00006041 ; add 1\n// 00\n/* 00\n 11 */",
     "code: 02002040 00006041",
+    "Length: 08\nChip: 910B\n02002040 00006041",
     "[02 00 20 40 00 00 60 41]",
     r"\x02\x00\x20\x40\x00\x00\x60\x41",
     r'"\x02\x00\x20\x40\x00\x00\x60\x41"',
@@ -74,6 +75,18 @@ def test_spellings(text):
     assert (found.data, found.address) == (CODE, 0x10 if text in AT_0X10 else 0)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "00000002 00000008\n00000003 00000028",
+        "40200002 41600000\n40200006 41600000",
+        "00000008 00000001 00000002\n00000010",
+    ],
+)
+def test_words_that_step_evenly_are_no_addresses(text):
+    assert parse_dump(text).data == bytes.fromhex(text)
+
+
 def test_order_switches_the_reading():
     assert parse_dump("40200002 41600000", order="words").data == CODE
     assert parse_dump("0x02002040 0x00006041", order="memory").data == CODE
@@ -113,6 +126,7 @@ Top of stack (sp=0x00007ffc00000010):
         ("0200204G\n00006041", "line 1: '0200204G' is not hex"),
         ("02 00\nzz 40", "line 2: 'zz' is not hex"),
         ("-1 00", "not hex"),
+        ("02002040\nTotal: 04", "line 2"),
         ("00000000: 0200 20zz 0000 6041  .. @..`A", "line 1"),
         ("00000000: 0200 2040  .. @\n0000zz04: 0000 6041 0000  ..`A..", "line 2"),
         ("00000000  00 00  |..|\n*", r"line 2: '\*'"),

@@ -64,6 +64,9 @@ def scan(lines: Lines) -> BareHex:
             raise unfinished_repeat(number)
         found = _tokens(line)
         stray = next((token for token in found if not _GROUP.fullmatch(token)), None)
+        if len(lines.numbered) > 1 and _LABEL.match(line) and 0 < len("".join(found)) < 8:
+            # "Length: 16" is a remark about the data, not part of it.
+            stray = line
         if not tokens and _is_title(line, stray):
             titles.append(number)
         elif stray is None:

@@ -12,6 +12,8 @@ from explorer.core.dumps.fields import Fields
 from explorer.core.dumps.lines import Lines, tracked
 from explorer.core.errors import DecodeError
 
+SECTION_HEADING = re.compile(r"\s*(Contents|Hex dump) of section '?([^\s:']*)")
+
 _MARKER = r"\s*+(?:[-=]?>\s*+)?"
 _DEBUGGER = re.compile(_MARKER + r"0[xX]([0-9a-fA-F]{1,16})(?: <.*?>)?:(\s.*|)")
 _COLON = re.compile(_MARKER + r"([0-9a-fA-F]{1,16}):(\s.*|)")
@@ -19,7 +21,8 @@ _READELF = re.compile(r"\s*+0[xX]([0-9a-fA-F]{8,16})( .*)")
 _SPACED = re.compile(r"\s*+([0-9a-fA-F]{4,16})(?! <.*>:\s*$)(\s.*|)")
 # hexdump -C, objdump -s and readelf -x with the text cut away: the address is unlike the groups after it.
 _WITHOUT_TEXT = re.compile(
-    r"\s*+(?:[0-9a-f]{4,16} (?: +[0-9a-f]{2})+|(?:[0-9a-f]{3}0|0x[0-9a-f]{7,15}0)(?: [0-9a-f]{8}){2,4})\s*",
+    r"\s*+[0-9a-f]{4,16} (?: +[0-9a-f]{2})+\s*"
+    r"|\s++(?:[0-9a-f]{3}|0x00[0-9a-f]{5,13})0(?: [0-9a-f]{8}){2,4}\s*",
     re.IGNORECASE,
 )
 _NO_BYTES = re.compile(r"\s*(?:R_\w+|Cannot access memory)")
@@ -58,8 +61,9 @@ def read(lines: Lines, order: str | None) -> list[Dump]:
 
 def _find_layout(lines: Lines) -> tuple[re.Pattern[str], str] | None:
     """The address pattern, and whether "numbers", a "listing" or a "dump" follows it."""
-    if any(line.startswith("Contents of section") for _, line in lines.numbered[:5]):
-        return _SPACED, "dump"
+    for _, line in lines.numbered[:5]:
+        if heading := SECTION_HEADING.match(line):
+            return _SPACED if heading[1] == "Contents" else _READELF, "dump"
     refusal = None
     for number, line in lines.numbered:
         # Looking for a text column on every line of a long bare dump would double its cost.

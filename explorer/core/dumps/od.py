@@ -104,14 +104,19 @@ def _has_address_column(rows: list[_Line]) -> bool:
         return padded and address.endswith("0")
     if padded or rows[1].after_repeat:
         return True
-    if len(first_value) == len(address) == 8 and not rows[1].values:
+    # Addresses are padded to seven digits at most.
+    if len(address) >= 8 and address.startswith("0"):
         return False
-    return any(
-        0 <= len(_values(rows[0], style) or ()) * style.width - step < style.width
-        for style in _fitting_styles(rows[:1])
-        for radix in (16, 8, 10)
-        if (step := _step(rows[0].address, rows[1].address, radix))
-    )
+    is_closing = not rows[1].values.strip() and len(address) < 8
+    for style in _fitting_styles(rows[:1]):
+        length = len(_values(rows[0], style) or ()) * style.width
+        steps = {_step(address, rows[1].address, radix) for radix in (16, 8, 10)}
+        # Two or three words to a line can step evenly by chance.
+        if length >= 16 and length in steps:
+            return True
+        if is_closing and any(0 <= length - step < style.width for step in steps):
+            return True
+    return False
 
 
 def _step(first: str, second: str, radix: int) -> int:
