@@ -122,6 +122,6 @@ class Rows(Window):
         }
 
     def state(self) -> State:
-        sample = self.page(0, 0)
+        sample = self.page(0, min(1, self.count()))
         headers = [self.header(column, sample) for column in self.columns]
         return super().state() | {"columns": headers, "selected": self.position, "contents": self.contents}

@@ -63,8 +63,9 @@ class Table(Stack):
         self.tools = Bar(self.box, *self._facets.values(), *buttons, self._clear)
         self._count = Text(style="muted grow")
         self._note = Text(style="note")
-        footer = Bar(self._count, Menu("Export", self._exports))
-        super().__init__(*([self.rows] if plain else [self.tools, self.rows, footer, self._note]))
+        self._footer = Bar(self._count, Menu("Export", self._exports))
+        self.tools.visible = self._footer.visible = False
+        super().__init__(*([self.rows] if plain else [self.tools, self.rows, self._footer, self._note]))
 
     @property
     def frame(self) -> pd.DataFrame:
@@ -91,6 +92,7 @@ class Table(Stack):
         every = [Column(name) for name in frame.columns] if self.columns is None else self.columns
         self.rows.columns = [column for column in every if column.render or column.name in frame.columns]
         self.rows.fill(frame, passing, arrows)
+        self.tools.visible = self._footer.visible = len(frame.columns) > 0
         for name, menu in self._facets.items():
             menu.visible = name in frame.columns
         self._settle(text)

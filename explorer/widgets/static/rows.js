@@ -36,6 +36,7 @@ export class RowsView extends WindowView {
       return el("div", column.right ? "cell right" : "cell", attributes, column.sortable ? sorter() : column.name);
     };
     this.header.replaceChildren(...this.state.columns.map(cell));
+    this.header.hidden = !this.state.columns.length;
     this.header.children[focused]?.querySelector("button")?.focus({ preventScroll: true });
   }
 
@@ -45,7 +46,7 @@ export class RowsView extends WindowView {
     for (const { cells, depth } of lines) {
       cells.forEach((content, at) => {
         const indent = tree && at === 0 ? 2 * Math.min(depth, DEEPEST_INDENT) + 2 : 0;
-        const padding = content.filter((piece) => piece.style?.includes("badge")).length * 2;
+        const padding = content.filter((piece) => /badge|swatch/.test(piece.style)).length * 2;
         this.widths[at] = Math.min(WIDEST_COLUMN, Math.max(this.widths[at], plain(content).length + indent + padding));
       });
     }
