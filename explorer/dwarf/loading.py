@@ -11,7 +11,7 @@ from explorer.binary import Binary, Problem, read_binaries, read_binary
 from explorer.binary import companions as search
 from explorer.core import files, progress
 from explorer.core.errors import ExplorerError, LimitError
-from explorer.dwarf import records
+from explorer.dwarf import forms, records
 from explorer.dwarf.index import Index
 from explorer.dwarf.sources import EARLY_LTO, PLAIN, SPLIT, Source
 
@@ -49,6 +49,17 @@ def _spelling(binary: Binary, spellings: Sequence[str] = (PLAIN, SPLIT, EARLY_LT
     return None
 
 
+def _lost_strings(index: Index) -> list[Problem]:
+    """A string section that was removed or cut would otherwise show only as entries without names."""
+    kinds = [index.column(index.roots, attribute).kind for attribute in ("name", "producer", "comp_dir")]
+    lost = index.roots[(np.array(kinds) == forms.UNKNOWN).any(axis=0)]
+    counts = Counter(index.units["source"][index.unit[lost]].tolist())
+    message = "{:,} units name strings that are not in the file; those names are shown as missing"
+    return [
+        index.sources[number].problem(".debug_str", message.format(count)) for number, count in counts.items()
+    ]
+
+
 @dataclass
 class _Skeleton:
     """A unit in search of its split half."""
@@ -80,6 +91,7 @@ class _Loader:
         problems += [*self._problems, *index.problems]
         if not sources:
             problems = self._explain_absence() + problems
+        problems = problems or _lost_strings(index)
         return Loaded(index, self._binaries, self._companions, problems)
 
     def _source(self, binary: Binary, spelling: str) -> Source:

@@ -55,6 +55,12 @@ def test_one_damaged_unit_is_listed_and_the_rest_is_shown(damaged, message, kept
     assert listed["where"].tolist() == [f".debug_info, unit at {len(first):#x}"]
 
 
+def test_a_missing_string_section_is_listed():
+    info = dwarf.load(program([abbreviation(1, "compile_unit", ("name", "strp"))], unit(b"\1" + bytes(4))))
+    assert info.entries.name.isna().all()
+    assert info.problems["where"].tolist() == [".debug_str"]
+
+
 def test_entries_may_nest_as_deep_as_the_limit_and_no_deeper():
     def nested(depth):
         return program(TABLE, unit(b"\1" + b"\2n\0" * depth + bytes(depth + 1)))
