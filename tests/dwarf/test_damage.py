@@ -119,6 +119,8 @@ def ask_everything(info, chance):
         lambda: (info.find("shop::Till"), info.find("^[a-m]", regex=True), info.find("_Z1f", "subprogram")),
         lambda: info.table(None, [*attributes, "location", "type_name", "qualified_name"]),
         lambda: address_ranges(info.index, range(len(info.index))),
+        lambda: (info.structs(), info.globals(), info.layout("holey")),
+        lambda: (info.lookup([*range(0, 0x1400, 16), 0x400188]), info.variables_at(0x1270), info.lines(0)),
     ]
     for number in chance.sample(range(len(info.index)), min(len(info.index), 40)):
         questions.append(lambda n=number: (repr(info.entry(n)), info.type_name(n), info.types.summary(n)))
