@@ -104,6 +104,7 @@ def test_short_numbers_and_the_other_byte_order():
     assert ascend.classify("0x5 0b101 0b010000")["word"].tolist() == [5, 5, 0x0B010000]
     assert ascend.classify("00006041", order="memory")["name"].tolist() == ["END"]
     assert len(ascend.classify("0x41600000 40200002 41600000")) == 3
+    assert len(ascend.classify("0x11;d45d5524 ; a comment")) == 2
     assert len(ascend.classify([])) == 0
 
 

@@ -82,6 +82,12 @@ def test_the_command_settles_what_the_output_leaves_open(tmp_path):
         parse_dump(dump(tmp_path, "od -x", bytes(64) + b"tail"))
 
 
+@pytest.mark.parametrize("command", ["xxd -e", "xxd -g4"])
+def test_a_partial_group_gives_the_order_away(tmp_path, command):
+    for data in (b"\x01\x02", bytes(range(1, 7)), bytes(range(128, 151)), b"abcdefghijklmnop|"):
+        assert parse_dump(dump(tmp_path, command, data)).data == data
+
+
 def assemble(tmp_path, source, target="x86_64"):
     (tmp_path / "a.s").write_text(source)
     run("clang", "-c", f"--target={target}-linux-gnu", "a.s", cwd=tmp_path)

@@ -12,6 +12,7 @@ from explorer.core.errors import DecodeError
 _TOKEN = re.compile(r"""\\x[^\s\\,;'"]*|[^\s\\,;:|'"`()\[\]{}，、；]+|\\""")
 _GROUP = re.compile(r"(0x|\\x)?([0-9a-f][0-9a-f_]*)(?:h|u?l{0,2})", re.IGNORECASE)
 PLAIN_HEX = re.compile(r"[\s,]*+(?:(?:0x)?[0-9a-f]++(?:[\s,]++|$))*+", re.IGNORECASE)
+_WORD_START = re.compile(r"0[xb]|\d\w{6}|[0-9a-f]{8}", re.IGNORECASE)
 _BINARY = re.compile(r"0b[01_]+", re.IGNORECASE)
 # A hyphen or a slash separates only where it stands between groups: -1 must not pass for 1.
 _JOINER = re.compile(r"(?<=\w)[-/](?=\w)|(?<=\s)[-/](?=\s)")
@@ -113,7 +114,7 @@ def _tokens(line: str) -> list[str]:
     for tokens in others:
         is_data = all(_GROUP.fullmatch(token) for token in tokens)
         alike = first and tokens and len(tokens[0]) == len(first[-1])
-        if tokens and not (alike and is_data) and not re.match(r"0[xb]|\d\w{6}", tokens[0], re.IGNORECASE):
+        if tokens and not (alike and is_data) and not _WORD_START.match(tokens[0]):
             break
         if tokens and not first and line.lstrip().startswith("; "):
             break

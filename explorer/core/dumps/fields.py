@@ -8,7 +8,7 @@ from explorer.core.dumps.dump import NUMBER_DIGITS, group_bytes
 _AS_TEXT = bytes(code if 0x20 <= code < 0x7F else ord(".") for code in range(256))
 _SINGLY_SPACED = re.compile(r"\s*+((?:[0-9a-fA-F]{2})++)(?!\S)((?: (?:[0-9a-fA-F]{2})++(?!\S))*+)")
 _NEXT_GROUP = re.compile(r"\s*((?:[0-9a-fA-F]{2})++)(?!\S)")
-_BETWEEN_BARS = re.compile(r"((?:\s+[0-9a-fA-F]{2})++)\s+\|(.*)")
+_BETWEEN_BARS = re.compile(r"((?:\s+[0-9a-fA-F]{2})++)\s+\|(.+)")
 _NUMBERS = re.compile(r"\s*+\{?((?:\s*+0[xXbB][0-9a-fA-F]++,?)++)\s*+\}?\s*+(?:Cannot access memory.*|#.*)?")
 _WIDEST_ROW = 256
 
@@ -52,7 +52,7 @@ def with_text(body: str, *, expect_text: bool = True) -> Fields | None:
         return None
     usual = _checked(match[0].split(), body[match.end() :])
     if usual.confirmed or not (usual.tail or expect_text):
-        return usual
+        return _by_alignment(usual, body)
     groups: list[str] = []
     position = 0
     while len(groups) < _WIDEST_ROW and (match := _NEXT_GROUP.match(body, position)):
@@ -60,10 +60,21 @@ def with_text(body: str, *, expect_text: bool = True) -> Fields | None:
         position = match.end()
         other = _checked(groups, body[position:])
         if other.confirmed and (len(other.tail) > 2 or len(groups) > len(usual.groups)):
-            return other
+            return _by_alignment(other, body)
     # With its text column cut away, hexdump -C still has a wider gap after eight bytes.
     halves = len(usual.groups) == 8 and set(map(len, groups)) == {2} and not body[position:].strip()
     return Fields(groups, "") if halves else usual
+
+
+def _by_alignment(found: Fields, body: str) -> Fields:
+    """Where the text fits both orders, a partial group tells: `xxd -e` pads it on the left."""
+    first, last = found.groups[0], found.groups[-1]
+    if len(found.confirmed) < 2 or "  " not in body or (len(last) == len(first) and len(found.groups) > 1):
+        return found
+    before = len(" ".join(["", *found.groups[:-1]]))
+    if body.startswith("   ", before):
+        return found._replace(confirmed=("words",))
+    return found._replace(confirmed=("memory",)) if len(last) < len(first) else found
 
 
 def bits(groups: list[str]) -> bytes:

@@ -177,6 +177,8 @@ def _address_radixes(rows: list[_Line], style: _Style, lines: Lines) -> list[tup
         return [("od", 10 if lines.ran(r" -A ?d") else 8)]
     options = [("hexdump", 16)] if "hexdump" in style.tools or digits > 7 else []
     options += [("od", 8), ("od", 10)] if "od" in style.tools else []
+    # od's default is two-byte octal, so two-byte hex is likelier to be hexdump's, and the rest od's.
+    options.sort(key=lambda option: option[0] == "hexdump" and style.radix != 16)
     return options + ([("od", 16)] if not rows[0].address.startswith("0") else [])
 
 
