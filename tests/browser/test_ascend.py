@@ -28,6 +28,18 @@ def test_from_an_error_report_to_the_code(notebook):
         expect(output.locator(".lx-arrows .lx-backward").first).to_be_attached()
 
 
+def test_following_a_jump_by_keyboard(notebook):
+    dump = "0x10: 0x07000000 0x40200002 0x41400000 0x41600000"
+    with notebook(f"import explorer\nexplorer.AscendExplorer({dump!r})") as nb:
+        output = nb.run(0)
+        chosen = output.locator('[role="row"][aria-selected="true"]')
+        output.get_by_role("grid", name="Instructions").focus()
+        nb.page.keyboard.press("ArrowDown")
+        expect(chosen).to_contain_text("JUMPCI")
+        output.locator(".lx-facts").get_by_text("0x1c").press("Enter")
+        expect(chosen).to_contain_text("END")
+
+
 def test_names_stay_text(notebook):
     cell = """import explorer
 from tests.ascend.inputs import END, code, elf

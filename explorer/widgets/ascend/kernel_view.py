@@ -43,7 +43,7 @@ class KernelView(Stack):
         self._status = Text(style="muted")
         self._index = Table(
             "Go to function",
-            [Column("name", name_piece), Column("mode")],
+            [Column("function", render=lambda function: name_piece(function["name"])), Column("mode")],
             on_select=lambda function: self.listing.go_to(function["address"], focus=False),
             height=4,
             plain=True,

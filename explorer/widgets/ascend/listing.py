@@ -52,7 +52,7 @@ class Listing(Split):
         )
         self.detail = Detail()
         self.bytes = Bytes("Code", self._byte_clicked, per_line=8, height=3, styles={"": "muted"})
-        super().__init__(self.table, Stack(*above, self.detail, self.bytes), share=0.64)
+        super().__init__(self.table, Stack(*above, self.detail, self.bytes), share=0.66)
         self.bytes.visible = False
 
     def show(
@@ -172,4 +172,6 @@ def _plain_kind(kind: str) -> Piece:
 
 
 def _msdebug(row: Record) -> Content:
-    return f"≠ {row['msdebug_kind']}, {row['msdebug_size']}" if row["msdebug_differs"] else ""
+    """Beside the readings of all three sets, there is room only for the sign."""
+    answer = f"≠ {row['msdebug_kind']}, {row['msdebug_size']}" if row["msdebug_differs"] else ""
+    return Piece(answer[:1], title=answer) if row.get("as_simt") else answer
