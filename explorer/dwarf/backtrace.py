@@ -38,7 +38,7 @@ def backtrace_frame(
     module: str | None,
 ) -> pd.DataFrame:
     """`attrs["bias"]` holds the load bias that was used."""
-    mentions = list(find_mentions(text))
+    mentions = find_mentions(text)
     if returns is not None:
         mentions = [mention._replace(is_return=returns) for mention in mentions]
     stems = {_stem(module)} if module else _stems(names)

@@ -1,7 +1,6 @@
 """Finds the code addresses in backtraces and logs, whichever tool printed them."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from explorer.core import limits
@@ -15,7 +14,7 @@ class Mention(NamedTuple):
     text: str
     number: int
     counts_from: str = "runtime"
-    """"runtime", "file" (the load bias is already gone), "position" (in a Wasm file) or "symbol"."""
+    """One of runtime, file (the load bias is already gone), position (in a Wasm file) and symbol."""
     symbol: str | None = None
     """What `number` counts from, or else the function that the text says it lies in."""
     symbol_size: int | None = None
@@ -55,7 +54,7 @@ _FORMATS = [
         ("+0x", rf"{_FRAME}0x{_HEX} .{{0,999}}\({_IN_FILE}\)", _NEVER),  # the sanitizers
         (
             "#",
-            rf"{_FRAME}(?=0x(?:\w{{8}}){{1,2}}\b(?! in \S+ [^(])){_RUNTIME}(?: in (?P<name>{_FUNCTION}))?"
+            rf"{_FRAME}(?=0x\w{{16}}\b|0x\w{{8}}\b(?:.* \(|\s*$)){_RUNTIME}(?: in (?P<name>{_FUNCTION}))?"
             r"(?:.* from (?P<module>\S+)\s*$)?",
             _AFTER_FRAME_0,
         ),
@@ -88,18 +87,35 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LONGEST_LINE = 2000
 
 
-def find_mentions(text: str) -> Iterator[Mention]:
+def find_mentions(text: str) -> list[Mention]:
     if not isinstance(text, str):
         raise ExplorerError(f"a backtrace is text, not {type(text).__name__}")
     limits.PASTE.check(len(text))
     if "\0" in text[:8]:
         raise DecodeError("the text has NUL characters, as UTF-16 does; save it as UTF-8", line=1)
-    after_signal = False
-    for number, line in enumerate(re.split(r"\r\n?|\n", _COLOURS.sub("", text).removeprefix("\ufeff")), 1):
-        line = line.replace("\xa0", " ")
-        if line.strip():
-            yield from _listed(number, line) or _framed(number, line, after_signal) or _loose(number, line)
-            after_signal = "<signal handler called>" in line
+    text = _COLOURS.sub("", text).removeprefix("\ufeff").replace("\xa0", " ")
+    mentions: list[Mention] = []
+    before, innermost = "", None
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if not line.strip():
+            continue
+        frame = _framed(number, line, "<signal handler called>" in before)
+        if frame is None:
+            mentions += _listed(number, line) or _loose(number, line)
+            innermost = None
+        elif innermost and _is_inline_caller(frame, innermost, before):
+            mentions[-1] = mentions[-1]._replace(symbol=frame.symbol)
+        else:
+            mentions.append(innermost := frame)
+        before = line
+    return mentions
+
+
+def _is_inline_caller(frame: Mention, innermost: Mention, line_before: str) -> bool:
+    """Some tools print an address again for each inline frame. Recursion repeats the function as well."""
+    is_repeat = frame.number == innermost.number and frame.counts_from == innermost.counts_from != "symbol"
+    # For the caller of an inline frame, lldb may print the start of the inlined code instead.
+    return "[inlined]" in line_before or (is_repeat and frame.symbol != innermost.symbol)
 
 
 def _listed(number: int, line: str) -> list[Mention]:
@@ -124,7 +140,7 @@ def _listed(number: int, line: str) -> list[Mention]:
     return mentions
 
 
-def _framed(number: int, line: str, after_signal: bool) -> list[Mention]:
+def _framed(number: int, line: str, after_signal: bool) -> Mention | None:
     half = _LONGEST_LINE // 2
     short = line if len(line) <= _LONGEST_LINE else f"{line[:half]} {line[-half:]}"
     for mark, pattern, returns in _FORMATS:
@@ -139,8 +155,8 @@ def _framed(number: int, line: str, after_signal: bool) -> list[Mention]:
             size = int(fields["size"], 16) if fields.get("size") else None
             symbol = fields.get("symbol") or fields.get("name")
             place = int(fields[group], 16), _BASES[group], symbol, size, fields.get("module")
-            return [Mention(number, short.strip(), *place, is_return and not after_signal)]
-    return []
+            return Mention(number, short.strip(), *place, is_return and not after_signal)
+    return None
 
 
 def _loose(number: int, line: str) -> list[Mention]:

@@ -1,6 +1,5 @@
 """Where each variable is at a code address."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -108,14 +107,13 @@ def _variables_of(index: Index, frame: int, chain: list[int], address: int) -> n
     scopes = _scopes(index, frame, address, chain)
     found = _variables_in(index, scopes)
     # Compilers leave a variable out of a concrete instance when nothing remains of it.
-    accounted = declarations(index, _variables_in(index, _scopes(index, frame, None)))
     for _ in range(_MOST_ORIGINS):
         scopes = index.column(scopes, "abstract_origin").reference
         if not len(scopes := np.unique(scopes[scopes >= 0])):
             break
         abstract = _variables_in(index, scopes)
-        abstract = abstract[~np.isin(declarations(index, abstract), accounted)]
-        found, accounted = np.append(found, abstract), np.append(accounted, declarations(index, abstract))
+        is_new = ~np.isin(declarations(index, abstract), declarations(index, found))
+        found = np.append(found, abstract[is_new])
     return found[np.lexsort((declarations(index, found), index.tag[found] != _PARAMETER))]
 
 
@@ -125,19 +123,17 @@ def _variables_in(index: Index, scopes: np.ndarray) -> np.ndarray:
     return children[~index.column(children, "declaration").flag]
 
 
-def _scopes(index: Index, frame: int, address: int | None, chain: Sequence[int] = ()) -> np.ndarray:
-    """The frame and its blocks: those around `address` or in `chain`, or with no address all of them."""
+def _scopes(index: Index, frame: int, address: int, chain: list[int]) -> np.ndarray:
+    """The frame, and its blocks that hold `address` or are in `chain`, the ancestors of the inner frames."""
     levels = [np.array([frame])]
     while len(levels[-1]):
         blocks = index.children_of(levels[-1])[1]
         blocks = blocks[np.isin(index.tag[blocks], _BLOCKS)]
-        if address is not None:
-            # A block that has no addresses only groups its variables.
-            is_open = ~(index.column(blocks, "low_pc").present | index.column(blocks, "ranges").present)
-            rows, lows, highs = address_ranges(index, blocks)
-            is_open[rows[(lows <= address) & (address < highs)]] = True
-            blocks = blocks[is_open | np.isin(blocks, chain)]
-        levels.append(blocks)
+        # A block that has no addresses only groups its variables.
+        is_open = ~(index.column(blocks, "low_pc").present | index.column(blocks, "ranges").present)
+        rows, lows, highs = address_ranges(index, blocks)
+        is_open[rows[(lows <= address) & (address < highs)]] = True
+        levels.append(blocks[is_open | np.isin(blocks, chain)])
     return np.concatenate(levels)
 
 

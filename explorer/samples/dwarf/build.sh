@@ -11,3 +11,5 @@ build() {
 }
 build inventory ""
 build inventory-revised -DREVISED
+# backtrace.txt is gdb's `bt` for inventory, stopped at the first call of record from restock, with
+# `set print frame-info location-and-address`.
