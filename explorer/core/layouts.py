@@ -10,6 +10,8 @@ import numpy as np
 CACHE_LINE = 64
 GAP_KINDS = ("hole", "padding", "unknown")
 
+_LANES_TRIED = 64
+
 
 class Gaps(NamedTuple):
     """In order of owner and offset. A gap `is_tail` if no range of its owner comes after it."""
@@ -47,6 +49,8 @@ class Field:
     bit_size: int
     kind: str = "member"
     key: object = None
+    alternative: object = None
+    """Fields of different alternatives, such as an enum's variants, are never drawn side by side."""
 
     @property
     def bit_end(self) -> int:
@@ -92,13 +96,21 @@ def map_lines(fields: Sequence[Field], byte_size: int, line_bytes: int = 16) -> 
         for number in active:
             start, end = fields[number].bit_offset - line * width, fields[number].bit_end - line * width
             cell = Cell(number, max(start, 0), min(end, width))
-            if (lane := next((lane for lane in lanes if lane[-1].end <= cell.start), None)) is None:
-                lanes.append([cell])
-            else:
-                lane.append(cell)
+            _add_cell(lanes, cell, fields)
         lines.append(MapLine(line * line_bytes, min(after * line_bytes, byte_size), lanes))
         line = after
     return lines
+
+
+def _add_cell(lanes: list[list[Cell]], cell: Cell, fields: Sequence[Field]) -> None:
+    own = fields[cell.number].alternative
+    for lane in lanes[:_LANES_TRIED]:
+        is_rival = own is not None and any(
+            fields[other.number].alternative not in (None, own) for other in lane
+        )
+        if lane[-1].end <= cell.start and not is_rival:
+            return lane.append(cell)
+    lanes.append([cell])
 
 
 def bits_text(bits: int) -> str:

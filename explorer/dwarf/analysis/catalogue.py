@@ -5,8 +5,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from explorer.core.columns import nullable
 from explorer.dwarf.analysis import shape_records as sr
@@ -15,14 +13,16 @@ from explorer.dwarf.analysis.spelling import mixed, type_names, types_of
 from explorer.dwarf.column import as_strings
 from explorer.dwarf.index import Index
 from explorer.dwarf.line_tables import LineTables
-from explorer.dwarf.qualified import qualified_names, scope_prefixes
+from explorer.dwarf.qualified import KEYWORDS, enclosing, qualified_names, scope_prefixes
 from explorer.dwarf.tags import tag_code
 from explorer.dwarf.type_names import TypeNames
 
 Strings: TypeAlias = pd.api.extensions.ExtensionArray
 
 TYPEDEF = tag_code("typedef")
+_ENUM = tag_code("enumeration_type")
 _MOST_WRAPPERS = 6
+_MOST_TYPEDEFS = 32
 
 
 class Copies(NamedTuple):
@@ -73,6 +73,25 @@ class Catalogue:
         is_nested = sr.ROLES[self.index.tags_of(self.index.parent[ids])] == sr.STRUCT
         return is_nested & self.shapes.is_rust[self.index.unit[ids]]
 
+    def is_struct_typed(self, entry: int) -> bool:
+        """Whether an entry is a struct, or has one as its type. It is quick, and compiles nothing."""
+        for _ in range(_MOST_TYPEDEFS):
+            role = sr.ROLES[self.index.tag[entry]]
+            goes_on = role in (sr.ALIAS, sr.OTHER) and self.index.tag[entry] not in sr.FUNCTION_TAGS
+            if not goes_on or (entry := self.types.type_of(entry)) < 0:
+                break
+        return bool(role == sr.STRUCT)
+
+    def struct_around(self, member: int) -> int | None:
+        """None if that is only a declaration."""
+        found = enclosing(self.index, np.array([member]), STRUCT_TAGS)
+        return int(found[0]) if found[0] >= 0 and is_definition(self.index, found)[0] else None
+
+    def first_copy(self, struct: int) -> int | None:
+        """The id that stands for a definition among all `structs`."""
+        copies = self.structs
+        return next(iter(copies.first[copies.group[copies.ids == struct]].tolist()), None)
+
     @cached_property
     def structs(self) -> Copies:
         """Every definition in the program."""
@@ -94,7 +113,14 @@ class Catalogue:
     def _coded_names(self, ids: np.ndarray) -> tuple[np.ndarray, Strings]:
         codes, names = pd.factorize(qualified_names(self.index, ids))
         found = [pd.Series(names)]
-        for naming in (self._typedef_names, self._variable_names, self._anonymous_names):
+        namings = (
+            self._typedef_names,
+            self._variable_names,
+            self._enumerator_names,
+            self._anonymous_names,
+            self._spelled_names,
+        )
+        for naming in namings:
             if len(unnamed := np.flatnonzero(codes < 0)):
                 more, names = pd.factorize(naming(ids[unnamed]))
                 codes[unnamed] = np.where(more >= 0, more + sum(map(len, found)), -1)
@@ -110,12 +136,22 @@ class Catalogue:
             "typeof(" + pd.Series(qualified_names(self.index, _first_of(self._variables, ids))) + ")"
         ).array
 
+    def _enumerator_names(self, ids: np.ndarray) -> Strings:
+        is_enum = (self.index.tag[ids] == _ENUM) & self.index.has_children(ids)
+        return (
+            "enum {" + pd.Series(qualified_names(self.index, np.where(is_enum, ids + 1, -1))) + ", ...}"
+        ).array
+
     def _anonymous_names(self, ids: np.ndarray) -> Strings:
-        is_type = np.isin(self.index.tag[ids], [*STRUCT_TAGS, tag_code("enumeration_type")])
-        labels = pc.utf8_slice_codeunits(scope_prefixes(self.index, ids[is_type]), 0, -len("::"))
-        names = pd.Series(as_strings(labels.cast(pa.large_string()).chunks), np.flatnonzero(is_type))
-        others = pd.Series(type_names(self.index, self.types, ids[~is_type]), np.flatnonzero(~is_type))
-        return pd.concat([names, others]).sort_index().array
+        """Such as `outer::(anonymous union)`."""
+        rows = np.flatnonzero(np.isin(self.index.tag[ids], list(KEYWORDS)))
+        names = pd.Series(as_strings(scope_prefixes(self.index, ids[rows]).chunks), rows).str.removesuffix(
+            "::"
+        )
+        return names.reindex(range(len(ids))).array
+
+    def _spelled_names(self, ids: np.ndarray) -> Strings:
+        return type_names(self.index, self.types, ids)
 
     @cached_property
     def _typedefs(self) -> pd.Series:
@@ -138,7 +174,7 @@ class Catalogue:
             moving = moving[inner >= 0]
             targets[moving] = inner[inner >= 0]
         tags = self.index.tags_of(targets)
-        is_kept = (sr.ROLES[tags] == sr.STRUCT) | (tags == tag_code("enumeration_type"))
+        is_kept = (sr.ROLES[tags] == sr.STRUCT) | (tags == _ENUM)
         targets, rows = np.unique(targets[is_kept], return_index=True)
         return pd.Series(ids[is_kept][rows], targets)
 

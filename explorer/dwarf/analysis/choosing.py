@@ -35,7 +35,7 @@ class AmbiguousTypeError(ExplorerError):
 
     def __init__(self, message: str, candidates: pd.DataFrame | None = None) -> None:
         super().__init__(message)
-        self.candidates = candidates
+        self.candidates = pd.DataFrame() if candidates is None else candidates
 
 
 def choose_type(catalogue: Catalogue, name_or_id: str | int) -> Copies:

@@ -28,7 +28,8 @@ def is_spelled_out(row: Row) -> bool:
 
 def declaration_lines(
     catalogue: Catalogue, whole: Row, heading: str, summary: str, cache_line: int
-) -> Iterator[str]:
+) -> Iterator[tuple[str, int | None]]:
+    """Each with the id of the member that it declares."""
     is_rust = bool(catalogue.shapes.is_rust[catalogue.index.unit[whole.struct]])
     lines = list(_body(catalogue, whole, is_rust))
     texts = [_INDENT * min(line.depth + 1, _DEEPEST_INDENT) + line.text for line in lines]
@@ -41,16 +42,22 @@ def declaration_lines(
         return f"{text:<{width}}  /* {offset:>{digits}} {size:>{digits}} */"
 
     if len(opening) > width:
-        yield opening
+        yield opening, None
     if lines or len(opening) <= width:
-        yield commented(opening if len(opening) <= width else "", "offset", "size")
+        yield commented(opening if len(opening) <= width else "", "offset", "size"), None
     reached = 0
     for text, (_, _, row) in zip(texts, lines, strict=True):
         if row and (number := row.bit_offset // (8 * cache_line)) > reached:
             reached = number
-            yield f"{_INDENT}/* ---- cache line {number}, from byte {number * cache_line} ---- */"
-        yield text if row is None else commented(text, _amount(row.bit_offset), _amount(row.bit_size))
-    yield f"}}{'' if is_rust else ';'}  /* {summary} */"
+            yield f"{_INDENT}/* ---- cache line {number}, from byte {number * cache_line} ---- */", None
+        if row is None:
+            yield text, None
+        else:
+            yield (
+                commented(text, _amount(row.bit_offset), _amount(row.bit_size)),
+                row.entry if row.entry >= 0 else None,
+            )
+    yield f"}}{'' if is_rust else ';'}  /* {summary} */", None
 
 
 def _opening(catalogue: Catalogue, whole: Row, heading: str) -> str:

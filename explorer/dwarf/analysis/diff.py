@@ -137,9 +137,11 @@ def diff_frame(old_catalogue: Catalogue, new_catalogue: Catalogue) -> pd.DataFra
         )
     wholes = _side_by_side(layouts, ["pair"])
     parts = _side_by_side(members, ["pair", "key", "repeat"])
-    names = wholes["name_new"].fillna(wholes["name_old"]).set_axis(wholes["pair"])
+    owners = wholes.set_index("pair")
     found = pd.concat([_changes(wholes), _changes(parts, _is_retyped(parts))], ignore_index=True)
-    return _published(found.assign(name=names.reindex(found["pair"]).array))
+    owners = owners.reindex(found["pair"]).set_axis(found.index)
+    name = owners["name_new"].fillna(owners["name_old"])
+    return _published(found.assign(name=name, whole_old=owners["entry_old"], whole_new=owners["entry_new"]))
 
 
 def _side_by_side(tables: list[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
@@ -203,5 +205,6 @@ def _published(found: pd.DataFrame) -> pd.DataFrame:
         **both("bit_offset", "bit_offset", known),
         **both("bit_size", "bit_size", known),
         **both("entry", "entry", known),
+        **both("layout", "whole", known),
     }
     return pd.DataFrame(columns)

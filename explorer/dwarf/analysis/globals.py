@@ -38,7 +38,21 @@ class Globals:
     @cached_property
     def _variables(self) -> Places:
         statics = self._statics
-        return objects(self._catalogue, statics.entry, statics.type, statics.name.fillna("(unnamed)"))
+        variables = objects(self._catalogue, statics.entry, statics.type, statics.name.fillna("(unnamed)"))
+        # After a tentative `int table[];` gcc may never state the length, but the symbol has the size.
+        rows, segments = variables.rows, statics.segments
+        is_open = (rows["role"] == sr.ARRAY) & (rows["bit_size"] == 0)
+        for variable, address, *_ in segments[
+            is_open[segments["variable"]] & (segments["storage"] == STATIC)
+        ].tolist():
+            name = self._catalogue.index.name(statics.entry[variable]) or ""
+            for symbols in (binary.symbols for binary in self._names.binaries):
+                for row in np.flatnonzero(
+                    (symbols.address == address) & (symbols.type == STT_OBJECT)
+                ).tolist():
+                    if name in symbols.name(row) and symbols.byte_size[row] < sr.MOST_BITS // 8:
+                        rows["bit_size"][variable] = 8 * int(symbols.byte_size[row])
+        return variables
 
     def __len__(self) -> int:
         return len(self._statics.entry)
@@ -51,7 +65,11 @@ class Globals:
         if path is not None:
             roots = self._named(roots, path)
         whole = path is not None and len(roots.paths.unique()) == 1
-        flat = flatten(self._catalogue, roots, max_elements, lambda _, level: level < levels, whole)
+
+        def opens(places: Places, level: int) -> np.ndarray:
+            return (level < levels) & ((whole and level == 0) | ~self._is_text(places))
+
+        flat = flatten(self._catalogue, roots, max_elements, opens, whole)
         rows = flat.places.rows
         segments = self._segments_of(rows)
         addresses = segments["address"] + ((rows["bit_offset"] - segments["start"]) // 8).view(np.uint64)
@@ -69,6 +87,12 @@ class Globals:
         for column in sections.values():
             column[~is_static] = None
         return pd.DataFrame(columns | sections, copy=False)
+
+    def _is_text(self, places: Places) -> np.ndarray:
+        """A string constant reads better as one row."""
+        arrays = np.where(places.rows["role"] == sr.ARRAY, places.rows["type"], -1)
+        names = pd.Series(type_names(self._catalogue.index, self._catalogue.types, arrays))
+        return names.str.startswith("const char[").to_numpy()
 
     def _named(self, roots: Places, path: str) -> Places:
         if not isinstance(path, str):

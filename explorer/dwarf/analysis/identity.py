@@ -39,6 +39,20 @@ def copies_of(catalogue: Catalogue, entry: int) -> np.ndarray:
     return np.union1d(alike[keys[:-1] == keys[-1]], own)
 
 
+def distinct_named(catalogue: Catalogue, name: str) -> np.ndarray:
+    """One id for each different thing of this name: types first, then symbols, then members and locals."""
+    index = catalogue.index
+    ids = find_named(index, name)
+    ids = ids[~index.column(ids, "abstract_origin").present & ~index.column(ids, "signature").present]
+    is_struct, is_declared = sr.ROLES[index.tag[ids]] == sr.STRUCT, index.column(ids, "declaration").flag
+    if (is_struct & ~is_declared).any():
+        ids, is_declared = ids[~(is_struct & is_declared)], is_declared[~(is_struct & is_declared)]
+    roles = sr.ROLES[index.tag[ids]]
+    is_minor = is_local(index, ids) | (roles >= sr.FIELD)
+    ids = ids[np.lexsort((ids, is_declared, roles == sr.OTHER, is_minor))]
+    return ids[~pd.Series(identities(catalogue, ids)).duplicated()]
+
+
 def _struct_copies(catalogue: Catalogue, own: np.ndarray) -> np.ndarray:
     """Definitions with the same name and layout, and the declarations of that name."""
     index, defined = catalogue.index, definitions(catalogue, own)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.columns import categorical
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.layouts import CACHE_LINE, GAP_KINDS, Field, bits_text
 from explorer.dwarf.analysis import members
 from explorer.dwarf.analysis import shape_records as sr
@@ -65,6 +65,7 @@ class Layout:
             "depth": np.array([row.depth for row in self._rows], np.int64),
             "path": pd.array(paths, "str"),
             **{name: numbers(name) for name in ("entry", "type_entry")},
+            "struct_entry": numbers("struct"),
             "note": texts("note"),
         }
         return pd.DataFrame(columns)
@@ -75,16 +76,17 @@ class Layout:
         By default, all the rows that have members in the frame are.
         """
         chosen = None if opened is None else set(opened)
-        found, closed_at = [], None
+        found, closed_at, variant = [], None, None
         for number, row in enumerate(self._rows):
             if closed_at is not None and row.depth > closed_at:
                 continue
+            variant = variant if row.depth else number if row.kind == "variant" else None
             is_open = bool(row.children) and (chosen is None or number in chosen or row.kind == "variant")
             closed_at = None if is_open else row.depth
             if not is_open and row.bit_offset >= 0 and row.bit_size > 0:
                 is_plain = row.name and row.kind not in BASES
                 label = row.path if is_plain else row.name or (row.kind != "member" and row.kind) or row.type
-                found.append(Field(label or "", row.bit_offset, row.bit_size, row.kind, number))
+                found.append(Field(label or "", row.bit_offset, row.bit_size, row.kind, number, variant))
         return found
 
     @property
@@ -102,16 +104,26 @@ class Layout:
             said.append(f"{bits_text(sum(unknown))} whose use is not known")
         return "; ".join(said)
 
+    @property
+    def heading(self) -> str:
+        return self.name if self.kind == "type" else f"{self.kind} {self.name}"
+
     def declaration(self, cache_line: int = CACHE_LINE) -> str:
         """The type in its language's syntax and in memory order, with each member's offset and size."""
-        if not isinstance(cache_line, int | np.integer) or cache_line <= 0:
-            raise ExplorerError(f"cache_line is a positive number of bytes, not {cache_line!r}")
-        heading = self.name if self.kind == "type" else f"{self.kind} {self.name}"
+        return "\n".join(text for text, _ in self.lines(cache_line))
+
+    def lines(
+        self, cache_line: int = CACHE_LINE, opened: Iterable[int] | None = None
+    ) -> list[tuple[str, int | None]]:
+        """Those of the declaration, each with the id of its member. `opened` is as for `fields`."""
+        if whole_number(cache_line, "cache_line") <= 0:
+            raise ExplorerError(f"cache_line is a positive number of bytes, not {cache_line}")
         if not self._is_struct:
-            return f"{heading};  /* {self.summary} */"
-        opened = {(row.path, row.entry) for row in self._rows if row.children}
-        whole = self._read(lambda row: (row.path, row.entry) in opened or is_spelled_out(row))
-        return "\n".join(declaration_lines(self._catalogue, whole, heading, self.summary, cache_line))
+            return [(f"{self.heading};  /* {self.summary} */", None)]
+        rows = self._rows if opened is None else [self._rows[number] for number in opened]
+        keys = {(row.path, row.entry) for row in rows if row.children}
+        whole = self._read(lambda row: (row.path, row.entry) in keys or is_spelled_out(row))
+        return list(declaration_lines(self._catalogue, whole, self.heading, self.summary, cache_line))
 
     def __repr__(self) -> str:
         return self.declaration()

@@ -152,13 +152,16 @@ class Elements:
         self._ranks = np.bincount(owners, minlength=len(arrays))
         is_sound = (self._ranks > 0) & (self._ranks <= _MOST_DIMENSIONS) & (shapes["stride"] > 0)
         is_sound &= shapes["count"] * shapes["stride"].astype(float) <= shapes["bit_size"]
-        self.count = np.where(is_sound, shapes["count"].clip(0), 0)[self._group]
         self.stride = shapes["stride"][self._group]
+        stated, held = shapes["count"][self._group], places.rows["bit_size"].clip(0) // self.stride.clip(1)
+        is_open = (stated == 0) & (self._ranks == 1)[self._group]
+        self.count = np.where(is_open, held, stated.clip(0)) * is_sound[self._group]
 
         owners, ranges = owners[is_sound[owners]], ranges[is_sound[owners]]
         axes = np.arange(len(owners)) - np.searchsorted(owners, owners)
         self._lengths = np.ones((len(arrays), axes.max(initial=0) + 1), np.int64)
         self._lengths[owners, axes] = catalogue.shapes.of(ranges, "count").clip(1)
+        np.maximum.at(self._lengths[:, 0], self._group[is_open], self.count[is_open])
         self._firsts = np.zeros_like(self._lengths)
         lower = index.column(ranges, "lower_bound")
         self._firsts[owners, axes] = np.where(

@@ -157,6 +157,10 @@ def _is_live(index: Index, segments: np.ndarray, symbol_files: list[Binary]) -> 
     if len(rows) and linked:
         symbols = linked[0].symbols
         at_zero = (symbols.address == 0) & (symbols.type == STT_OBJECT) & (symbols.section != NO_SECTION)
-        vouched = " ".join(symbols.names(np.flatnonzero(at_zero)))
+        sections = linked[0].sections
+        loaded = [
+            row for row in np.flatnonzero(at_zero).tolist() if sections[symbols.section[row]].is_allocated
+        ]
+        vouched = " ".join(symbols.names(loaded))
         is_live[rows] = [bool(name) and name in vouched for name in index.names(ids[rows]).fillna("")]
     return is_live

@@ -1,6 +1,7 @@
 """Holds the open file and the tabs."""
 
 from functools import partial
+from typing import TypeVar
 
 import pandas as pd
 
@@ -10,15 +11,27 @@ from explorer.core import files
 from explorer.dwarf.address_names import read_bias
 from explorer.widgets.dwarf.addresses import AddressesPage
 from explorer.widgets.dwarf.browsing import TreePage
+from explorer.widgets.dwarf.compare import ComparePage
+from explorer.widgets.dwarf.globals import GlobalsPage
+from explorer.widgets.dwarf.layouts import LayoutsPage
 from explorer.widgets.dwarf.lines import LinesPage
 from explorer.widgets.dwarf.overview import OverviewPage
 from explorer.widgets.dwarf.page import Page
+from explorer.widgets.dwarf.sizes import SizesPage
 from explorer.widgets.dwarf.tag_codes import TagCodesPage
+from explorer.widgets.dwarf.users import UsersPage
 from explorer.widgets.parts import Explorer, Piece, Source, Tabs, Text, plural, redraws
 
+P = TypeVar("P", bound=Page)
+
 _OTHER_PAGES: list[type[Page]] = [
+    LayoutsPage,
+    GlobalsPage,
     AddressesPage,
     LinesPage,
+    UsersPage,
+    SizesPage,
+    ComparePage,
     OverviewPage,
     TagCodesPage,
 ]
@@ -37,7 +50,7 @@ class DwarfExplorer(Explorer):
         self, source: files.Source | dwarf.DebugInfo | None = None, debug_dirs: DebugDirs = None
     ) -> None:
         super().__init__("DWARF")
-        self._debug_dirs = debug_dirs
+        self.debug_dirs = debug_dirs
         self._filled: set[str] = set()
         self.source = Source(
             on_open=self.load, samples=_SAMPLES, path_hint="an ELF file, archive or Wasm module"
@@ -54,7 +67,7 @@ class DwarfExplorer(Explorer):
     @redraws
     def load(self, source: files.Source | dwarf.DebugInfo) -> None:
         """Show another file."""
-        self.info = source if isinstance(source, dwarf.DebugInfo) else dwarf.load(source, self._debug_dirs)
+        self.info = source if isinstance(source, dwarf.DebugInfo) else dwarf.load(source, self.debug_dirs)
         self._filled = set()
         self.source.opened(source)
         self._show_problems()
@@ -76,9 +89,30 @@ class DwarfExplorer(Explorer):
     @redraws
     def backtrace(self, text: str, bias: int | None = None) -> None:
         """Look up the addresses in a backtrace or log."""
-        page = self.pages[AddressesPage.tab]
-        assert isinstance(page, AddressesPage)
-        page.show(text, "" if bias is None else f"{read_bias(bias):#x}")
+        self._page(AddressesPage).show(text, "" if bias is None else f"{read_bias(bias):#x}")
+
+    @redraws
+    def show_layout(self, name_or_id: str | int) -> None:
+        self._page(LayoutsPage).show(name_or_id)
+
+    @redraws
+    def show_globals(self, path: str = "") -> None:
+        """All global variables, or the part of one that a path such as "table[10:20]" names."""
+        self._page(GlobalsPage).show(path)
+
+    @redraws
+    def show_users(self, name_or_id: str | int) -> None:
+        self._page(UsersPage).show(name_or_id)
+
+    @redraws
+    def show_sizes(self, by: str = "section") -> None:
+        self.show_tab(SizesPage.tab)
+        self._page(SizesPage).show(by)
+
+    @redraws
+    def compare(self, other: files.Source | dwarf.DebugInfo) -> None:
+        """List the layouts that differ in another build."""
+        self._page(ComparePage).show(other)
 
     @redraws
     def show_tab(self, title: str) -> None:
@@ -95,6 +129,11 @@ class DwarfExplorer(Explorer):
         """The chosen row of the open tab, or else of the tree."""
         selection = self.pages[self.tabs.current].selection
         return self.tree.selection if selection is None else selection
+
+    def _page(self, kind: type[P]) -> P:
+        page = self.pages[kind.tab]
+        assert isinstance(page, kind)
+        return page
 
     def _fill(self, title: str) -> None:
         if title not in self._filled:

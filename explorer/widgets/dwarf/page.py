@@ -5,6 +5,8 @@ from typing import ClassVar, Protocol
 
 import pandas as pd
 
+from explorer.binary.companions import DebugDirs
+from explorer.core.scalars import parse_integer
 from explorer.dwarf import DebugInfo, Entry
 from explorer.widgets.parts import Column, Piece, Stack, hex_text
 
@@ -13,6 +15,7 @@ class Host(Protocol):
     """The explorer, as its tabs see it."""
 
     info: DebugInfo
+    debug_dirs: DebugDirs
 
     def reveal(self, entry: int) -> None:
         """Go to the tree and choose an entry."""
@@ -49,9 +52,15 @@ class Page(Stack):
     def selection(self) -> pd.Series | None:
         return None
 
-    def link(self, entry: int, text: str) -> Piece:
+    def link(self, entry: int, text: str, title: str = "Show in the tree") -> Piece:
         """`text` as a link into the tree."""
-        return Piece(text, action=partial(self.host.reveal, entry), title="Show in the tree")
+        return Piece(text, action=partial(self.host.reveal, entry), title=title)
+
+
+def name_or_id(typed: str) -> str | int:
+    """No name starts with a digit."""
+    text = typed.strip()
+    return parse_integer(text, "an entry's id") if text[:1].isdigit() else text
 
 
 def short_tag(tag: str) -> str:

@@ -36,11 +36,13 @@ class Tree(Rows):
         columns: Sequence[Column],
         *,
         on_select: Callable[[Record], object] | None = None,
+        on_toggle: Callable[[], object] | None = None,
         mark: Callable[[Record], str] | None = None,
         height: int = 20,
         empty: str = "Nothing to show.",
     ) -> None:
         super().__init__(label, columns, height, empty, on_select, mark)
+        self._toggled = on_toggle
         self.nodes = self._depths = np.empty(0, np.int64)
         """Those that are on screen or can be scrolled to, in order."""
 
@@ -84,6 +86,8 @@ class Tree(Rows):
         self._depths = np.concatenate([self._depths[: position + 1], depths, self._depths[end:]])
         if self.position is not None and self.position >= end:
             self.position += len(children) - (end - position - 1)
+        if self._toggled:
+            self._toggled()
 
     def on_toggle(self, position: int) -> None:
         if position < len(self.nodes):

@@ -42,6 +42,8 @@ export class CodeView extends View {
     };
     this.root.hidden = !lines.length;
     this.root.replaceChildren(...lines.map(line));
+    const current = this.root.querySelector(".lx-current");
+    this.root.scrollTop = current ? current.offsetTop - this.root.clientHeight / 2 : 0;
   }
 }
 

@@ -1,0 +1,99 @@
+"""Who uses an entry."""
+
+from functools import partial
+
+import pandas as pd
+
+from explorer.core.errors import ExplorerError
+from explorer.dwarf import DebugInfo, Entry
+from explorer.dwarf.analysis.identity import distinct_named
+from explorer.widgets.dwarf.page import Page, name_or_id, short_path, short_tag
+from explorer.widgets.parts import Bar, Column, Content, Input, Piece, Record, Table, Text, Toggle
+
+_HOW = "Type a name above, or follow “Who uses this” from any entry in the tree."
+_MOST_OTHERS = 8
+
+
+class UsersPage(Page):
+    tab = "Users"
+
+    def build(self) -> None:
+        self._entry: int | None = None
+        self._others: list[int] = []
+        self._typed = Input(
+            "Users of", self._open_typed, placeholder="a type, function or variable, or an id"
+        )
+        self._through = Toggle("through pointers, qualifiers, arrays and typedefs", self._update, True)
+        self._merge = Toggle("merge copies", self._update, True)
+        self._heading = Text()
+        columns = [
+            Column("tag", short_tag),
+            Column("name", render=lambda row: self.link(row.id, row["name"] or "(unnamed)")),
+            Column("owner", render=self._owner, title="The function, type or namespace that it is in"),
+            Column("type"),
+            Column("attribute", lambda name: name.removeprefix("DW_AT_")),
+            Column("hops", title="Pointers, qualifiers, arrays and typedefs on the way"),
+            Column("copies"),
+            Column("file", short_path),
+            Column("line"),
+        ]
+        self._table = Table("Users", columns, height=18, facets=["tag", "attribute"], example="hops == 0")
+        self.parts = [Bar(self._typed, self._through, self._merge), self._heading, self._table]
+
+    def fill(self, info: DebugInfo) -> None:
+        self._entry, self._heading.value, self._table.empty = None, "", _HOW
+        self._table.show(pd.DataFrame())
+
+    def offers(self, entry: Entry) -> list[Piece]:
+        return [Piece("Who uses this", action=partial(self.show, entry.id))]
+
+    def show(self, name_or_id: str | int) -> None:
+        self.host.show_tab(self.tab)
+        info = self.host.info
+        if isinstance(name_or_id, str):
+            if not (found := distinct_named(info.catalogue, name_or_id).tolist()):
+                raise ExplorerError(f"no entry is named {name_or_id[:200]!r}")
+        else:
+            found = [info.index.checked(name_or_id)]
+        self._choose(found[0], found)
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        return self._table.frame
+
+    @property
+    def selection(self) -> pd.Series | None:
+        return self._table.selection
+
+    def _open_typed(self, text: str) -> None:
+        self.show(name_or_id(text))
+
+    def _update(self, _: bool) -> None:
+        if self._entry is not None:
+            self._choose(self._entry, self._others)
+
+    def _choose(self, entry: int, alike: list[int]) -> None:
+        options = {"through": self._through.value, "merge": self._merge.value}
+        users = self.host.info.referrers(entry, **options)
+        self._table.empty = "Nothing refers to it."
+        self._table.show(users, keep_filter=entry == self._entry)
+        self._entry, self._others = entry, alike
+        self._table.code = (
+            f"info.referrers({entry}{''.join(f', {name}=False' for name, on in options.items() if not on)})"
+        )
+        others = [other for other in alike if other != entry]
+        links: Content = [
+            [Piece(self._label(other), action=partial(self._choose, other, alike)), "   "]
+            for other in others[:_MOST_OTHERS]
+        ]
+        rest = f"and {len(others) - _MOST_OTHERS:,} more" * (len(others) > _MOST_OTHERS)
+        also: Content = [Piece("\nThe name also stands for  ", "muted"), links, rest] if others else ""
+        self._heading.value = ["Users of ", self.link(entry, self._label(entry)), also]
+
+    def _label(self, entry: int) -> str:
+        info = self.host.info
+        name = info.types.qualified_name(entry) or info.types.summary(entry)
+        return f"{short_tag(info.entry(entry).tag)} {name} (id {entry})"
+
+    def _owner(self, row: Record) -> Content:
+        return "" if row["owner"] is None else self.link(row["owner_entry"], row["owner"])
