@@ -33,6 +33,8 @@ from explorer.widgets.parts import (
 _WINDOW = 1 << 14
 _MARKS = {"ok": ("✓", "hue2"), "warning": ("!", "warning"), "error": ("×", "muted")}
 _NO_CACHE_LINES = 1 << 62
+_LONGEST_SHOWN = 200_000
+_HINT = '{"x": 1, "y": [float32(2.5)]}'
 
 
 class ReadView(Stack):
@@ -46,7 +48,8 @@ class ReadView(Stack):
         self.load = Choice("Load", interop.LOADS, lambda _: self._refresh(), "i32")
         self.offset_box = Input("Offset", self._type_offset, "0", live=True, width=8)
         self.literal = TextArea(
-            "Foreign object", self._edit, placeholder='{"x": 1, "y": [float32(2.5)]}', lines=3
+            "Foreign object",
+            self._edit,
         )
         self.result = Text()
         self.warnings = Stack()
@@ -74,7 +77,10 @@ class ReadView(Stack):
     def show(self, type: Array | Struct | None, value: Any, offset: int = 0, load: str | None = None) -> None:
         self.type, self.value, self.offset = type, value, offset
         self.load.value = load or self.load.value
-        self.literal.value = interop.format_literal(value)
+        text = interop.format_literal(value)
+        is_shown = len(text) <= _LONGEST_SHOWN
+        self.literal.value = text if is_shown else ""
+        self.literal.placeholder = _HINT if is_shown else "Too large to show; type another to replace it"
         self.literal.lines = min(self.literal.value.count("\n") + 2, 6)
         self._refresh()
 
