@@ -50,10 +50,7 @@ def load_log(path: Source, chip: str = "950", patterns: PatternSource = None) ->
     `attrs["skipped"]` holds the numbers of the lines that are not whole instruction lines.
     """
     table = table_for(chip, patterns)
-    data = read_source(path)
-    refuse_utf16(data)
-    chunks = _chunks(data if b"\n" in data else data.replace(b"\r", b"\n"))
-    pieces = map_in_threads(partial(_scan, table), chunks, "Reading the log")
+    pieces = map_in_threads(partial(_scan, table), _chunks(read_source(path)), "Reading the log")
     first_lines = np.cumsum([1, *(piece.lines for piece in pieces)])[:-1]
     if not any(len(piece.records.line) for piece in pieces):
         example = "[00000410] (PC: 0x10d00010) SCALAR : (Binary: 0x40200002)"
@@ -102,6 +99,8 @@ def hottest(log: pd.DataFrame, count: int | None = None) -> pd.DataFrame:
 
 def _chunks(data: bytes) -> list[memoryview]:
     """Whole lines, each chunk ending with a newline."""
+    refuse_utf16(data)
+    data = data if b"\n" in data else data.replace(b"\r", b"\n")
     chunks, start = [], 0
     while start < len(data):
         end = data.find(b"\n", min(start + _CHUNK, len(data) - 1)) + 1

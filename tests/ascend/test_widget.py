@@ -98,6 +98,12 @@ def test_a_kernel():
         assert len(screen.state("Instruction mix")["bars"]) == 4
 
 
+def test_the_chip_of_pasted_words_is_not_forced_on_a_kernel():
+    view = AscendExplorer(END, chip="910B")
+    view.load(SAMPLE)
+    assert view.kernel.chip == "950"
+
+
 def test_patterns_rename_what_is_open():
     screen = Screen(AscendExplorer(ascend.load(SAMPLE)))
     screen.type("Patterns", str(samples.path("ascend/patterns.csv")))

@@ -1,5 +1,6 @@
 """Pasted words, a dump or raw bytes."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ _ORDERS = {None: "as detected", "words": "words", "memory": "memory order"}
 
 
 class CodeView(Stack):
-    def __init__(self, on_option: Any) -> None:
+    def __init__(self, on_option: Callable[[Any], object]) -> None:
         self.contiguous = Choice("Read as", _ROWS, on_option)
         self.mode = Choice("Instruction set", _SETS, on_option)
         self.order = Choice("Byte order", _ORDERS, on_option)
@@ -29,9 +30,7 @@ class CodeView(Stack):
         self._looked_like_code = False
         super().__init__(self._status, self.listing)
 
-    def show(
-        self, source: Any, chip: str, patterns: tuple[Pattern, ...], contiguous: bool | None = None
-    ) -> None:
+    def show(self, source: Any, chip: str, patterns: tuple[Pattern, ...]) -> None:
         """`source` is what `classify` takes, or a table that it or `sweep` returned."""
         is_table = isinstance(source, pd.DataFrame)
         code: list[tuple[int, bytes]] = []
@@ -41,10 +40,7 @@ class CodeView(Stack):
         dumps = read_code(source, order) if isinstance(source, Code) else []
         # The choice follows the kind of input when that changes, and is otherwise the user's.
         looks_like_code = bool(dumps) and (dumps[0].addressed or not isinstance(source, str))
-        if contiguous is None:
-            contiguous = (
-                looks_like_code if looks_like_code != self._looked_like_code else self.contiguous.value
-            )
+        contiguous = self.contiguous.value if looks_like_code == self._looked_like_code else looks_like_code
         if is_table:
             frame = source
         elif contiguous:

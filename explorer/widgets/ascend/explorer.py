@@ -35,7 +35,7 @@ class AscendExplorer(Explorer):
     """Words, a dump, kernels or a simulator log; with nothing, some sample words.
 
     `source` is what `classify`, `sweep`, `load` or `load_log` takes or returns. `contiguous` reads words as
-    one stretch of code; by default dumps and bytes are, and bare words are not.
+    one stretch of code; by default dumps and bytes are, and bare words are not. A kernel names its own chip.
     """
 
     def __init__(
@@ -63,7 +63,6 @@ class AscendExplorer(Explorer):
             },
         )
         self.chip = Choice("Chip", CHIPS, self._option_changed, chip_table(chip or "950"))
-        self._kernel_chip = chip
         self._patterns = read_patterns(patterns)
         named = str(patterns) if isinstance(patterns, str | os.PathLike) and "\n" not in str(patterns) else ""
         self._pattern_box = Input(
@@ -137,7 +136,7 @@ class AscendExplorer(Explorer):
     def _show_file(self, source: files.Source) -> None:
         kind = content_kind(source)
         if kind == "kernels":
-            self._show_kernels(ascend.load(source, self._kernel_chip, self._patterns))
+            self._show_kernels(ascend.load(source, patterns=self._patterns))
         elif kind == "log":
             self._show_log(source)
         else:
