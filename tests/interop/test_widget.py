@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from explorer import ExplorerError, ForeignReadExplorer, dwarf, interop, samples
+from explorer import DwarfExplorer, ExplorerError, ForeignReadExplorer, dwarf, interop, samples
 from tests.support.screen import Screen, plain
 
 SHAPES = samples.path("interop/shapes.o")
@@ -59,6 +59,16 @@ def test_a_struct_from_a_file():
     assert "'level'" in screen.state("Foreign object")["value"]
     screen.click("Reload")
     assert screen.explorer.view.type.name == "struct sample"
+
+
+def test_the_dwarf_explorer_opens_a_layout_in_one_click():
+    screen = Screen(DwarfExplorer(SHAPES))
+    screen.explorer.show_layout("shape")
+    screen.click("Open as a foreign read")
+    click_offset(screen, 28)
+    assert screen.explorer.selection["path"] == ".pts[1].y"
+    screen.click("Back to the layout")
+    assert screen.explorer.selection["name"] == "shape"
 
 
 def test_every_kind_of_first_argument():

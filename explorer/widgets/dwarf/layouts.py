@@ -4,11 +4,13 @@ from functools import partial
 
 import pandas as pd
 
+from explorer import interop
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import AmbiguousTypeError, DebugInfo, Entry
 from explorer.widgets.dwarf.layout_view import LayoutView
 from explorer.widgets.dwarf.page import Page, name_or_id, short_path
-from explorer.widgets.parts import Column, Content, Input, Piece, Record, Table, Text, plural
+from explorer.widgets.interop.read_view import ReadView
+from explorer.widgets.parts import Button, Column, Content, Input, Piece, Record, Table, Text, plural
 from explorer.widgets.parts.rows import records_of
 
 _PARTS = ("DW_TAG_member", "DW_TAG_inheritance")
@@ -42,10 +44,13 @@ class LayoutsPage(Page):
         self._structs.tools.parts = [*self._structs.tools.parts, self._typed]
         self._choices = Text(style="note")
         self.view = LayoutView(self.link, self.show)
-        self.parts = [self._structs, self._choices, self.view]
+        opener = Button("Open as a foreign read", self._open_read, title="What a C load does under Sulong")
+        self.view.tools.parts = [*self.view.tools.parts, opener]
+        self._close_read()
 
     def fill(self, info: DebugInfo) -> None:
         """After a reload the type that was on screen stays there."""
+        self._close_read()
         earlier, self.view.layout = self.view.layout, None
         self._structs.show(info.structs())
         self._choices.value, self.view.visible = "", False
@@ -64,6 +69,7 @@ class LayoutsPage(Page):
 
     def show(self, name_or_id: str | int, member: int | None = None) -> None:
         self.host.show_tab(self.tab)
+        self._close_read()
         try:
             self._draw(name_or_id)
         except AmbiguousTypeError as error:
@@ -77,15 +83,28 @@ class LayoutsPage(Page):
 
     @property
     def frame(self) -> pd.DataFrame:
-        return self._structs.frame
+        return self._table.frame
 
     @property
     def selection(self) -> pd.Series | None:
-        return self._structs.selection
+        return self._table.selection
 
     def _draw(self, name_or_id: str | int) -> None:
         self.view.show(self.host.info, name_or_id)
         self._choices.value = ""
+
+    def _open_read(self) -> None:
+        assert self.view.layout is not None
+        struct = interop.from_dwarf(self.host.info, self.view.layout.entry)
+        read = ReadView(
+            Button("Back to the layout", self._close_read), Text(Piece(struct.name, "code strong"))
+        )
+        read.show_type(struct)
+        self.parts, self._table = [read], read.table
+        read.offset_box.focus()
+
+    def _close_read(self) -> None:
+        self.parts, self._table = [self._structs, self._choices, self.view], self._structs
 
     def _open_typed(self, text: str) -> None:
         if not text.strip():
