@@ -56,6 +56,7 @@ def test_rows_per_word_or_contiguous_code():
     assert column(screen, "name") == ["VF", "VF or VFI_RU (cut off)"]
     assert "assumed to be scalar" in screen.text
     assert len(AscendExplorer([0x15E0000515520000, END], contiguous=True).frame) == 2
+    assert len(AscendExplorer(["15520000", "15e00005"], contiguous=True).frame) == 1
 
 
 def test_a_dump_is_named_and_its_order_can_be_switched():
@@ -69,6 +70,8 @@ def test_a_dump_is_named_and_its_order_can_be_switched():
     assert screen.explorer.selection["address"] == 0x10
     screen.choose("Byte order", "memory order")
     assert column(screen, "word") == ["01002040", "00006041"]
+    screen.type("textarea", "41600000")
+    assert column(screen, "name") == ["END"]
 
 
 def test_a_kernel():

@@ -28,6 +28,7 @@ class CodeView(Stack):
         self.listing = Listing(height=14)
         self.table = self.listing.table
         self._looked_like_code = False
+        self._format = ""
         super().__init__(self._status, self.listing)
 
     def show(self, source: Any, chip: str, patterns: tuple[Pattern, ...]) -> None:
@@ -35,9 +36,15 @@ class CodeView(Stack):
         is_table = isinstance(source, pd.DataFrame)
         code: list[tuple[int, bytes]] = []
         mode, order = self.mode.value, self.order.value
+        if isinstance(source, list | tuple) and all(isinstance(word, str) for word in source):
+            source = "\n".join(source)
         if isinstance(source, str) and not source.strip():
             source = []
         dumps = read_code(source, order) if isinstance(source, Code) else []
+        format = dumps[0].format if dumps else ""
+        if order and dumps and format != self._format:
+            # A byte order chosen for one format would garble the next.
+            order, dumps = None, read_code(source)
         # The choice follows the kind of input when that changes, and is otherwise the user's.
         looks_like_code = bool(dumps) and (dumps[0].addressed or not isinstance(source, str))
         contiguous = self.contiguous.value if looks_like_code == self._looked_like_code else looks_like_code
@@ -51,6 +58,7 @@ class CodeView(Stack):
             frame = ascend.classify(source, chip, mode, patterns, order=order)
         self.listing.show(frame, chip, patterns, code)
         self._looked_like_code, self.contiguous.value = looks_like_code, contiguous
+        self._format, self.order.value = format, order
         self.mode.visible = chip == "950" and not is_table
         self.contiguous.visible = not is_table
         self.order.visible = isinstance(source, str)
