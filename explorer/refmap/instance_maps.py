@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.limits import MAP_SLOTS
 from explorer.core.steps import Span, Step
-from explorer.refmap.records import AbsurdCountError, Number, Record, Run, as_slot
+from explorer.refmap.records import Number, Record, Run, absurd_count, as_slot
 
 ALIGNMENT = 4
 _INTEGER = struct.Struct("<i")
@@ -44,7 +44,7 @@ def _check_count(count: Number) -> None:
         cause = f"{_title(count.role, count.group)} is negative ({count.value})"
         raise DecodeError(cause, offset=count.start)
     if count.value > MAP_SLOTS.most:
-        raise AbsurdCountError(count.value, count.start)
+        raise absurd_count(count.value, count.start)
 
 
 def step_count(number: Number) -> int:

@@ -75,5 +75,6 @@ Record = Number | Run
 class AbsurdCountError(DecodeError, LimitError):
     """A count past the limit on slots, which no real map comes near."""
 
-    def __init__(self, count: int, offset: int) -> None:
-        super().__init__(f"the count {count:,} is absurd: {MAP_SLOTS.error()}", offset=offset)
+
+def absurd_count(count: int, offset: int) -> AbsurdCountError:
+    return AbsurdCountError(f"the count {count:,} is absurd: {MAP_SLOTS.error()}", offset=offset)

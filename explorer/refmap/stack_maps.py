@@ -8,7 +8,7 @@ from itertools import pairwise
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.limits import MAP_SLOTS
 from explorer.core.steps import Span, Step
-from explorer.refmap.records import POINTER_SIZE, AbsurdCountError, Number, Record, Run, Slot, as_slot
+from explorer.refmap.records import POINTER_SIZE, Number, Record, Run, Slot, absurd_count, as_slot
 
 ALIGNMENT = 1
 
@@ -31,7 +31,7 @@ def read(data: bytes, index: int, reference_size: int) -> Iterator[Record]:
         if role == "end":
             return
         if abs(count) > MAP_SLOTS.most or pair > MAP_SLOTS.most + 1:
-            raise AbsurdCountError(max(abs(count), pair), middle)
+            raise absurd_count(max(abs(count), pair), middle)
         compressed = count < 0
         width = reference_size if compressed else POINTER_SIZE
         offsets = range(cursor, cursor + width * (1 if derived else abs(count)), width)

@@ -8,7 +8,7 @@ from typing import Any
 from explorer.core.dumps import parse_dump
 from explorer.core.errors import DecodeError, ExplorerError, one_of, whole_number
 from explorer.core.limits import MAP_SLOTS
-from explorer.refmap.records import REFERENCE_SIZES, AbsurdCountError, Run, Slot
+from explorer.refmap.records import REFERENCE_SIZES, Run, Slot, absurd_count
 from explorer.refmap.tables import FORMATS, check_index
 from explorer.refmap.trail import Trail
 
@@ -96,7 +96,7 @@ class _Guard:
         """The slots that may be visited, what is odd about them, and the fault that follows them."""
         offsets, width = run.offsets, run.offsets.step
         if (total := len(self._taken) + len(offsets)) > MAP_SLOTS.most:
-            raise AbsurdCountError(total, run.start)
+            raise absurd_count(total, run.start)
         if not offsets:
             return offsets, "", ""
         oddity = fault = ""

@@ -20,7 +20,7 @@ def test_from_a_struct_in_an_elf_file_to_a_stepped_read(notebook):
             "Read .pts from the foreign object",
             "8 ÷ 8 gives index 1",
         ):
-            output.get_by_role("button", name="Next").click()
+            output.get_by_role("button", name="Next", exact=True).click()
             expect(output).to_contain_text(sentence)
 
 

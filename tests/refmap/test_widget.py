@@ -152,3 +152,21 @@ def test_a_failed_open_keeps_the_view(tmp_path):
     screen.type("File", str(broken))
     assert "'anchors'" in screen.error
     assert len(screen.explorer.frame) == 16
+
+
+def test_the_map_on_screen_is_that_of_the_open_tab():
+    screen = Screen(RefMapExplorer(IMAGE))
+    screen.tab("Stack maps")
+    assert "Stack map 0" in screen.text
+    screen.tab("Classes")
+    assert "java.util.HashMap$Node · 24 bytes" in screen.text
+
+
+def test_a_reload_keeps_the_class_and_the_log():
+    screen = Screen(RefMapExplorer(IMAGE))
+    screen.explorer.show_class("shop.Customer")
+    screen.explorer.lay(LOG, 0x7F3A64001A40)
+    screen.click("Reload")
+    assert screen.explorer.selection["name"] == "shop.Customer"
+    screen.tab("Crash dump")
+    assert screen.explorer.frame["status"][1] == "not an object"

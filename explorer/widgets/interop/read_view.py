@@ -54,7 +54,7 @@ class ReadView(Stack):
         self.result = Text()
         self.warnings = Stack()
         self.stepper = Stepper(self._light)
-        self.map = ByteMap("Layout", self._choose_field, lines=8, under=self._ruler)
+        self.map = ByteMap("Layout", self._choose_field, lines=6, under=self._ruler)
         columns = [Column("offset"), Column("path"), Column("outcome", render=_outcome)]
         self.table = Table(
             "Outcomes",
@@ -81,7 +81,7 @@ class ReadView(Stack):
         is_shown = len(text) <= _LONGEST_SHOWN
         self.literal.value = text if is_shown else ""
         self.literal.placeholder = _HINT if is_shown else "Too large to show; type another to replace it"
-        self.literal.lines = min(self.literal.value.count("\n") + 2, 6)
+        self.literal.lines = min(max(self.literal.value.count("\n") + 1, 2), 6)
         self._refresh()
 
     def show_type(self, type: Array | Struct | None) -> None:

@@ -1,7 +1,9 @@
 """Rows from a crash log or a debugger, with a map of the image laid over them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
+from explorer.core.errors import ExplorerError
 from explorer.core.scalars import parse_integer
 from explorer.refmap import Image, Overlay, lay, lay_frame, object_at
 from explorer.widgets.parts import Bar, Choice, Input, Piece, Stack, Text, TextArea
@@ -16,6 +18,7 @@ _HOW_TO = (
 class DumpTab(Stack):
     def __init__(self, image: Image, on_overlay: Callable[[Overlay], object]) -> None:
         self._image, self._laid = image, on_overlay
+        self.overlay: Overlay | None = None
         hint = "0x7f3a64001a40: 0x000000000065d442 0x000000000041c2b8"
         self.rows = TextArea("Log or gdb rows", self.refresh, placeholder=hint, lines=9)
         self.address = Input("Starts at", self.refresh, placeholder="the first row", width=18)
@@ -55,7 +58,15 @@ class DumpTab(Stack):
             name = self.class_name.value.strip() if self.source.value == "class" else None
             overlay = lay(self._image, self.rows.value, name, address=address, heap_base=heap_base)
         self.reading.value = f"Seen as {overlay.reading}."
+        self.overlay = overlay
         self._laid(overlay)
+
+    def take_input(self, earlier: "DumpTab") -> None:
+        for name in ("rows", "address", "heap_base"):
+            getattr(self, name).value = getattr(earlier, name).value
+        # The rows may not suit this image; changing a field then shows why.
+        with suppress(ExplorerError):
+            self.refresh()
 
     def _name_header(self, _: str) -> None:
         self.header_class.value = ""

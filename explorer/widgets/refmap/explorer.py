@@ -74,9 +74,9 @@ class RefMapExplorer(Explorer):
             map = self.map_page.view.map
             self._show_map(refmap.encode(source, kind=map.kind, reference_size=map.reference_size))
         elif isinstance(source, Image):
-            self._show(ImagePage(source))
+            self._show_image(source)
         elif container_format(source) or foreign.describe(files.read_source(source, foreign.SNIFF_SIZE)):
-            self._show(ImagePage(refmap.load(source)))
+            self._show_image(refmap.load(source))
         else:
             self._open_map(source)
         self.source.opened(source)
@@ -97,6 +97,9 @@ class RefMapExplorer(Explorer):
         self.page = page
         self.source.paste_area.visible = page is self.map_page
         self.mount(self.source, page)
+
+    def _show_image(self, image: Image) -> None:
+        self._show(ImagePage(image, self.page if isinstance(self.page, ImagePage) else None))
 
     def _show_map(self, data: bytes) -> None:
         self.map_page.show_bytes(data)

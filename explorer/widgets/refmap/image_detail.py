@@ -21,7 +21,7 @@ class ImageDetail(Stack):
         self._image, self._followed = image, on_follow
         self.overlay: Overlay | None = None
         self.heading = Text()
-        self.view = view = WalkView(self._follow_walk)
+        self.view = view = WalkView(self._follow_walk, narrow=True)
         columns = [
             Column("offset"),
             Column("role"),

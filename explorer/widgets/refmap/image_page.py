@@ -49,9 +49,12 @@ _USERS = Column("classes", lambda names: ", ".join(names[:6]) + ", …" * (len(n
 
 
 class ImagePage(Stack):
-    def __init__(self, image: Image) -> None:
+    """The class and the pasted rows of an `earlier` page are kept, so that a rebuild loses nothing."""
+
+    def __init__(self, image: Image, earlier: "ImagePage | None" = None) -> None:
         self.image = image
         self._history: list[Overlay] = []
+        self._class_name: str = _FIRST_CLASS
         self.detail = ImageDetail(image, self._follow)
         table = partial(Table, height=_HEIGHT)
         object_columns = [Column("position", hex_text), Column("class_name"), Column("byte_size")]
@@ -87,7 +90,7 @@ class ImagePage(Stack):
         }
         self.tables["Stack maps"].columns = [_INDEX, Column("slots"), Column("compressed"), _OFFSETS]
         self.dump = DumpTab(image, self._show_overlay)
-        self.tabs = Tabs({**self.tables, "Crash dump": self.dump}, self._fill)
+        self.tabs = Tabs({**self.tables, "Crash dump": self.dump}, self._open_tab)
         self._unfilled = {
             "Classes": "classes",
             "Maps": "maps",
@@ -96,16 +99,23 @@ class ImagePage(Stack):
         }
         self.table = self.tables["Classes"]
         super().__init__(Text(_summary(image), "muted"), Split(self.tabs, self.detail, 0.54))
-        self.tabs.open("Classes")
-        labels = image.classes.index[image.classes["name"] == _FIRST_CLASS]
-        self.table.select(labels[0] if len(labels) else 0)
+        wanted = earlier._class_name if earlier else _FIRST_CLASS
+        if earlier:
+            self.dump.take_input(earlier.dump)
+        self.choose_class(int((image.classes["name"] == wanted).to_numpy().argmax()))
 
-    def _fill(self, title: str) -> None:
+    def _open_tab(self, title: str) -> None:
+        """The map beside the tabs is always that of the open one."""
         if title in self._unfilled:
             frame = getattr(self.image, self._unfilled[title])
             self.tables[title].show(frame.sort_values("name") if title == "Classes" else frame)
             del self._unfilled[title]
         self.table = self.tables.get(title, self.detail.slots)
+        if title not in self.tables:
+            if self.dump.overlay:
+                self._show_overlay(self.dump.overlay)
+        elif self.table.rows.count():
+            self.table.rows.pick(self.table.rows.position or 0)
 
     def choose_class(self, name: str | int) -> None:
         label = self.image.class_id(name)
@@ -136,7 +146,9 @@ class ImagePage(Stack):
         if row["instances"]:
             objects = partial(self._narrow, "Objects", "class_name", row["name"])
             heading += [" · ", Piece(plural(row["instances"], "object"), action=objects)]
-        self.dump.class_name.value = row["name"]
+        self._class_name = row["name"]
+        if self.dump.source.value != "class":
+            self.dump.class_name.value = row["name"]
         self.detail.show_map(heading, self._class_map(row.id))
 
     def _sharers(self, index: int) -> Content:
@@ -152,7 +164,8 @@ class ImagePage(Stack):
         return Map(self.image.stack_table, index, "stack", self.image.reference_size)
 
     def _show_stack_map(self, row: Record) -> None:
-        self.dump.index.value = str(row["map_index"])
+        if self.dump.source.value != "frame":
+            self.dump.index.value = str(row["map_index"])
         title = Piece(f"Stack map {row['map_index']}", "strong")
         self.detail.show_map(
             [title, " · offsets are from the stack pointer"], self._stack_map(row["map_index"])

@@ -64,8 +64,10 @@ class _ThenFault(Sequence[Step]):
 class WalkView:
     """The parts, for an explorer to arrange. `on_visit(visited, visiting)` follows the stepper."""
 
-    def __init__(self, on_visit: Callable[[int, bool], object] | None = None) -> None:
-        self._visited = on_visit
+    def __init__(
+        self, on_visit: Callable[[int, bool], object] | None = None, *, narrow: bool = False
+    ) -> None:
+        self._visited, self._narrow = on_visit, narrow
         self.bytes = Bytes("Map", self._go_to_byte, height=4, styles=_STYLES)
         self.stepper = Stepper(self._follow, bytes_view=self.bytes, format=_format_state, empty="No map yet.")
         self.grid = SlotGrid(self.go_to_slot)
@@ -88,7 +90,7 @@ class WalkView:
         else:
             self.outcome.value = f"{slots} before the fault." if fault else f"The walk completes: {slots}."
         self.fault.value = f"Damaged map: {fault}." if fault else ""
-        self.bytes.per_line = 16 if map.kind == "instance" else 8
+        self.bytes.per_line = 8 if self._narrow or map.kind == "stack" else 16
         self.bytes.show(map.data, self.whole.spans)
         self.grid.plan(self.whole.offsets, map.kind, map.reference_size, map.object_size or 0, map.monitor)
         unit = 4 if map.kind == "instance" else 1
