@@ -64,7 +64,7 @@ _FORMATS = [
             rf"==\s+(?:at|by) {_RUNTIME}: (?P<name>{_FUNCTION})?(?:.*\(in (?P<module>[^)]+)\))?",
             _NEVER,
         ),  # Valgrind
-        (" - ", rf"^\s*\d+:\s+{_RUNTIME} - ", _ALWAYS),  # Rust
+        (" - ", rf"^\s*\d+:\s+{_RUNTIME} - (?P<name>.+?)(?:::h[0-9a-f]{{16}})?\s*$", _ALWAYS),  # Rust
         # backtrace_symbols(), then HotSpot and GraalVM.
         (")", rf"(?<!\S)(?P<module>{_FILE})\(\+0x(?P<file>{_HEX})\) ?\[0x", _ALWAYS),
         (")", rf"(?<!\S)(?P<module>{_FILE})\({_IN_SYMBOL}\) ?\[0x", _ALWAYS),
@@ -101,8 +101,9 @@ def find_mentions(text: str) -> list[Mention]:
             continue
         frame = _framed(number, line, "<signal handler called>" in before)
         if frame is None:
-            mentions += _listed(number, line) or _loose(number, line)
-            innermost = None
+            if found := _listed(number, line) or _loose(number, line):
+                mentions += found
+                innermost = None
         elif innermost and _is_inline_caller(frame, innermost, before):
             mentions[-1] = mentions[-1]._replace(symbol=frame.symbol)
         else:

@@ -25,6 +25,19 @@ int main(void) {
     return 0;
 }
 """
+RUST = """#[inline(always)]
+fn inner() {
+    assert!(std::env::args().count() > 1);
+}
+#[inline(never)]
+fn outer() {
+    inner();
+}
+fn main() {
+    outer();
+    println!("done");
+}
+"""
 CALLERS = [("through", 9), ("main", 12)]
 
 
@@ -71,6 +84,15 @@ def test_address_sanitizer(tmp_path, symbolize):
     lines = [line for line in report.splitlines() if " #" in line]
     assert own_frames(path, "\n".join(lines)) == [("fail", 6), *CALLERS]
     assert not dwarf.load(path).backtrace("\n".join(lines))["is_return"].any()
+
+
+def test_rust(tmp_path):
+    (tmp_path / "app.rs").write_text(RUST)
+    needs.run("rustc", "-g", "-O", "app.rs", cwd=tmp_path)
+    frames = own_frames(tmp_path / "app", output_of(tmp_path / "app", env={"RUST_BACKTRACE": "full"})[1])
+    start = frames.index(("inner", 3))
+    assert frames[start : start + 3] == [("inner", 3), ("outer", 7), ("main", 10)]
+    assert frames.count(("inner", 3)) == 1
 
 
 @pytest.fixture(scope="module")
