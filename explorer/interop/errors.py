@@ -1,3 +1,5 @@
+"""The error of a load that Sulong refuses."""
+
 from collections.abc import Sequence
 
 from explorer.core.errors import ExplorerError

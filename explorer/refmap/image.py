@@ -17,6 +17,7 @@ from explorer.refmap.heap import Heap, inference_error
 from explorer.refmap.hub_fields import Table, find_map_field, find_monitor_field, find_tables
 from explorer.refmap.objects import SIZELESS_KINDS, find_objects, reference_size
 from explorer.refmap.strings import Strings
+from explorer.refmap.tables import TableEntry
 from explorer.refmap.walking import Visitor, Walk, walk
 
 _SECTION = ".svm_heap"
@@ -235,7 +236,7 @@ class Image:
         return label
 
 
-def _map_frame(entries: list) -> pd.DataFrame:
+def _map_frame(entries: list[TableEntry]) -> pd.DataFrame:
     offsets = [entry.offsets for entry in entries]
     return pd.DataFrame(
         {

@@ -1,3 +1,5 @@
+import weakref
+
 import pytest
 
 from explorer import ExplorerError, RefMapExplorer, refmap, samples
@@ -170,3 +172,11 @@ def test_a_reload_keeps_the_class_and_the_log():
     assert screen.explorer.selection["name"] == "shop.Customer"
     screen.tab("Crash dump")
     assert screen.explorer.frame["status"][1] == "not an object"
+
+
+def test_images_opened_earlier_are_freed():
+    view, images = RefMapExplorer(IMAGE), []
+    for _ in range(5):
+        images.append(weakref.ref(view.image))
+        view.load(IMAGE)
+    assert [image() for image in images[:4]] == [None] * 4

@@ -1,5 +1,6 @@
 """RefMapExplorer: where the input comes from, and which page shows it."""
 
+import gc
 from functools import partial
 
 import pandas as pd
@@ -99,7 +100,11 @@ class RefMapExplorer(Explorer):
         self.mount(self.source, page)
 
     def _show_image(self, image: Image) -> None:
-        self._show(ImagePage(image, self.page if isinstance(self.page, ImagePage) else None))
+        earlier = self.page if isinstance(self.page, ImagePage) else None
+        if earlier:
+            # A page's parts refer to one another, so only the collector frees the heaps of those before.
+            gc.collect()
+        self._show(ImagePage(image, earlier))
 
     def _show_map(self, data: bytes) -> None:
         self.map_page.show_bytes(data)

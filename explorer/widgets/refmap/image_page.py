@@ -25,7 +25,6 @@ from explorer.widgets.refmap.walk_view import Map
 
 _FIRST_CLASS = "java.util.HashMap$Node"
 _LONGEST_TEXT = 300
-_HEIGHT = 17
 
 
 def _listed(offsets: Sequence[int], most: int = 40) -> str:
@@ -46,6 +45,9 @@ _CLASS_COLUMNS = [
     ),
 ]
 _USERS = Column("classes", lambda names: ", ".join(names[:6]) + ", …" * (len(names) > 6))
+_MAP_COLUMNS = [_INDEX, _OFFSETS, Column("class_count"), _USERS]
+_STACK_COLUMNS = [_INDEX, Column("slots"), Column("compressed"), _OFFSETS]
+_OBJECT_COLUMNS = [Column("position", hex_text), Column("class_name"), Column("byte_size")]
 
 
 class ImagePage(Stack):
@@ -56,47 +58,20 @@ class ImagePage(Stack):
         self._history: list[Overlay] = []
         self._class_name: str = _FIRST_CLASS
         self.detail = ImageDetail(image, self._follow)
-        table = partial(Table, height=_HEIGHT)
-        object_columns = [Column("position", hex_text), Column("class_name"), Column("byte_size")]
-        self.tables = {
-            "Classes": table(
-                "Classes",
-                _CLASS_COLUMNS,
-                on_select=self._show_class,
-                example="byte_size > 256",
-                code="image.classes",
-            ),
-            "Maps": table(
-                "Maps",
-                [_INDEX, _OFFSETS, Column("class_count"), _USERS],
-                on_select=self._show_shared,
-                example="slots > 8",
-                code="image.maps",
-            ),
-            "Stack maps": table(
-                "Stack maps",
-                None,
-                on_select=self._show_stack_map,
-                example="compressed > 0",
-                code="image.stack_maps",
-            ),
-            "Objects": table(
-                "Objects",
-                object_columns,
-                on_select=self._show_object,
-                example="position == 0xb21808",
-                code="image.objects",
-            ),
+        listings = {
+            "Classes": (_CLASS_COLUMNS, self._show_class, "byte_size > 256"),
+            "Maps": (_MAP_COLUMNS, self._show_shared, "slots > 8"),
+            "Stack maps": (_STACK_COLUMNS, self._show_stack_map, "compressed > 0"),
+            "Objects": (_OBJECT_COLUMNS, self._show_object, "position == 0xb21808"),
         }
-        self.tables["Stack maps"].columns = [_INDEX, Column("slots"), Column("compressed"), _OFFSETS]
+        self.tables = {
+            title: Table(
+                title, columns, on_select=show, height=17, example=hint, code=f"image.{_frame_name(title)}"
+            )
+            for title, (columns, show, hint) in listings.items()
+        }
         self.dump = DumpTab(image, self._show_overlay)
         self.tabs = Tabs({**self.tables, "Crash dump": self.dump}, self._open_tab)
-        self._unfilled = {
-            "Classes": "classes",
-            "Maps": "maps",
-            "Stack maps": "stack_maps",
-            "Objects": "objects",
-        }
         self.table = self.tables["Classes"]
         super().__init__(Text(_summary(image), "muted"), Split(self.tabs, self.detail, 0.54))
         wanted = earlier._class_name if earlier else _FIRST_CLASS
@@ -106,10 +81,9 @@ class ImagePage(Stack):
 
     def _open_tab(self, title: str) -> None:
         """The map beside the tabs is always that of the open one."""
-        if title in self._unfilled:
-            frame = getattr(self.image, self._unfilled[title])
+        if title in self.tables and self.tables[title].rows.source.empty:
+            frame = getattr(self.image, _frame_name(title))
             self.tables[title].show(frame.sort_values("name") if title == "Classes" else frame)
-            del self._unfilled[title]
         self.table = self.tables.get(title, self.detail.slots)
         if title not in self.tables:
             if self.dump.overlay:
@@ -203,6 +177,11 @@ class ImagePage(Stack):
         else:
             self.tabs.open("Crash dump")
             self._show_overlay(overlay)
+
+
+def _frame_name(title: str) -> str:
+    """The attribute of `Image` that a tab lists."""
+    return title.lower().replace(" ", "_")
 
 
 def _summary(image: Image) -> str:
