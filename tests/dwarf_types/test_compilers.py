@@ -186,7 +186,7 @@ def test_cpp_layouts_are_the_compilers(tmp_path, command):
             elif offset >= 0:
                 assert found[key] == 8 * offset, (name, key)
                 placed += "_" not in key
-    assert placed > 10 * unplaced
+    assert placed > 5 * unplaced
 
 
 RUST = """

@@ -16,8 +16,9 @@ from explorer.dwarf.analysis.shapes import Shapes
 from explorer.dwarf.qualified import qualified_names
 
 # A diamond of plain bases doubles the subobjects at each level.
-_MOST_SUBOBJECTS = 2000
+_MOST_SUBOBJECTS = 200
 _MOST_READINGS = 256
+_DEEPEST = 64
 
 
 class Base(NamedTuple):
@@ -101,6 +102,8 @@ def _rounded(bits: int, alignment: int) -> int:
 
 
 class _Hierarchy:
+    """A reading is the offset of each virtual base so far, by key, and where the data then ends."""
+
     def __init__(self, known: dict[int, _Class], entry: int, pointer: int, most_alignment: int) -> None:
         self._known = known
         self._whole = known[entry]
@@ -108,6 +111,20 @@ class _Hierarchy:
         self._most_alignment = most_alignment
         self._subobjects = self._walk(self._whole)
         self._primaries: dict[tuple, tuple | None] = {}
+        self._sharing: dict[tuple, _Subobject] = {}
+
+    def place(self) -> list[tuple[Base, int]]:
+        virtual = {one.type.key: one.base for one in self._subobjects if one.base and _is_virtual(one)}
+        virtual |= {self._known[base.bare].key: base for base in self._whole.bases if base.flags & sr.VIRTUAL}
+        is_known = len(self._subobjects) < _MOST_SUBOBJECTS and all(
+            one.type.data >= 0 for one in self._subobjects
+        )
+        readings = self._readings() if is_known else []
+        offsets = ({reading.get(key, sr.UNKNOWN) for reading in readings} for key in virtual)
+        return [
+            (base, found.pop() if len(found) == 1 else sr.UNKNOWN)
+            for base, found in zip(virtual.values(), offsets, strict=True)
+        ]
 
     def _walk(self, whole: _Class) -> list[_Subobject]:
         """In inheritance graph order: depth first, and each virtual base only where it is first met."""
@@ -137,80 +154,66 @@ class _Hierarchy:
             self._primaries[owner.key] = None
             inner = self._walk(owner)[1:]
             taken = {self._primary(one.type) for one in reversed(inner)}
-            nearly_empty = [
-                one.type.key
-                for one in inner
-                if _is_virtual(one) and one.type.flags & sr.HAS_VTABLE and one.type.data == self._pointer
-            ]
+            dynamic = (one.type for one in inner if _is_virtual(one) and one.type.flags & sr.HAS_VTABLE)
+            nearly_empty = [base.key for base in dynamic if self._sizes(base) == {self._pointer}]
             self._primaries[owner.key] = min(nearly_empty, key=taken.__contains__, default=None)
         return self._primaries.get(owner.key)
 
-    def place(self) -> list[tuple[Base, int]]:
-        virtual = [(one.type.key, one.base) for one in self._subobjects if one.base and _is_virtual(one)]
-        is_known = len(self._subobjects) < _MOST_SUBOBJECTS and all(
-            one.type.data >= 0 for one in self._subobjects
-        )
-        readings = self._readings() if is_known else []
-        offsets = ({reading.get(key, sr.UNKNOWN) for reading in readings} for key, _ in virtual)
-        return [
-            (base, found.pop() if len(found) == 1 else sr.UNKNOWN)
-            for (_, base), found in zip(virtual, offsets, strict=True)
-        ]
-
     def _readings(self) -> list[dict]:
         """The offsets of the virtual bases, in each way of laying them out that gives the class's size."""
-        sharing: dict[tuple, _Subobject] = {}
         for one in self._subobjects:
             if (primary := self._primary(one.type)) is not None:
-                sharing.setdefault(primary, one)
-        readings: list[tuple[dict, int]] = [
-            ({None: 0}, end) for end in self._ends(self._whole) if end < self._whole.size + 8
-        ]
+                self._sharing.setdefault(primary, one)
+        readings = [(self._with_primaries({None: 0}), end) for end in self._data_ends(self._whole)]
         for one in self._subobjects:
-            if _is_virtual(one) and one.type.key not in sharing:
-                readings = [
-                    following for offsets, end in readings for following in self._add(one.type, offsets, end)
-                ]
+            if _is_virtual(one) and one.type.key not in self._sharing:
+                readings = [added for offsets, end in readings for added in self._add(one.type, offsets, end)]
                 if len(readings) > _MOST_READINGS:
                     return []
         alignment = min(max(one.type.alignment for one in self._subobjects), self._most_alignment)
-        fitting = []
-        for offsets, end in readings:
-            for _ in sharing:
-                for key, user in sharing.items():
-                    if user.anchor in offsets:
-                        offsets[key] = offsets[user.anchor] + user.offset
-            ends = (
-                offsets.get(one.anchor, 0) + one.offset + max(one.type.data, 8) for one in self._subobjects
-            )
-            if _rounded(max(end, *ends), alignment) == self._whole.size:
-                fitting.append(offsets)
-        return fitting
+        return [
+            offsets
+            for offsets, end in readings
+            if _rounded(max([end, *(at + size for _, at, size in self._empty(offsets))]), alignment)
+            == self._whole.size
+        ]
 
-    def _ends(self, owner: _Class, depth: int = 0) -> set[int]:
-        """Where what follows a class's own data may start. Padding is reused unless its class is a POD."""
-        ends = {owner.data}
-        last = max(
-            (base for base in owner.bases if base.bit_size > 0),
-            key=lambda base: base.bit_offset,
-            default=None,
-        )
-        if last is not None and last.bit_offset >= owner.members_end and depth < 64:
-            ends = {last.bit_offset + end for end in self._ends(self._known[last.bare], depth + 1)}
-        may_be_pod = not owner.bases and not owner.flags & sr.HAS_VTABLE
-        return ends | {owner.size} if may_be_pod else ends
+    def _with_primaries(self, offsets: dict) -> dict:
+        """A primary base lies where the first subobject to claim it does."""
+        for _ in self._sharing:
+            for key, user in self._sharing.items():
+                if user.anchor in offsets:
+                    offsets[key] = offsets[user.anchor] + user.offset
+        return offsets
+
+    def _empty(self, offsets: dict) -> set[tuple[tuple, int, int]]:
+        """The type, offset and size of the empty subobjects that have a place."""
+        placed = (one for one in self._subobjects if one.type.data == 0 and one.anchor in offsets)
+        return {(one.type.key, offsets[one.anchor] + one.offset, one.type.size) for one in placed}
+
+    def _data_ends(self, owner: _Class, depth: int = 0) -> set[int]:
+        """Where a class's own data may end. Its padding is reused unless it is a POD."""
+        if not owner.bases and not owner.flags & sr.HAS_VTABLE:
+            return {owner.data, owner.size} if owner.data else {0}
+        plain = (base for base in owner.bases if base.bit_size > 0)
+        last = max(plain, key=lambda base: base.bit_offset, default=None)
+        if last is None or last.bit_offset < owner.members_end or depth == _DEEPEST:
+            return {owner.data}
+        return {last.bit_offset + size for size in self._sizes(self._known[last.bare], depth + 1)}
+
+    def _sizes(self, owner: _Class, depth: int = 0) -> set[int]:
+        """The room that a class may take as a base: its data, and any empty bases beyond that."""
+        empty = (one for one in self._walk(owner) if one.anchor is None and one.type.data == 0)
+        reach = max((one.offset + one.type.size for one in empty), default=0)
+        return {max(end, reach) for end in self._data_ends(owner, depth)}
 
     def _add(self, base: _Class, offsets: dict, end: int) -> list[tuple[dict, int]]:
-        """An empty base goes first at 0. Two empty subobjects of one type never share an offset."""
-        empty = [one for one in self._subobjects if one.type.data == 0]
-        taken = {(one.type.key, offsets[one.anchor] + one.offset) for one in empty if one.anchor in offsets}
-        own = [one for one in empty if one.anchor == base.key]
-        alignment = min(base.alignment, self._most_alignment)
+        """An empty base is tried at 0 first. Two empty subobjects of one type never share an offset."""
+        taken, alignment = self._empty(offsets), min(base.alignment, self._most_alignment)
         offset = 0 if base.data == 0 else _rounded(end, alignment)
-        while any((one.type.key, offset + one.offset) in taken for one in own):
+        while taken & self._empty(own := self._with_primaries({base.key: offset})):
             offset = _rounded(max(end, offset + 1), alignment)
-        placed = offsets | {base.key: offset}
-        return [(placed, offset + more) for more in self._ends(base)] if base.data else [(placed, end)]
+        return [(offsets | own, offset + size if base.data else end) for size in self._sizes(base)]
 
 
 def _is_virtual(one: _Subobject) -> bool:
