@@ -7,6 +7,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from explorer.core import limits
 from explorer.core.columns import categorical
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.layouts import CACHE_LINE, GAP_KINDS, Field, bits_text
@@ -37,6 +38,8 @@ class Layout:
         """The id of the definition."""
         self.name = name
         shape = catalogue.shapes.of([entry])[0]
+        if shape["flags"] & sr.ENDLESS:
+            raise limits.NESTING.error(f"{name}, entry {entry}, holds itself or is that deep")
         self._bits, self._is_struct = int(shape["bit_size"]), shape["role"] == sr.STRUCT
         self.size = None if self._bits < 0 else (self._bits + 7) // 8
         """In bytes; None if it is known only at run time."""

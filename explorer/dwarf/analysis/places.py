@@ -112,7 +112,6 @@ def _named_fields(catalogue: Catalogue, structs: np.ndarray, as_declared: bool) 
         limits.NESTING.check(len(found) - 2, f"the type at entry {structs[level.rows['root'][0]]}")
         limits.FIELDS.check(count := count + members.count_members(index, level.rows["bare"]))
         parts = members.read_members(catalogue.shapes, level.rows["bare"], whole)
-        parts = parts[parts["bare"] != level.rows["bare"][parts["owner"]]]
         rows = np.zeros(len(parts), PLACE)
         for name in ("bit_offset", "bit_size", "entry", "bare", "flags", "role"):
             rows[name] = parts[name]
@@ -142,7 +141,7 @@ class Elements:
 
     def __init__(self, catalogue: Catalogue, places: Places) -> None:
         index, self._places = catalogue.index, places
-        is_array = places.rows["role"] == sr.ARRAY
+        is_array = (places.rows["role"] == sr.ARRAY) & (places.rows["flags"] & sr.ENDLESS == 0)
         self._group, arrays = pd.factorize(np.where(is_array, places.rows["bare"], -1))
         shapes = catalogue.shapes.of(arrays)
         self._element = objects(catalogue, arrays, types_of(index, arrays), pd.array([], "str")).rows

@@ -87,7 +87,7 @@ def _open(catalogue: Catalogue, level: list[Row]) -> None:
         row.bit_offset = (
             sr.UNKNOWN if min(bit_offset, outer.bit_offset) < 0 else bit_offset + outer.bit_offset
         )
-        row.struct = bare if role == sr.STRUCT and not flags & sr.DECLARED and bare != outer.struct else -1
+        row.struct = bare if role == sr.STRUCT and not flags & sr.DECLARED else -1
         row.is_bit_field, row.depth = bool(flags & sr.BIT_FIELD), outer.depth + 1
         row.path = (
             outer.path if name is None or row.kind in BASES else f"{outer.path}.{name}".removeprefix(".")

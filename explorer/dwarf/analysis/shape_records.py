@@ -49,8 +49,9 @@ SLOT = np.dtype([("kind", np.int64), ("value", np.int64), ("raw", np.int64)])
 
 # Flags of an entry itself.
 STATIC, VIRTUAL, BIT_FIELD, DECLARED, COMPILER_MADE = (1 << bit for bit in range(5))
-# Flags that a class takes over from its bases, and the last from its members as well.
+# Flags that a class takes over from its bases, and the last two from its members as well.
 HAS_VTABLE, HAS_VIRTUAL_BASES, LACKS_BASE, LACKS_DEFINITION = (1 << bit for bit in range(5, 9))
+ENDLESS = 1 << 9  # it holds itself, or nests past the limit
 
 SHAPE = np.dtype(
     [

@@ -25,7 +25,8 @@ from explorer.dwarf.cursor import lower_bound, widen
 from explorer.dwarf.records import Lookup, Tables
 
 _BY_VALUE, _POINTED_AT = 0, 1
-_FROM_BASES = sr.HAS_VTABLE | sr.HAS_VIRTUAL_BASES | sr.LACKS_BASE | sr.LACKS_DEFINITION
+_FROM_MEMBERS = sr.LACKS_DEFINITION | sr.ENDLESS
+_FROM_BASES = _FROM_MEMBERS | sr.HAS_VTABLE | sr.HAS_VIRTUAL_BASES | sr.LACKS_BASE
 # A memo that is too small shows as types being visited over and over.
 _VISITS_PER_ROW = 64
 
@@ -140,11 +141,12 @@ def _take_type(shape: Any, inner: Any) -> None:
         shape.alignment = max(shape.alignment, inner.alignment)
     if role == sr.ARRAY:
         shape.fingerprint = mix(shape.fingerprint, inner.fingerprint)
-        shape.flags |= inner.flags & sr.LACKS_DEFINITION
+        shape.flags |= inner.flags & _FROM_MEMBERS
         shape.stride = inner.bit_size if shape.stride < 0 else shape.stride
     elif role == sr.FIELD or role == sr.BASE:
-        shape.bare, shape.role = inner.bare, inner.role
-        shape.flags |= inner.flags & (_FROM_BASES if role == sr.BASE else sr.LACKS_DEFINITION)
+        if not inner.flags & sr.ENDLESS:
+            shape.bare, shape.role = inner.bare, inner.role
+        shape.flags |= inner.flags & (_FROM_BASES if role == sr.BASE else _FROM_MEMBERS)
         shape.flags |= inner.flags & sr.DECLARED
         shape.flags |= sr.LACKS_BASE if role == sr.BASE and inner.bit_size < 0 else 0
         shape.bit_offset += shape.stride * max(inner.bit_size, 0)
@@ -244,6 +246,7 @@ def read_shapes(
             is_new = known.key != wanted and not is_lost
             if is_new or is_lost:
                 _clear(stack[top], wanted)
+                stack[top].flags = sr.ENDLESS if is_lost and wanted != 0 else 0
             else:
                 stack[top] = known
             if is_new:

@@ -65,7 +65,7 @@ class Shapes:
         def read(piece: np.ndarray) -> np.ndarray:
             found, done, room = np.empty(len(piece), sr.SHAPE), 0, _FIRST_MEMO
             # A level of nesting is a struct and its member.
-            slots, stack = np.empty(sr.SLOT_COUNT, sr.SLOT), np.empty(2 * NESTING.most + 4, sr.SHAPE)
+            slots, stack = np.empty(sr.SLOT_COUNT, sr.SLOT), np.empty(2 * NESTING.most + 2, sr.SHAPE)
             while done < len(piece):
                 scratch = Scratch(slots, stack, np.zeros(room, sr.SHAPE))
                 done, room = read_shapes(self.index.tables, types, ids[piece], done, scratch, found), 4 * room
