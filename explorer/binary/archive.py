@@ -12,6 +12,7 @@ THIN_MAGIC = b"!<thin>\n"
 
 _HEADER = struct.Struct("16s32x10s2s")
 _LONG_NAMES = b"//"
+_LONGEST_NAME = 4096
 _BSD_LONG_NAME = b"#1/"
 _SYMBOL_INDEXES = (b"/", b"/SYM64/", b"__.SYMDEF", b"__.SYMDEF SORTED", b"__.SYMDEF_64")
 
@@ -38,7 +39,7 @@ def members(window: Window) -> Iterator[tuple[str, Window]]:
             start, size = start + length, size - length
         elif name.startswith(b"/") and name[1:].isdigit():
             offset = int(name[1:])
-            name = long_names[offset : long_names.find(b"\n", offset)]
+            name = long_names[offset : offset + _LONGEST_NAME].partition(b"\n")[0]
         if name not in _SYMBOL_INDEXES:
             text = visible_text(name.removesuffix(b"/"))
             yield text, window.part(start, size, f"{window.name}({text})")

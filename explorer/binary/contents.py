@@ -16,6 +16,8 @@ from explorer.core.threads import map_in_threads
 
 _METHODS = {1: "zlib", 2: "zstd"}
 _GNU_HEADER = struct.Struct(">4sQ")
+# A small file may expand as far as it likes, up to this.
+_ALWAYS_UNPACKED = 64 << 20
 _PIECE = 8 << 20
 # Below this, starting threads costs more than it saves.
 _WORTH_THREADS = 2 << 20
@@ -41,6 +43,11 @@ def read_contents(window: Window, binary: Binary, sections: list[Section]) -> np
     # Headers that all claim the same bytes would otherwise multiply a small file without bound.
     if sum(section.stored_size for section in sections) > 2 * window.byte_size:
         raise DecodeError(f"{binary.name} is damaged: its sections overlap")
+    unpacked = sum(section.byte_size for section in sections)
+    if unpacked > _ALWAYS_UNPACKED:
+        limits.EXPANSION.check(
+            unpacked // window.byte_size, f"{binary.name} would unpack to {unpacked:,} bytes"
+        )
     try:
         arena = _allocate(sections)
         tasks: list[Callable[[], None]] = []

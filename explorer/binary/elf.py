@@ -14,7 +14,7 @@ from explorer.binary.contents import read_compression_header, read_contents
 from explorer.binary.elf_symbols import SymbolTable, symbol_sections
 from explorer.binary.model import Binary
 from explorer.binary.sections import SHT_NOTE, Section, Want
-from explorer.binary.symbols import string_at
+from explorer.binary.symbols import read_names
 from explorer.binary.window import Window
 from explorer.core.errors import DecodeError
 from explorer.core.reader import ByteOrder, Reader
@@ -128,10 +128,11 @@ def _read_sections(window: Window, header: _FileHeader, record: struct.Struct) -
         raise DecodeError(f"{window.name} is damaged: {cause}", offset=header.shoff)
     names = window.read(rows[names_index].offset, rows[names_index].size, "the section names")
     sections = []
-    for index, row in enumerate(rows):
-        name = string_at(names, row.name)
+    for index, (row, name) in enumerate(
+        zip(rows, read_names(names, (row.name for row in rows)), strict=True)
+    ):
         section = Section(index, name, row.type, row.flags, row.address, row.offset, 0, row.size)
-        section.link, section.info, section.alignment = row.link, row.info, row.alignment
+        section.link, section.info = row.link, row.info
         section.stored_size = row.size if section.has_bytes else 0
         sections.append(section)
     return sections

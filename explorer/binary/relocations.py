@@ -7,13 +7,15 @@ import numpy as np
 from explorer.binary.elf_symbols import SHN_COMMON, SHN_UNDEF, SymbolTable, records
 from explorer.binary.model import Binary
 from explorer.binary.relocation_kinds import EM_MIPS, ULEB128, Action, Kind, kind_of
-from explorer.binary.sections import SHF_ALLOC, SHT_NOBITS, SHT_REL, SHT_RELA, Section
+from explorer.binary.sections import SHF_ALLOC, SHT_CREL, SHT_NOBITS, SHT_REL, SHT_RELA, Section
 from explorer.binary.symbols import STT_TLS
 from explorer.core.errors import DecodeError
 
 # An undefined symbol has no size, yet debug data may point some way into it.
 _ROOM_FOR_UNDEFINED = 4096
 _LONGEST_ULEB128 = 10
+_TABLE_TYPES = (SHT_REL, SHT_RELA, SHT_CREL)
+_TYPES_NAMED = 8
 
 
 class _Relocations(NamedTuple):
@@ -27,7 +29,7 @@ class _Relocations(NamedTuple):
 def tables_for(binary: Binary, sections: list[Section]) -> list[Section]:
     """The relocation tables of `sections`. Code and data are shown as stored, so theirs are left out."""
     indices = {section.index for section in sections if not section.is_allocated}
-    return [table for table in binary.sections if table.type in (SHT_REL, SHT_RELA) and table.info in indices]
+    return [table for table in binary.sections if table.type in _TABLE_TYPES and table.info in indices]
 
 
 def next_free_address(binary: Binary) -> int:
@@ -43,6 +45,12 @@ def relocate(binary: Binary, tables: list[Section], symbols: SymbolTable, first_
     address = _assign_addresses(binary, placed, first_address)
     if not tables:
         return
+    for table in tables:
+        if table.type == SHT_CREL:
+            binary.report(
+                table.name, "compact relocations are not read; build without -Wa,--crel, or link the file"
+            )
+            table.data = None
     parsed = [_parse(binary, table) for table in tables]
     values = symbols.values()
     _place_externals(binary, symbols, parsed, values, address)
@@ -114,17 +122,15 @@ def _parse(binary: Binary, table: Section) -> _Relocations:
 
 def _apply_table(binary: Binary, section: Section, relocations: _Relocations, values: np.ndarray) -> None:
     assert section.data is not None
-    known = []
-    for number in np.unique(relocations.number).tolist():
-        rows = np.flatnonzero(relocations.number == number)
-        if kind := kind_of(binary.machine, number):
-            known.append((kind, rows))
-        else:
-            cause = f"relocation type {number} is not known for {binary.machine_name}"
-            _leave_unknown(binary, section, relocations.offset[rows], cause)
-    for kind, rows in sorted(known, key=lambda pair: pair[0]):
+    kinds = {number: kind_of(binary.machine, number) for number in np.unique(relocations.number).tolist()}
+    if strange := [number for number, kind in kinds.items() if kind is None]:
+        listed = ", ".join(map(str, strange[:_TYPES_NAMED]))
+        cause = f"relocation type {listed} is not known for {binary.machine_name}"
+        _leave_unknown(binary, section, relocations.offset[np.isin(relocations.number, strange)], cause)
+    for kind, number in sorted((kind, number) for number, kind in kinds.items() if kind):
         if kind.action == Action.NONE:
             continue
+        rows = np.flatnonzero(relocations.number == number)
         offsets, symbols = relocations.offset[rows], relocations.symbol[rows]
         last_offset = len(section.data) - _byte_width(kind)
         sound = (offsets >= 0) & (offsets <= last_offset) & (symbols < len(values))

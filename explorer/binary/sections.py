@@ -14,8 +14,8 @@ SHT_NOBITS = 8
 SHT_REL = 9
 SHT_DYNSYM = 11
 SHT_SYMTAB_SHNDX = 18
+SHT_CREL = 0x40000014
 
-SHF_WRITE = 0x1
 SHF_ALLOC = 0x2
 SHF_EXECINSTR = 0x4
 SHF_TLS = 0x400
@@ -38,7 +38,6 @@ class Section:
     """The size once decompressed, or in memory."""
     link: int = 0
     info: int = 0
-    alignment: int = 1
     compression: str | None = None
     data: np.ndarray | None = field(default=None, repr=False)
     """Decompressed and relocated. None when it was not asked for, takes no room in the file or is damaged."""
@@ -72,14 +71,6 @@ class Section:
         """Whether a relocation that we could not apply touches the value in these bytes."""
         row = np.searchsorted(self.unknown[:, 1], start, side="right")
         return bool(row < len(self.unknown) and self.unknown[row, 0] < end)
-
-    def target_of(self, offset: int) -> int | None:
-        """Which of several sections with one name the value at `offset` points into."""
-        if self.targets is None:
-            return None
-        offsets, indices = self.targets
-        row = np.searchsorted(offsets, offset)
-        return int(indices[row]) if row < len(offsets) and offsets[row] == offset else None
 
 
 Want = Callable[[Section], bool]

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from explorer.binary.intervals import Intervals
+from explorer.core.errors import DecodeError
 from explorer.core.files import visible_text
 
 STT_NOTYPE = 0
@@ -16,11 +17,11 @@ STT_SECTION = 3
 STT_TLS = 6
 STT_GNU_IFUNC = 10
 
-STB_LOCAL = 0
 STB_GLOBAL = 1
-STB_WEAK = 2
 
 NO_SECTION = -1
+
+_MOST_SHARING = 16
 
 
 @dataclass(eq=False, repr=False)
@@ -59,11 +60,11 @@ class Symbols:
         return len(self.address)
 
     def name(self, row: int) -> str:
-        return self._string_at(int(self.name_offset[row]))
+        return self.names([row])[0]
 
     def names(self, rows: Iterable[int] | np.ndarray | None = None) -> list[str]:
         offsets = self.name_offset if rows is None else self.name_offset[np.asarray(rows, np.int64)]
-        return list(map(self._string_at, offsets.tolist()))
+        return read_names(self.strings, offsets.tolist())
 
     def find(self, name: str) -> int | None:
         """The row of the first symbol called `name`."""
@@ -82,11 +83,16 @@ class Symbols:
             )
         return self._intervals[type].covering(np.asarray(addresses, np.uint64))
 
-    def _string_at(self, offset: int) -> str:
-        return string_at(self.strings, offset)
 
-
-def string_at(table: bytes, offset: int) -> str:
-    """An entry of an ELF string table; empty when the offset is outside it."""
-    end = table.find(0, offset)
-    return visible_text(table[offset:end]) if end >= 0 else ""
+def read_names(table: bytes, offsets: Iterable[int]) -> list[str]:
+    """Entries of an ELF string table; empty for an offset outside it."""
+    # Names may share their ends, but only damage makes a great many share one huge string.
+    budget = _MOST_SHARING * len(table) + (16 << 20)
+    names = []
+    for offset in offsets:
+        end = table.find(0, offset)
+        budget -= (end if end >= 0 else len(table)) - min(offset, len(table))
+        if budget < 0:
+            raise DecodeError("a string table is damaged: its names overlap far too often", offset=offset)
+        names.append(visible_text(table[offset:end]) if end >= 0 else "")
+    return names

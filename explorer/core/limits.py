@@ -23,6 +23,7 @@ class Limit:
 PASTE = Limit("the pasted text", 64 << 20, "characters")
 UPLOAD = Limit("the upload", 2 << 30, "bytes")
 SECTION = Limit("a decompressed section", 8 << 30, "bytes")
+EXPANSION = Limit("the expansion of compressed sections", 200, "times the file's size")
 NESTING = Limit("nesting", 10_000, "levels")
 MAP_SLOTS = Limit("the reference map", 1_000_000, "slots")
 FILTER = Limit("the filter", 10_000, "characters")

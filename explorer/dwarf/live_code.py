@@ -4,7 +4,7 @@ import numpy as np
 
 from explorer.binary import Binary
 from explorer.binary.intervals import Intervals
-from explorer.binary.symbols import NO_SECTION, STT_FUNC, STT_NOTYPE
+from explorer.binary.symbols import NO_SECTION, STT_FUNC, STT_NOTYPE, STT_OBJECT
 from explorer.dwarf.index import Index
 from explorer.dwarf.line_scan import END_SEQUENCE, Rows
 from explorer.dwarf.line_tables import LineTables
@@ -60,15 +60,14 @@ class LiveCode:
         table_of = self._line_tables.of_unit
         if real >= 0:
             self._table_at_zero = table_of[index.unit[real]]
-        elif binary.format == "elf":
+        elif not _has_data_at_zero(binary):
             # Assembler code may have a unit and lines but no function.
             others = np.setdiff1d(table_of[units.row[units.low == 0]], table_of[index.unit[claims.row]])
             self._table_at_zero = others[0] if len(others) == 1 else -1
         is_real = (table_of[units.row] == self._table_at_zero) & (self._table_at_zero >= 0)
-        at_zero = np.flatnonzero((units.low == 0) & is_real)
-        # The unit's discarded code claims ranges from 0 too; none may reach over the next real function.
-        if len(at_zero) > 1:
-            is_real[at_zero] = np.isin(units.high[at_zero], self.functions.high)
+        # The unit's discarded code claims ranges from 0 too, which seldom end where a real function does.
+        if real >= 0:
+            is_real &= np.isin(units.high, self.functions.high)
         self.units = _only(units, (units.low != 0) | is_real)
 
     def _real_claim(self, binary: Binary, claims: Ranges) -> int:
@@ -124,6 +123,13 @@ def _code_sections(binary: Binary) -> Intervals:
     starts = np.array([section.address + (binary.format == "wasm") for section in sections], np.uint64)
     ends = np.array([min(section.address + section.byte_size, 2**64 - 1) for section in sections], np.uint64)
     return Intervals(starts, ends, np.arange(len(sections)))
+
+
+def _has_data_at_zero(binary: Binary) -> bool:
+    """Such as a vector table. Arm and RISC-V mark data among code with a symbol named $d."""
+    symbols = binary.symbols
+    rows = np.flatnonzero((symbols.section != NO_SECTION) & (symbols.address == 0))
+    return STT_OBJECT in symbols.type[rows] or any(name.startswith("$d") for name in symbols.names(rows))
 
 
 def _is_named(symbol: str, name: str, linkage_name: str, is_same_size: bool) -> bool:

@@ -1,5 +1,7 @@
 """The lines around a place in a source file, for every explorer that can name one."""
 
+import weakref
+
 from explorer.dwarf import DebugInfo
 from explorer.widgets.parts import Code, Input, Piece, Stack, Text
 
@@ -9,7 +11,7 @@ class SourceView(Stack):
 
     def __init__(self, around: int = 4) -> None:
         self._around = around
-        self._place: tuple[DebugInfo, str, int] | None = None
+        self._place: tuple[weakref.ref[DebugInfo], str, int] | None = None
         self._caption = Text()
         self._code = Code("Source")
         self._folder = Input("Source folder", self._look_again, placeholder="where the sources are now")
@@ -26,7 +28,8 @@ class SourceView(Stack):
         if not file or not line:
             self.clear("This code comes from no line of source." if line == 0 else "No source line is known.")
             return
-        self._place = info, file, line
+        # A view on a closed tab must not keep the last file in memory.
+        self._place = weakref.ref(info), file, line
         folder = self._folder.value.strip()
         found = info.source_text(file, [folder] if folder else [])
         self._folder.visible = found is None or bool(folder)
@@ -41,5 +44,5 @@ class SourceView(Stack):
         self._code.show(found.lines[first - 1 : first + 2 * self._around], first, line)
 
     def _look_again(self, folder: str) -> None:
-        if self._place:
-            self.show(*self._place)
+        if self._place and (info := self._place[0]()):
+            self.show(info, *self._place[1:])

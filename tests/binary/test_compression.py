@@ -62,3 +62,9 @@ def test_an_unknown_method_is_named():
 def test_a_section_over_the_limit_is_refused():
     with pytest.raises(LimitError, match=r"8,589,934,592 bytes.*\.debug_info"):
         read_binary(compressed(1, PACKERS[1](b""), (8 << 30) + 1))
+
+
+@pytest.mark.parametrize("method", PACKERS)
+def test_a_bomb_with_an_honest_header_is_refused(method):
+    with pytest.raises(LimitError, match="200 times"):
+        read_binary(compressed(method, PACKERS[method](bytes(65 << 20)), 65 << 20))

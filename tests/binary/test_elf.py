@@ -89,6 +89,12 @@ def test_sections_that_all_claim_the_same_bytes_are_refused():
         read_binary(bytes(data))
 
 
+def test_symbols_that_all_name_one_huge_string_are_refused():
+    sections = [(".symtab", bytes(24 * 100_000), 2, 2, 0), (".strtab", b"x" * (1 << 20) + b"\0", 3, 0, 0)]
+    with pytest.raises(ExplorerError, match="names overlap"):
+        read_binary(elf(sections)).symbols.names()
+
+
 def test_a_file_that_is_cut_off_says_so():
     with pytest.raises(ExplorerError, match=r"cut off.*section headers.*of 3,000"):
         read_binary(SAMPLE.read_bytes()[:3000])

@@ -119,3 +119,10 @@ def test_a_common_symbol_is_not_mistaken_for_the_start_of_the_code(tmp_path):
     (stand_in,) = binary.externals
     assert b"\x03" + stand_in.address.to_bytes(8, "little") in binary.data(".debug_info").tobytes()
     assert binary.place(stand_in.address)[0].name == "shared"
+
+
+def test_a_section_with_compact_relocations_is_left_out_rather_than_misread():
+    sections = [(".debug_info", bytes(4)), (".crel.debug_info", b"\x0c", 0x40000014, 0, 1)]
+    binary = read_binary(elf(sections, is_object=True))
+    assert binary.section(".debug_info").data is None
+    assert "compact relocations" in binary.problems[0].message

@@ -167,6 +167,23 @@ def test_real_code_at_zero_is_told_from_the_discarded_code_there(tmp_path, compi
     assert set(rows["line"][~rows["discarded"]]) == {4, 6}
 
 
+@pytest.mark.parametrize(("first", "line"), [(".text.start", 3), (".vectors", None)])
+def test_assembler_code_at_zero(tmp_path, first, line):
+    sources = {
+        "start.s": '.section .text.start,"ax"\n.globl start\nstart: nop\nnop\n',
+        "vectors.s": '.section .vectors,"a"\n.type table, @object\ntable: .quad 0\n'
+        '.section .text.dead,"ax"\nnop\n',
+    }
+    for name, text in sources.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "script").write_text(f"SECTIONS {{ .text 0 : {{ KEEP(*({first})) *(.text*) }} }}")
+    linked = ["start.s"] if line else list(sources)
+    options = ["-nostdlib", "-static", "-Wl,--gc-sections,--build-id=none,-e,start,-T,script"]
+    needs.run("gcc", "-g", *options, *linked, cwd=tmp_path)
+    found = dwarf.load(tmp_path / "a.out").lookup(0)["line"]
+    assert found.dropna().tolist() == ([line] if line else [])
+
+
 def test_real_code_at_zero_without_symbols(case, tmp_path):
     path = case("cross/thumb-at-zero.elf")
     needs.run("llvm-strip-19", "--strip-all", "--keep-section=.debug_*", "-w", path, "-o", tmp_path / "bare")
