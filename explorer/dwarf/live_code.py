@@ -83,14 +83,13 @@ class LiveCode:
             self._index.column(claims.row, attribute, inherit=True).strings().fillna("")
             for attribute in ("name", "linkage_name", "MIPS_linkage_name")
         ]
-        best = (False, False, -1)
-        for entry, size, name, *linkage in zip(
-            claims.row.tolist(), claims.high.tolist(), *spellings, strict=True
-        ):
+        best, real = 0, -1
+        for entry, size, *names in zip(claims.row.tolist(), claims.high.tolist(), *spellings, strict=True):
             for symbol, symbol_size in sizes.items():
-                if _is_named(symbol, name, "".join(linkage), size == symbol_size):
-                    best = max(best, (True, size == symbol_size, entry), key=lambda claim: claim[:2])
-        return best[2]
+                evidence = _evidence(symbol, names, size == symbol_size, len(claims.row) == 1)
+                if evidence > best:
+                    best, real = evidence, entry
+        return real
 
     def _claim_that_fits(self, claims: Ranges) -> int:
         """With no symbols to ask: the function that alone fills the room before the next one."""
@@ -132,9 +131,11 @@ def _has_data_at_zero(binary: Binary) -> bool:
     return STT_OBJECT in symbols.type[rows] or any(name.startswith("$d") for name in symbols.names(rows))
 
 
-def _is_named(symbol: str, name: str, linkage_name: str, is_same_size: bool) -> bool:
-    """Compilers add suffixes such as .isra.0, and gcc gives static C++ functions no linkage name."""
-    stem = symbol.partition(".")[0]
-    if linkage_name or not stem.startswith("_Z"):
-        return bool(stem) and (linkage_name or name) in (stem, symbol)
-    return is_same_size and bool(name) and name.partition("<")[0] in stem
+def _evidence(symbol: str, names: list[str], is_same_size: bool, is_only_claim: bool) -> int:
+    """How surely a symbol is that of the function with this name and these linkage names; 0 if it is not."""
+    name, *linkage_names = names
+    # Compilers add suffixes such as .isra.0.
+    if symbol and ("".join(linkage_names) or name) in (symbol, symbol.partition(".")[0]):
+        return 2 + is_same_size
+    # Symbols get renamed, and gcc gives static C++ functions no linkage name.
+    return int(is_same_size and (is_only_claim or (bool(name) and name.partition("<")[0] in symbol)))

@@ -32,47 +32,50 @@ _FILE = r"[^\s()\[\]+`]{1,500}(?:\+[^\s()\[\]+`0]{0,99}){0,3}"
 _FRAME = r"#(?P<frame>\d{1,9})\s+"
 _IN_FILE = rf"(?P<module>{_FILE}) ?\+ ?0x(?P<file>{_HEX})"
 _IN_SYMBOL = rf"(?<![\w.$@])(?P<symbol>{_NAME})\+0x(?P<offset>{_HEX})"
+_NAMED = rf"(?P<name>{_FUNCTION})"
+_MODULE = rf"(?P<module>{_FILE})"
+
+_V8_WASM = rf"wasm-function\[\d+\]:0x(?P<position>{_HEX})"
+_SEGFAULT = rf"\bip[ :](?P<runtime>{_HEX}) sp[ :](?:.{{0,99}} in {_MODULE}\[)?"
+_ANDROID = rf"{_FRAME}pc (?P<file>{_HEX})\s+(?P<module>\S+)"
+# systemd-coredump puts spaces around the plus, and the sanitizers do not.
+_FRAME_IN_FILE = rf"{_FRAME}0x{_HEX} .{{0,999}}\({_IN_FILE}\)"
+_LLDB = rf"frame #(?P<frame>\d{{1,9}}): {_RUNTIME}(?: {_MODULE}`{_NAMED}?)?"
+_SANITIZER = rf"{_FRAME}{_RUNTIME}(?: in {_NAMED})?"
+# Unlike the sanitizers, gdb pads addresses to the width of a pointer and prints arguments.
+_GDB = rf"(?=#\d+\s+0x(?:\w{{16}}\b|\w{{8}}\b(?:.* \(|\s*$))){_SANITIZER}(?:.* from (?P<module>\S+)\s*$)?"
+_VALGRIND = rf"==\s+(?:at|by) {_RUNTIME}: {_NAMED}?(?:.*\(in (?P<module>[^)]+)\))?"
+_RUST = rf"^\s*\d+:\s+{_RUNTIME} - (?P<name>.+?)(?:::h[0-9a-f]{{16}})?\s*$"
+_GLIBC_IN_FILE = rf"(?<!\S){_MODULE}\(\+0x(?P<file>{_HEX})\) ?\[0x"
+_GLIBC_IN_SYMBOL = rf"(?<!\S){_MODULE}\({_IN_SYMBOL}\) ?\[0x"
+_GLIBC = rf"(?<!\S){_MODULE}(?:\(\) ?)?\[{_RUNTIME}\]\s*$"
+_HOTSPOT = rf"\[{_IN_FILE}\]"
+_LINUX = rf"{_IN_SYMBOL}/0x(?P<size>{_HEX})(?: \[(?P<module>[\w-]+))?"
+_PERF = rf"^\s*{_HEX} {_IN_SYMBOL} \((?P<module>[^)\[]+)?"
 
 # Whether a format's addresses are return addresses. Some tools step back into the call themselves.
 _NEVER, _AFTER_FRAME_0, _ALWAYS, _UNLESS_PC = range(4)
 
-# The first that matches a line reads it. Each starts with a mark that is quicker to look for.
+# The first that matches a line reads it. A pattern is tried only on lines that hold its mark.
 _FORMATS = [
     (mark, re.compile(pattern), returns)
     for mark, pattern, returns in (
-        ("wasm-function", rf"wasm-function\[\d+\]:0x(?P<position>{_HEX})", _NEVER),
-        # The kernel's report of a fault in a program, and Android's tombstones.
-        (" ip", rf"\bip[ :](?P<runtime>{_HEX}) sp[ :](?:.{{0,99}} in (?P<module>{_FILE})\[)?", _NEVER),
-        (" pc ", rf"{_FRAME}pc (?P<file>{_HEX})\s+(?P<module>\S+)", _NEVER),
-        # systemd-coredump, lldb and gdb pad addresses to the width of a pointer.
-        (" + 0x", rf"{_FRAME}0x{_HEX} .{{0,999}}\({_IN_FILE}\)", _AFTER_FRAME_0),
-        (
-            "frame #",
-            rf"frame #(?P<frame>\d{{1,9}}): {_RUNTIME}(?: (?P<module>{_FILE})`(?P<name>{_FUNCTION})?)?",
-            _AFTER_FRAME_0,
-        ),
-        ("+0x", rf"{_FRAME}0x{_HEX} .{{0,999}}\({_IN_FILE}\)", _NEVER),  # the sanitizers
-        (
-            "#",
-            rf"{_FRAME}(?=0x\w{{16}}\b|0x\w{{8}}\b(?:.* \(|\s*$)){_RUNTIME}(?: in (?P<name>{_FUNCTION}))?"
-            r"(?:.* from (?P<module>\S+)\s*$)?",
-            _AFTER_FRAME_0,
-        ),
-        ("#", rf"{_FRAME}{_RUNTIME}(?: in (?P<name>{_FUNCTION}))?", _NEVER),  # the sanitizers, with symbols
-        (
-            "==",
-            rf"==\s+(?:at|by) {_RUNTIME}: (?P<name>{_FUNCTION})?(?:.*\(in (?P<module>[^)]+)\))?",
-            _NEVER,
-        ),  # Valgrind
-        (" - ", rf"^\s*\d+:\s+{_RUNTIME} - (?P<name>.+?)(?:::h[0-9a-f]{{16}})?\s*$", _ALWAYS),  # Rust
-        # backtrace_symbols(), then HotSpot and GraalVM.
-        (")", rf"(?<!\S)(?P<module>{_FILE})\(\+0x(?P<file>{_HEX})\) ?\[0x", _ALWAYS),
-        (")", rf"(?<!\S)(?P<module>{_FILE})\({_IN_SYMBOL}\) ?\[0x", _ALWAYS),
-        ("[0x", rf"(?<!\S)(?P<module>{_FILE})(?:\(\) ?)?\[{_RUNTIME}\]\s*$", _ALWAYS),
-        ("+0x", rf"\[{_IN_FILE}\]", _NEVER),
-        # The Linux kernel, and then perf.
-        ("/0x", rf"{_IN_SYMBOL}/0x(?P<size>{_HEX})(?: \[(?P<module>[\w-]+))?", _UNLESS_PC),
-        ("+0x", rf"^\s*{_HEX} {_IN_SYMBOL} \((?P<module>[^)\[]+)?", _NEVER),
+        ("wasm-function", _V8_WASM, _NEVER),
+        (" ip", _SEGFAULT, _NEVER),
+        (" pc ", _ANDROID, _NEVER),
+        (" + 0x", _FRAME_IN_FILE, _AFTER_FRAME_0),
+        ("frame #", _LLDB, _AFTER_FRAME_0),
+        ("+0x", _FRAME_IN_FILE, _NEVER),
+        ("#", _GDB, _AFTER_FRAME_0),
+        ("#", _SANITIZER, _NEVER),
+        ("==", _VALGRIND, _NEVER),
+        (" - ", _RUST, _ALWAYS),
+        ("[0x", _GLIBC_IN_FILE, _ALWAYS),
+        ("[0x", _GLIBC_IN_SYMBOL, _ALWAYS),
+        ("[0x", _GLIBC, _ALWAYS),
+        ("+0x", _HOTSPOT, _NEVER),
+        ("/0x", _LINUX, _UNLESS_PC),
+        ("+0x", _PERF, _NEVER),
     )
 ]
 _BASES = {"runtime": "runtime", "file": "file", "position": "position", "offset": "symbol"}

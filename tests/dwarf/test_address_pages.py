@@ -103,3 +103,9 @@ def test_companions_and_problems_are_listed(case):
     assert ".dwo" in column(screen, "Problems", "message")[0]
     screen.tab("Files")
     assert column(screen, "Files", "role") == ["opened", "split"]
+
+
+def test_the_banner_leads_to_all_the_problems(case):
+    screen = Screen(DwarfExplorer(case("link/stale")))
+    screen.follow("All 2 problems")
+    assert screen.explorer.frame["message"].str.contains("another build").any()

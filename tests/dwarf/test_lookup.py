@@ -184,6 +184,12 @@ def test_assembler_code_at_zero(tmp_path, first, line):
     assert found.dropna().tolist() == ([line] if line else [])
 
 
+def test_real_code_at_zero_whose_symbol_was_renamed(case, tmp_path):
+    renaming = "--redefine-sym=main=main_mix_aiv"
+    needs.run("llvm-objcopy-19", renaming, case("cross/thumb-at-zero.elf"), tmp_path / "renamed")
+    assert dwarf.load(tmp_path / "renamed").lookup(0)["function"].tolist() == ["main"]
+
+
 def test_real_code_at_zero_without_symbols(case, tmp_path):
     path = case("cross/thumb-at-zero.elf")
     needs.run("llvm-strip-19", "--strip-all", "--keep-section=.debug_*", "-w", path, "-o", tmp_path / "bare")

@@ -1,6 +1,5 @@
 """Holds the open file and the tabs."""
 
-from functools import partial
 from typing import TypeVar
 
 import pandas as pd
@@ -140,10 +139,15 @@ class DwarfExplorer(Explorer):
             self.pages[title].fill(self.info)
             self._filled.add(title)
 
+    def _list_problems(self) -> None:
+        page = self.pages[OverviewPage.tab]
+        assert isinstance(page, OverviewPage)
+        page.show_problems()
+
     def _show_problems(self) -> None:
         problems = self.info.problems
         self._trouble.value = ""
         if len(problems):
             first = ": ".join(filter(None, problems.iloc[0].fillna("")))
-            rest = Piece(f"All {plural(len(problems), 'problem')}", action=partial(self.show_tab, "File"))
+            rest = Piece(f"All {plural(len(problems), 'problem')}", action=self._list_problems)
             self._trouble.value = [first, "  ", rest] if len(problems) > 1 else first

@@ -68,6 +68,10 @@ class OverviewPage(Page):
         self._filled = set()
         self._tabs.open("Problems" if len(info.index) and len(info.problems) else self._tabs.current)
 
+    def show_problems(self) -> None:
+        self.host.show_tab(self.tab)
+        self._tabs.open("Problems")
+
     @property
     def frame(self) -> pd.DataFrame:
         return self._tables[self._tabs.current].frame
