@@ -17,8 +17,9 @@ _FIRST_WINDOW = 64
 class Side(NamedTuple):
     place: np.ndarray
     """The address, or the global's index."""
+    memory: np.ndarray
     shape: np.ndarray
-    """The direction, type and memory."""
+    """The direction and type."""
     known: np.ndarray
     """The bits of `shape` that the text gave."""
     low: np.ndarray
@@ -37,7 +38,8 @@ class Side(NamedTuple):
 
 @compiled(helper=True)
 def _same_place(a: Side, b: Side, i: int, j: int) -> bool:
-    return a.place[i] == b.place[j] and not (a.shape[i] ^ b.shape[j]) & a.known[i] & b.known[j]
+    is_there = a.place[i] == b.place[j] and a.memory[i] == b.memory[j]
+    return is_there and not (a.shape[i] ^ b.shape[j]) & a.known[i] & b.known[j]
 
 
 @compiled(helper=True)

@@ -5,11 +5,14 @@ import pandas as pd
 
 
 def plain(events: pd.DataFrame, column: str) -> np.ndarray:
-    """A writable array of the column: a category's codes, or its numbers with 0 where they are missing."""
+    """A category's codes, or the numbers with 0 where they are missing. It may be a view: do not change it."""
     values = events[column].array
     if isinstance(values, pd.Categorical):
         return values.codes.copy()
-    return values.to_numpy(values.dtype.numpy_dtype, na_value=0, copy=True)
+    if values.isna().all():
+        return np.zeros(len(values), values.dtype.numpy_dtype)
+    # To numba, a read-only array is of another type, which would mean compiling twice.
+    return np.require(values.to_numpy(values.dtype.numpy_dtype, na_value=0), requirements="W")
 
 
 def present(events: pd.DataFrame, column: str) -> np.ndarray:

@@ -53,10 +53,13 @@ def check_against(module: Module, printed: Printed, may_be_inlined: np.ndarray, 
     ids = np.flatnonzero(kind < codes.CALL)
     columns = {name: plain(events, name) for name in ("function", "position", "type", "tier")}
     columns |= {"kind": kind, "operand": plain(events, "memory") | plain(events, "global_index")}
+    chosen = slice(None) if len(ids) == len(kind) else ids
     columns |= {"dialect": printed.dialects, "may_be_inlined": may_be_inlined}
-    small = [columns[name][ids].astype(np.int64) + 1 for name in ("kind", "tier", "dialect", "type")]
+    small = [columns[name][chosen].astype(np.int32) + 1 for name in ("kind", "tier", "dialect", "type")]
     shape = small[0] | small[1] << 4 | small[2] << 8 | np.minimum(small[3], codes.REF + 1) << 12
-    numbers, examples = distinct_rows(*(columns[n][ids] for n in ("function", "position", "operand")), shape)
+    numbers, examples = distinct_rows(
+        *(columns[n][chosen] for n in ("function", "position", "operand")), shape
+    )
     examples = ids[examples]
     sites = list(map(Site._make, zip(*(columns[f][examples].tolist() for f in Site._fields), strict=True)))
     answers = resolve(code, sites)
@@ -71,7 +74,7 @@ def check_against(module: Module, printed: Printed, may_be_inlined: np.ndarray, 
         raise ModuleMismatchError(f"{module.binary.name} does not match the trace: {complaints[0]}")
 
     verdicts = np.array(list(map(_verdict, sites, answers)), dtype=np.int64).reshape(-1, 5).T
-    _apply(events, ids, *(verdict[numbers] for verdict in verdicts))
+    _apply(events, chosen, numbers, verdicts)
     return [f"Only part of the trace fits {module.binary.name}: {text}." for text in complaints]
 
 
@@ -110,10 +113,10 @@ def _verdict(site: Site, answer: list[Instruction] | None) -> tuple[int, int, in
     return codes.UNKNOWN, 0, 0, _OPCODE_CODES[min(possible)] if len(possible) == 1 else codes.ABSENT, kind
 
 
-def _apply(events: pd.DataFrame, ids: np.ndarray, *verdicts: np.ndarray) -> None:
+def _apply(events: pd.DataFrame, chosen: np.ndarray | slice, sites: np.ndarray, verdicts: np.ndarray) -> None:
     def with_verdict(column: str, verdict: np.ndarray) -> np.ndarray:
-        values = plain(events, column)
-        values[ids] = verdict
+        values = plain(events, column).copy()
+        values[chosen] = verdict.astype(values.dtype)[sites]
         return values
 
     attribution = with_verdict("attribution", verdicts[0])

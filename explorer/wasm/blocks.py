@@ -13,6 +13,7 @@ from explorer.wasm.tokens import PADDING, overlapping_words
 
 # The shortest lines of each sort, `1:}` and `x`, bound how many a chunk can hold.
 _SHORTEST_EVENT, _SHORTEST_REJECT, _SHORTEST_WITH_WORD = 4, 2, 16
+_REMEMBERED_HEADS = 1 << 12
 # V8 prints six significant digits.
 _DECIMAL_TOLERANCE = 1e-5
 
@@ -40,6 +41,7 @@ class Workspace:
         self._rejects = np.empty(capacity // _SHORTEST_REJECT + 1, codes.SPAN)
         self._words = np.empty(capacity // _SHORTEST_WITH_WORD + 1, codes.WORD)
         self._slots = np.empty((1 << len(self._words).bit_length()) + 1, np.int32)
+        self._heads = np.zeros(_REMEMBERED_HEADS, codes.EVENT)
 
     def scan(self, offset: int, length: int, is_cut: bool) -> Block:
         events, rejects, line_count = self._scan(length)
@@ -72,9 +74,10 @@ class Workspace:
         return Block(offset, length, line_count, events, words, self._name_references(events), skipped)
 
     def _scan(self, length: int) -> tuple[np.ndarray, np.ndarray, int]:
-        self._slots[:] = 0
+        self._slots[:] = self._heads["text_end"] = 0
         text = overlapping_words(self._buffer)
-        counts = scan(text, PADDING, PADDING + length, self._events, self._rejects, self._slots, self._words)
+        tables = self._slots, self._words, self._heads
+        counts = scan(text, PADDING, PADDING + length, self._events, self._rejects, *tables)
         return self._events[: counts[0]], self._rejects[: counts[1]], counts[2]
 
     def _pieces(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
@@ -90,7 +93,7 @@ class Workspace:
 
     def _read_floats(self, events: np.ndarray) -> np.ndarray:
         """Fill in the floats that have no bits. Returns the rows whose bits are not their decimal."""
-        rows = np.flatnonzero(events["flags"] & (codes.FLOAT_FROM_TEXT | codes.FLOAT_TO_CHECK))
+        rows = np.flatnonzero(events["flags"] & (codes.FLOAT_FROM_TEXT | codes.FLOAT_TO_CHECK) > 0)
         if not len(rows):
             return rows
         texts = self._pieces(events["text_start"][rows], events["text_end"][rows])

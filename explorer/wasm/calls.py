@@ -30,7 +30,7 @@ def find_stacks(events: pd.DataFrame) -> Stacks | None:
     kind = plain(events, "kind")
     if not (kind >= codes.CALL).any():
         return None
-    depth, function = plain(events, "depth"), plain(events, "function")
+    depth, function = plain(events, "depth"), plain(events, "function").copy()
     owner, stack, breaks = (np.empty(len(kind), np.int64) for _ in range(3))
     last = np.full(len(kind), codes.ABSENT, np.int64)
     breaks = breaks[: match_calls(kind, depth, function, owner, last, stack, breaks)].copy()

@@ -2,13 +2,16 @@
 
 import codecs
 import gzip
+import os
+import threading
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import Any, BinaryIO
 
+from explorer.core import progress
 from explorer.core.errors import DecodeError
 from explorer.core.files import refuse_utf16
 from explorer.core.threads import WORKERS
@@ -28,28 +31,46 @@ def unzipped(stream: BinaryIO) -> Any:
     return gzip.GzipFile(fileobj=stream) if is_gzipped else stream
 
 
-def read_blocks(stream: BinaryIO, *, pasted: bool = False) -> Iterator[Block]:
-    """The blocks in order. Each is overwritten once the next is asked for.
+def read_blocks(stream: BinaryIO, consume: Callable[[Block], None], *, pasted: bool = False) -> None:
+    """Hand `consume` the blocks, in order and one at a time. A block is overwritten afterwards.
 
     A file's last line may be cut if no newline follows it, whereas `pasted` text seldom ends in one.
     """
-    size = stream.seek(0, 2)
+    size = stream.seek(0, os.SEEK_END)
     stream.seek(0)
     text = unzipped(stream)
     capacity = min(CHUNK_BYTES, size + _KEPT_TAIL + 1) if text is stream else CHUNK_BYTES
-    chunks = _Chunks(text)
-    spare: list[Workspace] = []
-    running: deque[tuple[Workspace, Future[Block]]] = deque()
-    with ThreadPoolExecutor(WORKERS) as pool:
+    chunks, own, reading, turns = _Chunks(text), threading.local(), threading.Lock(), deque[threading.Event]()
+
+    # One thread takes a chunk all the way: moving it between cores' caches can cost more than the scan.
+    def read_one() -> None:
+        with reading:
+            if chunks.ended:
+                return
+            if not hasattr(own, "space"):
+                own.space = Workspace(capacity)
+            offset, length, is_cut = chunks.fill(own.space.chunk)
+            earlier, done = turns.pop() if turns else None, threading.Event()
+            turns.append(done)
+        try:
+            block = own.space.scan(offset, length, is_cut and not pasted)
+            if earlier:
+                earlier.wait()
+            consume(block)
+        finally:
+            done.set()
+
+    def finished(pool: ThreadPoolExecutor) -> Iterator[None]:
+        running: deque[Future[None]] = deque()
         while running or not chunks.ended:
-            while not chunks.ended and len(running) <= WORKERS:
-                space = spare.pop() if spare else Workspace(capacity)
-                offset, length, is_cut = chunks.fill(space.chunk)
-                scanning = pool.submit(copy_context().run, space.scan, offset, length, is_cut and not pasted)
-                running.append((space, scanning))
-            space, scanning = running.popleft()
-            yield scanning.result()
-            spare.append(space)
+            while not chunks.ended and len(running) < 2 * WORKERS:
+                running.append(pool.submit(copy_context().run, read_one))
+            yield running.popleft().result()
+
+    with ThreadPoolExecutor(WORKERS) as pool:
+        total = size // CHUNK_BYTES + 2 * WORKERS if text is stream else None
+        for _ in progress.track(finished(pool), "Reading the trace", total):
+            pass
 
 
 class _Chunks:

@@ -28,6 +28,7 @@ HAS_INTEGER = 2
 FLOAT_FROM_TEXT = 4  # the decimal is all there is
 FLOAT_TO_CHECK = 8  # the bits are short, so only the decimal can show that none were cut off
 OPEN_ENDED = 16  # the line would also be valid had its end been cut off
+HALF_FLOAT_OPCODE = 32
 
 EVENT = np.dtype(
     [

@@ -1,7 +1,7 @@
 """Where two runs part."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +88,7 @@ class Diff:
             "stream": categorical(pairs.stream, list(sides.STREAMS)),
             "a": nullable(pairs.a, pairs.a == codes.ABSENT),
             "b": nullable(pairs.b, pairs.b == codes.ABSENT),
-            "verdict": categorical(_VERDICT_OF_REASON[pairs.reason], VERDICTS),
+            "verdict": categorical(_VERDICT_OF_REASON.take(pairs.reason), VERDICTS),
             "reason": categorical(pairs.reason - 1, list(_REASONS)[1:]),
         }
         return pd.DataFrame(columns, copy=False)
@@ -129,14 +129,13 @@ class Diff:
 
     def _detailed(self, verdict: str) -> pd.DataFrame:
         rows = self.pairs[self.pairs["verdict"] == verdict].drop(columns="verdict")
-        details = {
-            f"{column}_{side}": trace.events[column].array.take(ids[rows.index], allow_fill=True)
-            if column != "line"
-            else nullable(np.append(trace.events[column], 0)[ids[rows.index]], ids[rows.index] < 0)
-            for column in _SHOWN
-            for side, trace, ids in (("a", self.a, self._pairs.a), ("b", self.b, self._pairs.b))
-        }
-        return rows.assign(**details)
+        ids = {"a": self._pairs.a[rows.index], "b": self._pairs.b[rows.index]}
+        for column in _SHOWN:
+            for side, trace in (("a", self.a), ("b", self.b)):
+                values = trace.events[column]
+                values = values.astype("Int64") if column == "line" else values
+                rows[f"{column}_{side}"] = values.array.take(ids[side], allow_fill=True)
+        return rows
 
 
 def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects") -> Diff:
@@ -161,8 +160,8 @@ def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects") -> Diff:
     for number, (name, both) in enumerate(streams.items()):
         is_untraced = bool(shared) and name not in shared and rule == "effects"
         left, right, reasons = _compare(name, both, rule, is_untraced)
-        ids = [np.append(events.ids, codes.ABSENT) for events in both]
-        parts.append(_Pairs(np.full(len(left), number, np.int8), ids[0][left], ids[1][right], reasons))
+        streamed = np.full(len(left), number, np.int8)
+        parts.append(_Pairs(streamed, both[0].event_ids(left), both[1].event_ids(right), reasons))
     pairs = _in_order([part for part in parts if len(part.a)] or parts[:1])
     return Diff(a, b, rule, _first_difference(pairs), pairs)
 
@@ -175,7 +174,7 @@ def _in_order(parts: list[_Pairs]) -> _Pairs:
 
 
 def _first_difference(pairs: _Pairs) -> Difference | None:
-    differs = _VERDICT_OF_REASON[pairs.reason] == _DIFFERS
+    differs = _VERDICT_OF_REASON.take(pairs.reason) == _DIFFERS
     if not differs.any():
         return None
     pair = int(differs.argmax())
@@ -206,10 +205,12 @@ def _compare(
         left, right, omitted = left[:count], right[:count], omitted[:count]
 
     reasons = np.zeros(len(left), np.int8)
-    paired = (left >= 0) & (right >= 0)
-    is_prefix = paired[: min(counts)].all()
-    rows = (slice(min(counts)),) * 2 if is_prefix else (left[paired], right[paired])
-    reasons[paired] = _pair_reasons(name, streams, both, narrowed, rows, rule)
+    paired = np.flatnonzero((left >= 0) & (right >= 0))
+    is_prefix = not len(paired) or paired[-1] == len(paired) - 1
+    rows = (slice(len(paired)),) * 2 if is_prefix else (left[paired], right[paired])
+    odd = paired[_needs_a_look(streams, both, narrowed, rows, rule)]
+    if len(odd):
+        reasons[odd] = _pair_reasons(name, streams, both, narrowed, (left[odd], right[odd]), rule)
     for own, rows_here, rows_there, label in ((both[0], left, right, "a"), (both[1], right, left, "b")):
         lone = np.flatnonzero(rows_there < 0)
         is_presumed = own.omitted[rows_here[lone]] == align.PERHAPS
@@ -224,6 +225,21 @@ def _compare(
             },
         )
     return left, right, reasons
+
+
+def _needs_a_look(
+    streams: tuple[Stream, Stream], both: list[Side], narrowed: list[np.ndarray], rows: tuple, rule: str
+) -> np.ndarray:
+    """Most pairs are plainly the same, and this is far cheaper than asking each for its reason."""
+    fields = [[side.place, side.memory, side.shape, side.low, side.high] for side in both]
+    if rule == "v8":
+        fields = [[*own, events.printed("function")] for own, events in zip(fields, streams, strict=True)]
+    unequal = [a[rows[0]] != b[rows[1]] for a, b in zip(*fields, strict=True)]
+    inexact = [
+        (~events.has("bits") | (side.known != ~0) | is_narrowed)[own]
+        for events, side, is_narrowed, own in zip(streams, both, narrowed, rows, strict=True)
+    ]
+    return reduce(np.logical_or, unequal + inexact)
 
 
 def _pair_reasons(
@@ -254,7 +270,7 @@ def _pair_reasons(
         {
             "direction": shape & sides.DIRECTION != 0,
             "address" if name == "memory" else "index": unequal([a.place, b.place]),
-            "memory": shape & sides.MEMORY != 0,
+            "memory": unequal([a.memory, b.memory]),
             "type": shape != 0,
             "value": value & either(is_number),
             "NaN payload": value,

@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
 from typing import BinaryIO
 
 import pandas as pd
 
 from explorer.binary.wasm import MAGIC, Module
-from explorer.core import limits, progress
+from explorer.core import limits
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.files import PathLike, Source, new_file, open_source, source_name, source_path
 from explorer.wasm import damage, parquet
@@ -60,18 +59,21 @@ def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> T
 
 def to_parquet(trace_path: Source, out: PathLike, *, overwrite: bool = False) -> None:
     """Convert a trace of any size, a piece at a time. `out` appears only once it is complete."""
-    table, event_count = Table(), 0
+    table = Table()
+
+    def write(block: Block) -> None:
+        table.append(block, _ROW_GROUP_EVENTS / max(len(block.events), 1))
+        if table.row_count >= _ROW_GROUP_EVENTS:
+            writer.write(*table.take_events())
+
     with open_source(trace_path) as stream, new_file(out, overwrite=overwrite) as scratch:
         if parquet.is_parquet(stream):
             raise ExplorerError(f"{source_name(trace_path)} is a Parquet file already")
+        _refuse_module(stream)
         with parquet.Writer(scratch) as writer:
-            for block in _blocks(stream, pasted=False):
-                table.append(block, _ROW_GROUP_EVENTS / max(len(block.events), 1))
-                event_count += len(block.events)
-                if table.row_count >= _ROW_GROUP_EVENTS:
-                    writer.write(*table.take_events())
+            read_blocks(stream, write)
             rest = table.finish()
-            _refuse_other_text(source_name(trace_path), event_count, rest.skipped)
+            _refuse_other_text(source_name(trace_path), table.event_count, rest.skipped)
             writer.finish(rest)
 
 
@@ -92,22 +94,23 @@ def _size(stream: BinaryIO) -> int:
     return size
 
 
-def _blocks(stream: BinaryIO, pasted: bool) -> Iterator[Block]:
-    size = _size(stream)
+def _refuse_module(stream: BinaryIO) -> None:
+    stream.seek(0)
     if stream.read(len(MAGIC)) == MAGIC:
         raise ExplorerError(
             "this is a Wasm module, not a trace; wasm.record runs it, and module= names events"
         )
-    stream.seek(0)
-    total = size // CHUNK_BYTES + 1 if unzipped(stream) is stream else None
-    return progress.track(read_blocks(stream, pasted=pasted), "Reading the trace", total)
 
 
 def _gather(stream: BinaryIO, text: TraceText, pasted: bool) -> Printed:
     table, expected_blocks = Table(), max(_size(stream) / CHUNK_BYTES, 1)
-    for block in _blocks(stream, pasted):
+
+    def keep(block: Block) -> None:
         text.chunks.append((table.line_count + 1, block.offset, block.length))
         table.append(block, expected_blocks)
+
+    _refuse_module(stream)
+    read_blocks(stream, keep, pasted=pasted)
     return table.finish()
 
 

@@ -22,7 +22,7 @@ class LinearMemory:
             plain(events, c)[chosen] for c in ("address", "width", "bits", "bits_high")
         )
         # Old engines print no type for a vector, so an access with no width counts as the widest.
-        width[width == 0] = WIDEST
+        width = np.where(width == 0, np.uint8(WIDEST), width)
         is_store = kind[chosen] == codes.STORE
         self._accesses = Accesses(ids, address, width, is_store, present(events, "bits")[chosen], bits, high)
         self._zeroed_bytes = 0

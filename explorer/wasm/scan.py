@@ -29,7 +29,9 @@ from explorer.wasm.tokens import (
     hex_digits,
     intern,
     line_end,
+    line_hash,
     literal,
+    repeats,
     spaces,
     starts,
     token_end,
@@ -45,6 +47,7 @@ _SECOND_WORD, _F16, _MEMORY = literal(" opcode"), literal("f16"), literal("memor
 _COLON, _DOTS, _WASM, _FUNCTION = literal(":"), literal("..."), literal("wasm-fun"), literal("ction[")
 _INDEX_END, _NAME_END, _OPEN, _CLOSE = literal("]"), literal('" {'), literal("{"), literal("}")
 _ARROW, _UNSUPPORTED, _TYPE = literal("->"), literal("Unsuppor"), literal("ted type")
+_ZEROS = literal("00000000")
 _NO_TIER, _LIFTOFF_MARK, _TURBOFAN_MARK, _QUOTE = b'?~*"'
 _MOST_UINT32 = np.uint64(2**32 - 1)
 
@@ -71,35 +74,8 @@ def _site(text: Text, at: int, event: Any) -> int:
 
 
 @compiled(helper=True)
-def _memory_access(text: Text, at: int, event: Any) -> int:
-    """From the verb on."""
-    if event.dialect != codes.NODE_26:
-        at = spaces(text, at + 4 if starts(text, at, _LOAD) else expect(text, at, _STORE))
-    event.kind = codes.LOAD if starts(text, at, _FROM) else codes.STORE
-    start = spaces(text, at + 4 if event.kind == codes.LOAD else expect(text, at, _TO))
-    if event.dialect == codes.NODE_12 or event.dialect == codes.NODE_26:
-        event.address, at = hex_digits(text, start, start + 16)
-    else:
-        event.address, at = decimal(text, start)
-    if at - start < (8 if event.dialect == codes.NODE_12 else 16):
-        return FAILED
-    label_end = expect(text, spaces(text, at), _VAL)
-    start = spaces(text, label_end)
-    at = memory_value(text, start, event)
-    if event.dialect == codes.NODE_16:
-        # Node 24 differs only in padding the type's name to four places, which s128 fills anyway.
-        if event.type == codes.S128:
-            event.dialect = codes.ABSENT
-        elif event.type == codes.F16 or start - label_end == (3 if event.type == codes.I8 else 2):
-            event.dialect = codes.NODE_24
-    if event.dialect == codes.NODE_26 and event.type == codes.ABSENT:
-        return start  # only f16 has no value here, which the caller checks by the opcode
-    return at
-
-
-@compiled(helper=True)
-def _access(text: Text, at: int, event: Any, slots: np.ndarray, words: np.ndarray) -> int:
-    """A memory or global line, from after its tier."""
+def _access_head(text: Text, at: int, event: Any, slots: np.ndarray, words: np.ndarray) -> int:
+    """From after the tier up to the address, or to a global's value: all that is the same on every visit."""
     at = _site(text, at, event)
     is_memory = event.dialect != codes.NODE_26 and not starts(text, at, _GLOBAL)
     if starts(text, at, _MEM) and not starts(text, at, _MEMORY):
@@ -111,23 +87,24 @@ def _access(text: Text, at: int, event: Any, slots: np.ndarray, words: np.ndarra
         event.index, at = _index(text, at)
         at = spaces(text, at)
 
-    opcode, opcode_end = at, at
+    opcode = opcode_end = at
     if event.dialect == codes.NODE_26 or not is_memory:
         opcode_end = token_end(text, at)
         if starts(text, opcode_end, _SECOND_WORD):
             opcode_end += _SECOND_WORD[2]
-        at = spaces(text, opcode_end)
+    else:
+        at = at + 4 if starts(text, at, _LOAD) else expect(text, at, _STORE)
     if at == FAILED:
         return FAILED
     if opcode_end > opcode:
-        event.word = intern(text, opcode, opcode_end, slots, words)
+        event.word, at = intern(text, opcode, opcode_end, slots, words), opcode_end
+    at = spaces(text, at)
 
     if is_memory:
-        at = _memory_access(text, at, event)
-        if event.dialect == codes.NODE_26 and event.type == codes.ABSENT:
-            event.type, event.width = codes.F16, 2
-            return at if starts(text, opcode_end - 3, _F16) else FAILED
-        return at
+        if starts(text, opcode_end - 3, _F16):
+            event.flags = codes.HALF_FLOAT_OPCODE
+        event.kind = codes.LOAD if starts(text, at, _FROM) else codes.STORE
+        return at + 4 if event.kind == codes.LOAD else expect(text, at, _TO)
 
     event.dialect = max(event.dialect, codes.NODE_25)
     direction = expect(text, opcode, _GLOBAL)
@@ -137,7 +114,32 @@ def _access(text: Text, at: int, event: Any, slots: np.ndarray, words: np.ndarra
     elif starts(text, direction, _SET):
         event.kind = codes.GLOBAL_SET
     event.index, at = _index(text, at)
-    return global_value(text, spaces(text, expect(text, spaces(text, at), _VAL)), event)
+    return expect(text, spaces(text, at), _VAL)
+
+
+@compiled(helper=True)
+def _address_and_value(text: Text, start: int, event: Any) -> int:
+    at = start + 8 if starts(text, start, _ZEROS) and event.dialect != codes.NODE_12 else start
+    if event.dialect == codes.NODE_12 or event.dialect == codes.NODE_26:
+        event.address, at = hex_digits(text, at, start + 16)
+    else:
+        event.address, at = decimal(text, at)
+    if at - start < (8 if event.dialect == codes.NODE_12 else 16):
+        return FAILED
+    label_end = expect(text, spaces(text, at), _VAL)
+    start = spaces(text, label_end)
+    at = memory_value(text, start, event)
+    if event.dialect == codes.NODE_16:
+        # Node 24 differs only in padding the type's name to four places, which s128 fills anyway.
+        if event.type == codes.S128:
+            event.dialect = codes.ABSENT
+        elif event.type == codes.F16 or start - label_end == (3 if event.type == codes.I8 else 2):
+            event.dialect = codes.NODE_24
+    elif event.dialect == codes.NODE_26 and event.type == codes.ABSENT:
+        # Nothing is printed for an f16, so only the opcode tells it from a cut line.
+        event.type, event.width = codes.F16, 2
+        return start if event.flags & codes.HALF_FLOAT_OPCODE else FAILED
+    return at
 
 
 @compiled(helper=True)
@@ -175,6 +177,29 @@ def _call_or_return(text: Text, at: int, event: Any, slots: np.ndarray, words: n
     return end
 
 
+@compiled(helper=True)
+def _head(text: Text, at: int, event: Any, slots: np.ndarray, words: np.ndarray) -> int:
+    """The head of an access, or the whole of a call or return."""
+    event.function = event.position = event.index = event.flags = event.kind = 0
+    event.word = event.tier = event.dialect = codes.ABSENT
+    at = spaces(text, at)
+    if starts(text, at, _LIFTOFF):
+        event.tier, at = codes.LIFTOFF, at + 7
+    elif starts(text, at, _TURBOFAN):
+        event.tier, at = codes.TURBOFAN, at + 8
+    elif byte(text, at) == _NO_TIER:
+        at += 1
+    else:
+        return _call_or_return(text, at, event, slots, words)
+    return _access_head(text, at, event, slots, words)
+
+
+@compiled(helper=True)
+def _copy_head(source: Any, to: Any) -> None:
+    to.function, to.position, to.index, to.word = source.function, source.position, source.index, source.word
+    to.kind, to.tier, to.dialect, to.flags = source.kind, source.tier, source.dialect, source.flags
+
+
 @compiled
 def scan(
     text: Text,
@@ -184,29 +209,33 @@ def scan(
     rejects: np.ndarray,
     slots: np.ndarray,
     words: np.ndarray,
+    heads: np.ndarray,
 ) -> tuple[int, int, int]:
-    """Read whole lines from `at` to `end`. Returns the number of events, of rejected lines and of lines."""
+    """Read whole lines from `at` to `end`. Returns the number of events, of rejected lines and of lines.
+
+    Programs loop, so most lines begin as an earlier one did. `heads`, which starts zeroed, keeps those
+    beginnings as half-filled events with their place in the text.
+    """
     event_count = reject_count = line = 0
     while at < end:
-        event = events[event_count]
-        event.address = event.bits = event.bits_high = event.int_value = 0
-        event.function = event.position = event.index = event.width = event.flags = 0
-        event.word = event.type = event.tier = event.dialect = codes.ABSENT
-        event.float_value, event.line = np.nan, line
-
-        start = after_tier = spaces(text, at)
-        if starts(text, start, _LIFTOFF):
-            event.tier, after_tier = codes.LIFTOFF, start + 7
-        elif starts(text, start, _TURBOFAN):
-            event.tier, after_tier = codes.TURBOFAN, start + 8
-        elif byte(text, start) == _NO_TIER:
-            after_tier = start + 1
-        if after_tier > start:
-            stop = _access(text, after_tier, event, slots, words)
+        event, head = events[event_count], heads[line_hash(text, at) & (len(heads) - 1)]
+        event.address = event.bits = event.bits_high = event.int_value = event.width = 0
+        event.type, event.float_value = codes.ABSENT, np.nan
+        known_start, known_end = np.int64(head.text_start), np.int64(head.text_end)
+        if known_end and repeats(text, at, known_start, known_end):
+            _copy_head(head, event)
+            stop = at + known_end - known_start
         else:
-            stop = _call_or_return(text, start, event, slots, words)
+            stop = _head(text, at, event, slots, words)
+            if stop != FAILED and event.kind < codes.CALL:
+                _copy_head(event, head)
+                head.text_start, head.text_end = at, stop
+        if event.kind <= codes.STORE:
+            stop = _address_and_value(text, spaces(text, stop), event)
+        elif event.kind < codes.CALL:
+            stop = global_value(text, spaces(text, stop), event)
 
-        stop = expect_line_end(text, stop)
+        stop, event.line = expect_line_end(text, stop), line
         if stop != FAILED:
             event_count += 1
         else:

@@ -17,8 +17,8 @@ STREAMS = {
 }
 
 # The fields of a Side's shape.
-DIRECTION, TYPE, MEMORY = 0xF, 0xFFF0, 0xFFFF_FFFF << 16
-_EXACT_TYPE = 0xFF00
+DIRECTION, _TYPE = 0xF, 0x1FF0
+_EXACT_TYPE = 0x1F00
 _INTEGER, _FLOAT, _VECTOR, _REFERENCE = range(4)
 
 
@@ -29,7 +29,11 @@ class Stream(NamedTuple):
     ids: np.ndarray
 
     def column(self, name: str) -> np.ndarray:
-        return self._rows(plain(self.trace.events, name))
+        return (
+            self._rows(plain(self.trace.events, name))
+            if len(self.ids)
+            else plain(self.trace.events[:0], name)
+        )
 
     def has(self, name: str) -> np.ndarray:
         return self._rows(present(self.trace.events, name))
@@ -40,10 +44,16 @@ class Stream(NamedTuple):
     def named(self, name: str, pattern: str) -> np.ndarray:
         """Where a categorical column matches."""
         matches = self.trace.events[name].cat.categories.str.contains(pattern)
-        return np.append(matches, False)[self.column(name)]
+        return (
+            np.append(matches, False)[self.column(name)] if matches.any() else np.zeros(len(self.ids), bool)
+        )
 
     def float_bits(self) -> np.ndarray:
         return self._rows(self.trace.events["float_value"].to_numpy()).view(np.uint64)
+
+    def event_ids(self, rows: np.ndarray) -> np.ndarray:
+        """ABSENT stays so."""
+        return rows if len(self.ids) == len(self.trace.events) else np.append(self.ids, codes.ABSENT)[rows]
 
     def _rows(self, values: np.ndarray) -> np.ndarray:
         return values if len(self.ids) == len(values) else values[self.ids]
@@ -61,10 +71,10 @@ def side(events: Stream, name: str) -> Side:
         _memory_values(events) if name == "memory" else _plain_values(events, name)
     )
     return Side(
-        *(place, shape, known, low, high, has_value),
+        *(place, events.column("memory"), shape, known, low, high, has_value),
         omitted=np.zeros(count, np.int8),
         is_ordinary=np.zeros(count, bool),
-        next_kept=np.full(count, count),
+        next_kept=np.zeros(count, np.int64),
         site=np.zeros(count, np.int64),
         site_is_paired=np.zeros(1, bool),
     )
@@ -76,10 +86,9 @@ def _memory_values(events: Stream) -> tuple[np.ndarray, ...]:
         # An f64 that lost its bits may have kept its whole decimal.
         floats = events.float_bits()
         has_decimal = ~has_value & ~np.isnan(floats.view(np.float64))
-        low[has_decimal], has_value = floats[has_decimal], has_value | has_decimal
-    shape = events.column("memory").astype(np.int64) << 16
-    shape |= (type_.astype(np.int16) << 4 & 0xFF0) | events.column("kind")
-    known = np.where(type_ == codes.ABSENT, ~TYPE, ~0)
+        low, has_value = np.where(has_decimal, floats, low), has_value | has_decimal
+    shape = (type_.astype(np.int16) << 4 & _TYPE) | events.column("kind")
+    known = ~(np.int16(_TYPE) * (type_ == codes.ABSENT))
     return events.column("address"), shape, known, low, events.column("bits_high"), has_value
 
 
@@ -89,14 +98,21 @@ def _plain_values(events: Stream, name: str) -> tuple[np.ndarray, ...]:
     is_integer, is_vector, is_reference = events.has("int_value"), type_ == codes.V128, type_ >= codes.REF
     value_class = np.select([is_integer, is_vector, is_reference], [_INTEGER, _VECTOR, _REFERENCE], _FLOAT)
     # V8 tells references apart only by whether they may be null; their type numbers vary from run to run.
-    exact_type = np.where(is_reference, events.named("type", r"^\(ref (?!null)"), type_ & 0xFF)
+    exact_type = np.where(is_reference, events.named("type", r"^\(ref (?!null)"), type_ & 0xF)
     known = np.where((type_ == codes.ABSENT) | (type_ == codes.REF), ~_EXACT_TYPE, ~0)
     known[kind == codes.GLOBAL_UNKNOWN] &= ~DIRECTION
     integers = events.column("int_value").view(np.uint64)
     low = np.select([is_integer, is_vector], [integers, events.column("bits")], events.float_bits())
     place = events.column("global_index" if name == "globals" else "function").astype(np.uint64)
     shape = kind | value_class << 4 | exact_type << 8
-    return place, shape, known, low, events.column("bits_high"), ~is_reference
+    return (
+        place,
+        shape.astype(np.int16),
+        known.astype(np.int16),
+        low,
+        events.column("bits_high"),
+        ~is_reference,
+    )
 
 
 def allow_for_tiers(name: str, streams: tuple[Stream, Stream], sides: list[Side]) -> list[np.ndarray]:
@@ -141,9 +157,9 @@ def _presume_atomics(events: Stream, own: Side, other: Side) -> None:
     is_aligned = own.place.astype(np.uint8) & (events.column("width") - np.uint8(1)) == 0
     could_be = ~own.is_ordinary & ~is_shared & is_aligned & events.has("int_value")
     own.omitted[could_be & (own.omitted == NEVER)] = PERHAPS
-    kept = np.flatnonzero(own.omitted == NEVER)
-    own.next_kept[kept] = kept
-    np.minimum.accumulate(own.next_kept[::-1], out=own.next_kept[::-1])
+    if could_be.any():
+        kept = np.where(own.omitted == NEVER, np.arange(len(could_be)), len(could_be))
+        np.minimum.accumulate(kept[::-1], out=own.next_kept[::-1])
 
 
 def _narrow_widening_loads(streams: tuple[Stream, Stream], sides: list[Side]) -> list[np.ndarray]:
@@ -157,9 +173,10 @@ def _narrow_widening_loads(streams: tuple[Stream, Stream], sides: list[Side]) ->
         is_lane = prints_lanes & is_load & (types < codes.I64)
         lane[own.site[is_lane]] = types[is_lane]
         wide.append(~prints_lanes & is_load & (types == codes.I64))
-    for own, is_wide in zip(sides, wide, strict=True):
+    for row, is_wide in enumerate(wide):
+        own = sides[row] = sides[row]._replace(low=sides[row].low.copy())
         is_wide[is_wide] = lane[own.site[is_wide]] != codes.ABSENT
         lane_type = lane[own.site[is_wide]].astype(np.int64)
-        own.shape[is_wide] = own.shape[is_wide] & ~TYPE | lane_type << 4
+        own.shape[is_wide] = own.shape[is_wide] & ~_TYPE | lane_type << 4
         own.low[is_wide] &= (np.uint64(1) << 8 * codes.WIDTHS[lane_type].astype(np.uint64)) - np.uint64(1)
     return wide

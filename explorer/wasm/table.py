@@ -43,7 +43,7 @@ def check_fits_in_memory(event_count: int) -> None:
 
 class Table:
     def __init__(self) -> None:
-        self.line_count = 0
+        self.line_count = self.event_count = 0
         self._opcodes: dict[bytes, int] = {}
         self._types = {name: code for code, name in enumerate(codes.TYPES)}
         self._names: dict[bytes, None] = {}
@@ -69,10 +69,13 @@ class Table:
         if len(events) and columns["width"][rows].max() > 8:
             columns["bits_high"][rows] = events["bits_high"]
         columns["type"][rows] = self._type_codes(block)
-        columns["word"][rows] = np.array([*map(self._opcode, block.words), codes.ABSENT])[events["word"]]
+        columns["word"][rows] = np.array([*map(self._opcode, block.words), codes.ABSENT], np.int32).take(
+            events["word"]
+        )
         if block.skipped:
             self._note_skipped(block)
         self.row_count = rows.stop
+        self.event_count += len(events)
         self.line_count += block.line_count
 
     def _grow(self, wanted: int, needed: int) -> None:

@@ -115,6 +115,22 @@ def hex_digits(text: Text, at: int, limit: int) -> tuple[np.uint64, int]:
 
 
 @compiled(helper=True)
+def line_hash(text: Text, at: int) -> Any:
+    """Of the columns in which V8 puts the function and the position."""
+    mixed = np.uint64(text[np.uint64(at + 14)]) * _HASH_FACTOR + np.uint64(text[np.uint64(at + 22)])
+    return np.int64(mixed * _HASH_FACTOR >> np.uint64(48))
+
+
+@compiled(helper=True)
+def repeats(text: Text, at: int, start: int, end: int) -> bool:
+    """Whether the text at `at` is that from `start` to `end`, which is at least eight bytes."""
+    for earlier in range(start, end - 8, 8):
+        if text[np.uint64(earlier)] != text[np.uint64(at + earlier - start)]:
+            return False
+    return text[np.uint64(end - 8)] == text[np.uint64(at + end - 8 - start)]
+
+
+@compiled(helper=True)
 def intern(text: Text, start: int, end: int, slots: np.ndarray, words: np.ndarray) -> int:
     """The index of this piece of text in `words`. `slots` is their hash table; its last item counts them."""
     key = np.uint64(end - start)

@@ -164,7 +164,10 @@ def memory_value(text: Text, start: int, event: Any) -> int:
         _set_integer(event, bits)
         return at if bits == number else FAILED
     event.bits = bits
-    event.flags |= codes.HAS_BITS if at == full_end else codes.HAS_BITS | codes.FLOAT_TO_CHECK
+    is_zero = (
+        byte(text, int(event.text_start)) == _ZERO and event.text_end == event.text_start + 1 and not bits
+    )
+    event.flags |= codes.HAS_BITS if at == full_end or is_zero else codes.HAS_BITS | codes.FLOAT_TO_CHECK
     if event.type == codes.F32:
         event.float_value = np.uint32(bits).view(np.float32)
     else:
