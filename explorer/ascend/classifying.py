@@ -17,7 +17,7 @@ from explorer.ascend.patterns import PatternSource, as_frame
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError
 
-Words = int | Iterable[int] | Iterable[str] | Code
+Words = int | Iterable[int] | Iterable[str] | Code | list[Dump]
 
 _LOW_64_BITS = (1 << 64) - 1
 
@@ -108,6 +108,8 @@ def _read(words: Any, order: str | None) -> _Input:
             return _Input(words.astype(np.uint64).ravel(), np.full(words.size, WORD))
         words = words.ravel().tolist()
     listed = list(words) if isinstance(words, Iterable) else [words]
+    if listed and isinstance(listed[0], Dump):
+        return _from_dumps(read_code(listed))
     if listed and all(isinstance(word, str) for word in listed):
         return _read("\n".join(listed), order)
     return _from_numbers(listed)

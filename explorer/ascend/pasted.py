@@ -1,17 +1,21 @@
 """Pasted code. In bare hex, a group of 8 digits or any 0x or 0b number is a word."""
 
+import re
 from dataclasses import dataclass, replace
 
 from explorer.ascend.lengths import LONGEST_INSTRUCTION, WORD
 from explorer.core.dumps import Dump, bare, parse_dumps
 from explorer.core.dumps.columns import SECTION_HEADING
-from explorer.core.dumps.dump import quoted
-from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.dumps.dump import group_bytes
+from explorer.core.errors import ExplorerError
 from explorer.core.limits import CODE
 
 Code = str | bytes | bytearray | memoryview | Dump
 
 _WORD_DIGITS = 2 * WORD
+_INSTRUCTION_DIGITS = (_WORD_DIGITS, 2 * _WORD_DIGITS, 2 * LONGEST_INSTRUCTION)
+_SAYS_SOMETHING = re.compile(r"(?:^|[\r\n])[ \t\ufeff]*+(?!#|//)\S")
+_NOT_A_WORD = "is not a word; write 8 hex digits, or start it with 0x"
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class WordList(Dump):
 
 def read_code(source: Code | list[Dump], order: str | None = None) -> list[Dump]:
     """The unbroken stretches of bytes in `source`, and how they were read."""
+    if isinstance(source, str) and not _SAYS_SOMETHING.search(source):
+        return [Dump(b"", 0, "nothing")]
     if isinstance(source, str):
         text, notes = _code_sections_only(source)
         first, *others = parse_dumps(text, order, read_bare=_read_bare)
@@ -50,30 +56,45 @@ def _code_sections_only(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _read_bare(text: bare.BareHex, order: str | None) -> Dump:
-    is_word = [group.is_number or len(group.digits) == _WORD_DIGITS for group in text.groups]
+    groups = text.groups
+    plain_widths = {len(group) for group in groups if "x" not in group}
+    has_numbers = any("x" in group for group in groups)
     # The last line of `xxd -p` can have 8 digits too.
-    is_stream = any(len(group.digits) > _WORD_DIGITS and not group.is_number for group in text.groups)
-    if (order or text.order) == "memory" or is_stream or not any(is_word):
+    is_stream = not has_numbers and (max(plain_widths) > _WORD_DIGITS or _WORD_DIGITS not in plain_widths)
+    if (order or text.order) == "memory" or is_stream:
         return bare.read(text, order)
-    last = text.groups[-1]
-    data = b"".join(
-        _bytes(group, word, group is last) for group, word in zip(text.groups, is_word, strict=True)
-    )
-    line = text.groups[0].line
-    if not all(is_word):
-        return Dump(data, 0, "bare hex", "words", text.notes, line)
-    numbers = tuple(int(group.digits, 16) for group in text.groups)
-    return WordList(data, 0, "bare hex", "words", text.notes, line, numbers=numbers)
+    if has_numbers:
+        groups = _as_instructions(text)
+    *whole, last = groups
+    cut = last if len(last) in (2, 4, 6) else ""
+    whole += [] if cut else [last]
+    widths = set(map(len, whole))
+    if not widths <= (set(_INSTRUCTION_DIGITS) if has_numbers else {_WORD_DIGITS}):
+        raise text.error(next(g for g in whole if len(g) not in _INSTRUCTION_DIGITS), _NOT_A_WORD)
+    data = group_bytes(whole, "words") + bytes.fromhex(cut)
+    if cut or widths == {_WORD_DIGITS}:
+        return Dump(data, 0, "bare hex", "words", text.notes, text.first_line)
+    numbers = tuple(int(group, 16) for group in whole)
+    return WordList(data, 0, "bare hex", "words", text.notes, text.first_line, numbers=numbers)
 
 
-def _bytes(group: bare.Group, is_word: bool, is_last: bool) -> bytes:
-    digits = len(group.digits)
-    if not is_word and is_last and digits % 2 == 0:
-        return bytes.fromhex(group.digits)
-    if not is_word:
-        cause = f"{quoted(group.digits)} is not a word; write 8 hex digits, or start it with 0x"
-        raise DecodeError(cause, line=group.line)
-    if digits > 2 * LONGEST_INSTRUCTION:
-        raise DecodeError(f"{quoted(group.digits)} is longer than any instruction", line=group.line)
-    width = WORD if digits <= _WORD_DIGITS else 8 if digits <= 2 * _WORD_DIGITS else LONGEST_INSTRUCTION
-    return int(group.digits, 16).to_bytes(width, "little")
+def _as_instructions(text: bare.BareHex) -> list[str]:
+    """The groups, with each 0x number padded to an instruction's length."""
+    groups: list[str] = []
+    previous = ""
+    for group in text.groups:
+        digits = group.removeprefix("0x")
+        if digits != group:
+            width = next((width for width in _INSTRUCTION_DIGITS if len(digits) <= width), 0)
+            if not width:
+                raise text.error(group, "is longer than any instruction")
+            groups.append(digits.zfill(width))
+        elif len(group) <= _WORD_DIGITS:
+            groups.append(group)
+        elif len(previous) == len(f"0x{group}") and "x" in previous and len(group) == 2 * _WORD_DIGITS:
+            # Simulator logs print a 16-byte instruction as two numbers, the low one first and alone with 0x.
+            groups[-1] = group + groups[-1]
+        else:
+            raise text.error(group, _NOT_A_WORD)
+        previous = group
+    return groups

@@ -200,3 +200,14 @@ def test_bad_pattern_rows(row, message):
 def test_small_jobs_never_wait_for_the_compiler():
     check = "import explorer, sys; explorer.ascend.sweep('41600000'); assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_a_long_instruction_as_a_simulator_log_prints_it():
+    text = "0x04060000000e011d fffffff000000001"
+    assert cells(ascend.classify(text, mode="simt"), "word", "byte_size") == [(0x000E011D, 16)]
+    assert cells(ascend.sweep(text, mode="simt"), "bits", "cut_off") == [(0x04060000000E011D, False)]
+
+
+@pytest.mark.parametrize("text", ["", " \r\n", "# words go here\n// and here"])
+def test_no_words_give_no_rows(text):
+    assert ascend.classify(text).empty and ascend.sweep(text).empty

@@ -2,6 +2,7 @@
 
 import random
 import re
+import struct
 
 import pytest
 
@@ -16,6 +17,7 @@ CONTENTS = {
     "repeats": CODE * 2 + bytes(96) + b"\xff\x80 between \n\\|<>#" + b"ab\x01\x99" * 32,
     "repeats to the end": CODE * 2 + b"\x01" + bytes(111),
     "text like hex": b"\x01\x99beefdeadbeef00" + b"ab cd 12 34 5678" + b"deadbeef 1234567" + b"cafe",
+    "long": random.Random(0).randbytes(2032) + bytes(160) + random.Random(1).randbytes(4501),
     "spaces": b"\x00\x99a" + b" " * 19,
     **{f"{n} bytes": (CODE + random.Random(n).randbytes(n))[:n] for n in (9, 15, 16, 17, 18, 19, 31, 1001)},
 }
@@ -77,7 +79,7 @@ def test_the_command_settles_what_the_output_leaves_open(tmp_path):
     for command, data in [("xxd -g4", small), ("od -An -tx4", small), ("od -x", bytes(64) + b"tail")]:
         assert parse_dump(f"$ {command} data\n{dump(tmp_path, command, data)}").data == data
     assert "assumed" in parse_dump(dump(tmp_path, "xxd -e", small)).reading
-    assert parse_dump(dump(tmp_path, "xxd -g4", small), order="memory").data == small
+    assert parse_dump(dump(tmp_path, "xxd -g4", bytes(range(16))), order="memory").data == bytes(range(16))
     with pytest.raises(DecodeError, match="more than one radix"):
         parse_dump(dump(tmp_path, "od -x", bytes(64) + b"tail"))
 
@@ -86,6 +88,30 @@ def test_the_command_settles_what_the_output_leaves_open(tmp_path):
 def test_a_partial_group_gives_the_order_away(tmp_path, command):
     for data in (b"\x01\x02", bytes(range(1, 7)), bytes(range(128, 151)), b"abcdefghijklmnop|"):
         assert parse_dump(dump(tmp_path, command, data)).data == data
+
+
+@pytest.mark.parametrize("command", ["xxd -e", "xxd -g4", "xxd -e -g8", "xxd -g8"])
+def test_small_numbers_give_the_order_away(tmp_path, command):
+    for numbers in ([1, 8, 2, 0], [-8, 0x100, 3, 16]):
+        data = struct.pack("<4q" if "8" in command else "<4i", *numbers)
+        assert parse_dump(dump(tmp_path, command, data)).data == data
+
+
+@pytest.mark.parametrize("command", ["xxd -e", "xxd -g4"])
+def test_one_letter_in_a_long_dump_gives_the_order_away(tmp_path, command):
+    data = bytes(range(16)) * 50 + b"a" + bytes(range(1, 16)) + bytes(range(16)) * 200
+    lines = dump(tmp_path, command, data).splitlines()
+    assert parse_dump("\n".join(lines)).data == data
+    lines[60] = lines[60][:-1] + "?"
+    assert parse_dump("\n".join(lines)).data == data
+
+
+@pytest.mark.parametrize("command", ["xxd", "hexdump", "hexdump -C", "od"])
+def test_damage_deep_in_a_long_dump_is_found(tmp_path, command):
+    lines = dump(tmp_path, command, random.Random(0).randbytes(8000)).splitlines()
+    for changed in ([], [lines[200][:11] + "z" + lines[200][12:]], [lines[100]]):
+        with pytest.raises(DecodeError, match="line 201"):
+            parse_dump("\n".join(lines[:200] + changed + lines[201:]))
 
 
 def assemble(tmp_path, source, target="x86_64"):

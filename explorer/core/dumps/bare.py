@@ -1,109 +1,114 @@
 """Hex digits with no addresses: typed by hand, or from `xxd -p` and `od -An`."""
 
 import re
-from itertools import repeat
-from string import hexdigits
 from typing import NamedTuple
 
 from explorer.core.dumps.dump import NUMBER_DIGITS, Dump, group_bytes, quoted, unfinished_repeat
-from explorer.core.dumps.lines import Lines, tracked
+from explorer.core.dumps.lines import Lines, batches
 from explorer.core.errors import DecodeError
 
 _TOKEN = re.compile(r"""\\x[^\s\\,;'"]*|[^\s\\,;:|'"`()\[\]{}，、；]+|\\""")
 _GROUP = re.compile(r"(0x|\\x)?([0-9a-f][0-9a-f_]*)(?:h|u?l{0,2})", re.IGNORECASE)
-PLAIN_HEX = re.compile(r"[\s,]*+(?:(?:0x)?[0-9a-f]++(?:[\s,]++|$))*+", re.IGNORECASE)
+PLAIN_HEX = re.compile(r"[\s,]*+(?:(?:0[xX])?+[0-9a-fA-F]++(?:[\s,]++|$))*+")
 _WORD_START = re.compile(r"0[xb]|\d\w{6}|[0-9a-f]{8}", re.IGNORECASE)
-_BINARY = re.compile(r"0b[01_]+", re.IGNORECASE)
+_BINARY = re.compile(r"0b_*[01][01_]*")
+_SPACED_BINARY = re.compile(r"0b(?:[01]{4}(?: [01]{4}){7}|[01]{8}(?: [01]{8}){3})\b")
+_MOST_BITS = 128
+_DIGITS_TO_FIND = 40
 # A hyphen or a slash separates only where it stands between groups: -1 must not pass for 1.
 _JOINER = re.compile(r"(?<=\w)[-/](?=\w)|(?<=\s)[-/](?=\s)")
 _LABEL = re.compile(r"\s*(?:Out\[\d+\]:|(?![0-9a-fA-F]+\b)[A-Za-z_][\w ]{0,40}[:=])|\s*bytes\.fromhex")
-_LINE_COMMENT = re.compile(r"#|//|(?<!\S)--\s")
-_ANY_COMMENT = re.compile(r"[#/-]")
 _LOOKS_LIKE_DATA = re.compile(r"0[xX]\w*|(?=\w*\d)[0-9a-fA-F]*\w?[0-9a-fA-F]*")
 
 
-class Group(NamedTuple):
-    line: int
-    digits: str
-    is_number: bool
-    """Written with 0x or 0b. The digits are hex either way."""
-
-
 class BareHex(NamedTuple):
-    groups: list[Group]
+    groups: list[str]
+    """Hex digits in lower case. Those that were written as a 0x or 0b number start with 0x."""
+    lines: Lines
+    first_line: int
     notes: tuple[str, ...]
     order: str | None
     """The byte order, if a command above the digits gives it away."""
 
+    def error(self, group: str, cause: str) -> DecodeError:
+        """About the first place where `group` stands."""
+        digits = group.removeprefix("0x")
+        end = "(?![0-9a-fx])" if len(digits) <= _DIGITS_TO_FIND else ""
+        spelled = re.compile("(?<![0-9a-f])" + "_*".join(digits[:_DIGITS_TO_FIND]) + end)
+        places = (n for n, line in self.lines if n >= self.first_line and spelled.search(line.lower()))
+        return DecodeError(f"{quoted(digits)} {cause}", line=next(places, self.first_line))
+
 
 def read(text: BareHex, order: str | None) -> Dump:
     """Plain digits are in memory order; 0x numbers as wide as a machine's are little-endian."""
-    groups = text.groups
-    digits = [group.digits.zfill(2) if group.is_number else group.digits for group in groups]
-    for group, spelled in zip(groups, digits, strict=True):
-        if len(spelled) % 2:
-            raise DecodeError(f"{quoted(spelled)} has an odd number of hex digits", line=group.line)
+    digits = text.groups
+    numbers = "".join(digits).count("x")
+    if numbers:
+        digits = [group[2:].zfill(2) if "x" in group else group for group in digits]
     widths = set(map(len, digits))
-    numbers = all(group.is_number for group in groups) and widths <= set(NUMBER_DIGITS)
-    order = order or text.order or ("words" if numbers and widths != {2} else "memory")
+    if any(width % 2 for width in widths):
+        raise text.error(next(group for group in digits if len(group) % 2), "has an odd number of hex digits")
+    are_words = numbers == len(digits) and widths <= set(NUMBER_DIGITS) and widths != {2}
+    order = order or text.order or ("words" if are_words else "memory")
     if order == "words" and max(widths) > max(NUMBER_DIGITS):
         digits = re.findall(".{1,8}", "".join(digits))
-    return Dump(group_bytes(digits, order), 0, "bare hex", order, text.notes, groups[0].line)
+    return Dump(group_bytes(digits, order), 0, "bare hex", order, text.notes, text.first_line)
 
 
 def scan(lines: Lines) -> BareHex:
     """The groups of digits, without comments and titles."""
     if lines.ran(r"\bod\b.* -(?:[bcdfilos]\b|t ?[acdfou])"):
         raise DecodeError("this od output is not hex; dump again with -tx1", line=1)
-    tokens: list[tuple[int, str]] = []
-    titles = []
-    for number, line in tracked(without_comments(lines)):
-        if PLAIN_HEX.fullmatch(line):
-            tokens += zip(repeat(number), line.replace(",", " ").split())
+    lines = lines.without_comments
+    is_alone = "\n" not in lines.text.strip()
+    groups: list[str] = []
+    first_line = title_end = 0
+    for start, batch in batches(lines.every):
+        if groups and PLAIN_HEX.fullmatch(joined := " ".join(batch)):
+            groups += _plain_groups(joined)
             continue
-        if line.strip() == "*":
-            raise unfinished_repeat(number)
-        found = _tokens(line)
-        stray = next((token for token in found if not _GROUP.fullmatch(token)), None)
-        if len(lines.numbered) > 1 and _LABEL.match(line) and 0 < len("".join(found)) < 8:
-            # "Length: 16" is a remark about the data, not part of it.
-            stray = line
-        if not tokens and _is_title(line, stray):
-            titles.append(number)
-        elif stray is None:
-            tokens += [(number, token) for token in found]
-        else:
-            raise DecodeError(f"{quoted(stray)} is not hex; start a comment with #", line=number)
-    if not tokens:
-        raise DecodeError("the text holds no hex digits or dump", line=titles[0] if titles else 1)
-    hex_widths = {len(token) for _, token in tokens if token[:2].lower() not in ("0b", "0x")}
-    groups = [_group(number, token, hex_widths) for number, token in tokens]
-    notes = (f"took the text up to line {titles[-1]} for a title",) if titles else ()
+        for number, line in enumerate(batch, start + 1):
+            found = _groups(line, number, may_be_title=not groups, may_be_remark=not is_alone)
+            title_end = number if found is None else title_end
+            first_line = first_line if groups else number
+            groups += found or ()
+    if not groups:
+        raise DecodeError("the text holds no hex digits or dump", line=next(iter(lines), (1, ""))[0])
+    notes = (f"took the text up to line {title_end} for a title",) if title_end else ()
     order = "words" if lines.ran(r"\bod\b.* -(?:x|t ?x(?!1|C))") else None
-    return BareHex(groups, notes, "memory" if lines.ran(r"\bxxd\b.* -p") else order)
+    order = "memory" if lines.ran(r"\bxxd\b.* -p") else order
+    return BareHex(_with_binary_as_hex(groups), lines, first_line, notes, order)
 
 
-def without_comments(lines: Lines) -> list[tuple[int, str]]:
-    if not _ANY_COMMENT.search("\n".join(line for _, line in lines.numbered)):
-        return lines.numbered
-    kept = []
-    opened = None
-    for number, line in lines.numbered:
-        pieces = []
-        for piece in re.split(r"(/\*|\*/)", line):
-            if opened:
-                opened = None if piece == "*/" else opened
-            elif piece == "/*":
-                opened = number
-            else:
-                code, *comment = _LINE_COMMENT.split(piece, maxsplit=1)
-                pieces.append(code)
-                if comment:
-                    break
-        kept.append((number, " ".join(pieces)))
-    if opened:
-        raise DecodeError("the comment that starts here never ends", line=opened)
-    return kept
+def _plain_groups(text: str) -> list[str]:
+    return _SPACED_BINARY.sub(lambda bits: bits[0].replace(" ", ""), text.lower()).replace(",", " ").split()
+
+
+def _groups(line: str, number: int, *, may_be_title: bool, may_be_remark: bool) -> list[str] | None:
+    """None for a title."""
+    if PLAIN_HEX.fullmatch(line):
+        return _plain_groups(line)
+    if line.strip() == "*":
+        raise unfinished_repeat(number)
+    tokens = _tokens(line)
+    matches = {token: _GROUP.fullmatch(token) for token in dict.fromkeys(tokens)}
+    stray = next((token for token, match in matches.items() if not match), None)
+    if may_be_remark and _LABEL.match(line) and 0 < len("".join(tokens)) < 8:
+        # "Length: 16" is a remark about the data, not part of it.
+        stray = line
+    if may_be_title and _is_title(line, stray):
+        return None
+    if stray is not None:
+        raise DecodeError(f"{quoted(stray)} is not hex; start a comment with #", line=number)
+    plain = {token: _without_marks(match) for token, match in matches.items() if match}
+    return [plain[token] for token in tokens]
+
+
+def _without_marks(match: re.Match[str]) -> str:
+    prefix, digits = (match[1] or "").lower(), match[2].lower()
+    if not prefix and _BINARY.fullmatch(digits) and "_" in digits and len(digits.replace("_", "")) != 8:
+        return _binary_as_hex(digits)
+    return prefix.removeprefix("\\x") + digits.replace("_", "")
 
 
 def _tokens(line: str) -> list[str]:
@@ -133,14 +138,16 @@ def _is_title(line: str, stray: str | None) -> bool:
     return 2 * len(data) <= len(words) and not (data and len(words) < 3 and len(data[0]) >= 8)
 
 
-def _group(line: int, token: str, hex_widths: set[int]) -> Group:
-    if not token.strip(hexdigits) and not token.startswith(("0b", "0B")):
-        return Group(line, token, False)
-    bits = token[2:].replace("_", "")
-    # 0b000000 is also a fine group of hex digits, and is one when it is as wide as its neighbours.
-    is_hex = len(token) in hex_widths or len(token) in (8, 16) or not 0 < len(bits) <= 128
-    if _BINARY.fullmatch(token) and not is_hex:
-        return Group(line, f"{int(bits, 2):0{(len(bits) + 7) // 8 * 2}x}", True)
-    match = _GROUP.fullmatch(token)
-    assert match is not None
-    return Group(line, match[2].replace("_", ""), (match[1] or "").lower() == "0x")
+def _with_binary_as_hex(groups: list[str]) -> list[str]:
+    """0b000000 is also a group of hex digits, and is one when it is as wide as a word or its neighbours."""
+    doubtful = set(re.findall(r" (0b[01]+)(?!\S)", " " + " ".join(groups)))
+    if not doubtful:
+        return groups
+    hex_widths = {len(group) for group in set(groups) if not group.startswith(("0b", "0x"))} | {8, 16}
+    binary = {g: _binary_as_hex(g) for g in doubtful if len(g) not in hex_widths and len(g) - 2 <= _MOST_BITS}
+    return list(map(binary.get, groups, groups)) if binary else groups
+
+
+def _binary_as_hex(number: str) -> str:
+    bits = number[2:].replace("_", "")
+    return f"0x{int(bits, 2):0{(len(bits) + 7) // 8 * 2}x}"

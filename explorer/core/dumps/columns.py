@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from explorer.core.dumps import fields
 from explorer.core.dumps.bare import PLAIN_HEX
 from explorer.core.dumps.dump import Dump, Row, group_bytes, join_rows, quoted, unfinished_repeat
 from explorer.core.dumps.fields import Fields
-from explorer.core.dumps.lines import Lines, tracked
+from explorer.core.dumps.lines import Lines
+from explorer.core.dumps.runs import Run, Shape, folded
 from explorer.core.errors import DecodeError
 
 SECTION_HEADING = re.compile(r"\s*(Contents|Hex dump) of section '?([^\s:']*)")
@@ -27,7 +30,8 @@ _WITHOUT_TEXT = re.compile(
 )
 _NO_BYTES = re.compile(r"\s*(?:R_\w+|Cannot access memory)")
 _ORPHAN = re.compile(r"\s*+(?:\S{1,18}\s++)?(?:(?:0x)?(?:[0-9a-fA-F]{2})++(?:\s++|$)){3}")
-_LONGEST_TITLE = 100
+_HEADER_LINES = 5
+_SURELY_BARE_LINES = 100
 
 
 class _Line(NamedTuple):
@@ -46,7 +50,7 @@ def read(lines: Lines, order: str | None) -> list[Dump]:
     pattern, kind = layout
     rows = list(_rows(lines, pattern, kind))
     if not rows:
-        raise DecodeError("the dump has addresses but no bytes", line=lines.numbered[0][0])
+        raise DecodeError("the dump has addresses but no bytes", line=next(iter(lines))[0])
     format, found, notes = _describe(rows, pattern, kind, lines)
     reading = found if found == "bits" else order or found
     if order:
@@ -61,14 +65,15 @@ def read(lines: Lines, order: str | None) -> list[Dump]:
 
 def _find_layout(lines: Lines) -> tuple[re.Pattern[str], str] | None:
     """The address pattern, and whether "numbers", a "listing" or a "dump" follows it."""
-    for _, line in lines.numbered[:5]:
+    for _, line in islice(lines, _HEADER_LINES):
         if heading := SECTION_HEADING.match(line):
             return _SPACED if heading[1] == "Contents" else _READELF, "dump"
     refusal = None
-    for number, line in lines.numbered:
-        # Looking for a text column on every line of a long bare dump would double its cost.
-        if number > _LONGEST_TITLE and PLAIN_HEX.fullmatch(line):
-            continue
+    bare_lines = 0
+    for number, line in lines:
+        bare_lines += bool(PLAIN_HEX.fullmatch(re.split("#|//|;", line, maxsplit=1)[0] or "?"))
+        if bare_lines > _SURELY_BARE_LINES:
+            break
         for pattern in (_DEBUGGER, _COLON):
             if (match := pattern.fullmatch(line)) and match[2].strip():
                 if kind := _kind_after_colon(line, match[2], pattern):
@@ -130,7 +135,10 @@ def _unreadable(number: int, body: str) -> DecodeError:
 def _rows(lines: Lines, pattern: re.Pattern[str], kind: str) -> Iterator[_Line]:
     elision, elided_at = "", 0
     previous = None
-    for number, line in tracked(lines.numbered):
+    for number, line in folded(lines, partial(_shape, pattern, kind), partial(_read_run, pattern, kind)):
+        if isinstance(line, _Line):
+            yield line
+            continue
         match = pattern.fullmatch(line)
         if line.strip() == "*" or (kind == "listing" and line.strip() == "..."):
             elision, elided_at = line.strip(), number
@@ -154,6 +162,25 @@ def _rows(lines: Lines, pattern: re.Pattern[str], kind: str) -> Iterator[_Line]:
         raise unfinished_repeat(elided_at)
 
 
+def _shape(pattern: re.Pattern[str], kind: str, line: str) -> Shape | None:
+    found = (match := pattern.fullmatch(line)) and _fields(match[2], kind, None)
+    if not found or len(set(map(len, found.groups))) > 1:
+        return None
+    digits, count = len(found.groups[0]), len(found.groups)
+    prefix = "0[xX]" if match and match[2].lstrip()[:2].lower() == "0x" else ""
+    return Shape(rf"(?:[ \t]++{prefix}[0-9a-fA-F]{{{digits}}}){{{count}}}(?!\S)", [digits * count // 2])
+
+
+def _read_run(pattern: re.Pattern[str], kind: str, run: Run) -> _Line | None:
+    """Where the text column decides the byte order, lines that it does not bear out are read one by one."""
+    found = Fields(run.values.lower().replace("0x", "").split(), run.tails.strip())
+    if kind == "dump" and pattern is _COLON and found.tail:
+        found = fields.checked(found.groups, found.tail)
+        if not found.confirmed:
+            return None
+    return _Line(run.line, run.address, found, "")
+
+
 def _fields(body: str, kind: str, previous: Fields | None) -> Fields | None:
     if kind == "listing":
         return fields.instruction(body)
@@ -175,9 +202,9 @@ def _describe(
     first = rows[0].fields
     digits = len(first.groups[0])
     if kind == "listing":
-        if all(row.fields.tail == "<not available>" and not int(row.fields.groups[0], 16) for row in rows):
+        if all(_is_placeholder(row.fields) for row in rows):
             raise _unreadable(rows[0].number, first.tail)
-        big = any(re.search(r"file format \S*big", line) for _, line in lines.numbered[:5])
+        big = any(re.search(r"file format \S*big", line) for _, line in islice(lines, _HEADER_LINES))
         name = "debugger disassembly" if pattern is _DEBUGGER else "objdump -d"
         widest = max(len(row.fields.groups[0]) for row in rows)
         return name, "memory" if big or widest == 2 else "words", []
@@ -194,6 +221,10 @@ def _describe(
     return _describe_xxd(rows, digits, lines)
 
 
+def _is_placeholder(found: Fields) -> bool:
+    return found.tail.startswith("<not available>") and not "".join(found.groups).strip("0")
+
+
 def _describe_xxd(rows: list[_Line], digits: int, lines: Lines) -> tuple[str, str, list[str]]:
     names = {"memory": "xxd", "words": "xxd -e", "bits": "xxd -b"}
     possible = set(names)
@@ -208,12 +239,21 @@ def _describe_xxd(rows: list[_Line], digits: int, lines: Lines) -> tuple[str, st
         (reading,) = possible
     elif lines.ran(r"\bxxd\b"):
         reading = "words" if lines.ran(r"\bxxd\b.* -e") else "memory"
+    elif digits < 8:
+        reading = "memory"
     else:
-        reading = "words" if digits >= 8 else "memory"
-        groups = (row.fields.groups for row in rows)
-        if digits >= 8 and any(group_bytes(each, "words") != group_bytes(each, "memory") for each in groups):
-            notes = [f"-e is assumed, since no text column tells it from xxd -g{digits // 2}"]
+        groups = [group for row in rows for group in row.fields.groups]
+        reading = "memory" if rows[0].fields.tail and _are_small_numbers_in_memory_order(groups) else "words"
+        if group_bytes(groups, "words") != group_bytes(groups, "memory"):
+            flag = "-e" if reading == "words" else f"-g{digits // 2}"
+            notes = [f"{flag} is assumed, since no text column tells xxd -e from xxd -g{digits // 2}"]
     return names[reading], reading, notes
+
+
+def _are_small_numbers_in_memory_order(groups: list[str]) -> bool:
+    """Counts and offsets make a text column of nothing but dots, and their high bytes are 00 or ff."""
+    empty = ("0000", "ffff", "FFFF")
+    return all(group.endswith(empty) for group in groups) and not all(g.startswith(empty) for g in groups)
 
 
 def _join(rows: list[_Line], radix: int, format: str, reading: str, notes: list[str]) -> list[Dump]:

@@ -11,6 +11,7 @@ _NEXT_GROUP = re.compile(r"\s*((?:[0-9a-fA-F]{2})++)(?!\S)")
 _BETWEEN_BARS = re.compile(r"((?:\s+[0-9a-fA-F]{2})++)\s+\|(.+)")
 _NUMBERS = re.compile(r"\s*+\{?((?:\s*+0[xXbB][0-9a-fA-F]++,?)++)\s*+\}?\s*+(?:Cannot access memory.*|#.*)?")
 _WIDEST_ROW = 256
+_TELLING_TEXT = 4
 
 
 class Fields(NamedTuple):
@@ -50,7 +51,7 @@ def with_text(body: str, *, expect_text: bool = True) -> Fields | None:
     match = _SINGLY_SPACED.match(body)
     if not match:
         return None
-    usual = _checked(match[0].split(), body[match.end() :])
+    usual = checked(match[0].split(), body[match.end() :])
     if usual.confirmed or not (usual.tail or expect_text):
         return _by_alignment(usual, body)
     groups: list[str] = []
@@ -58,12 +59,14 @@ def with_text(body: str, *, expect_text: bool = True) -> Fields | None:
     while len(groups) < _WIDEST_ROW and (match := _NEXT_GROUP.match(body, position)):
         groups.append(match[1])
         position = match.end()
-        other = _checked(groups, body[position:])
+        other = checked(groups, body[position:])
         if other.confirmed and (len(other.tail) > 2 or len(groups) > len(usual.groups)):
             return _by_alignment(other, body)
     # With its text column cut away, hexdump -C still has a wider gap after eight bytes.
     halves = len(usual.groups) == 8 and set(map(len, groups)) == {2} and not body[position:].strip()
-    return Fields(groups, "") if halves else usual
+    if halves:
+        return Fields(groups, "")
+    return checked(usual.groups, usual.tail, whole=False) if len(usual.tail) >= _TELLING_TEXT else usual
 
 
 def _by_alignment(found: Fields, body: str) -> Fields:
@@ -81,14 +84,15 @@ def bits(groups: list[str]) -> bytes:
     return bytes(int(group, 2) for group in groups)
 
 
-def _checked(groups: list[str], tail: str) -> Fields:
+def checked(groups: list[str], tail: str, *, whole: bool = True) -> Fields:
+    """Compares the text column with the bytes. Unless it must be `whole`, its end may have been cut away."""
     text = tail.strip().encode("ascii", "replace").lower()
     squeezed = text.replace(b" ", b"")
     readings = {order: group_bytes(groups, order) for order in ("memory", "words")}
     if len(text) <= len(groups) and all(re.fullmatch("[01]{8}", group) for group in groups):
         readings["bits"] = bits(groups)
     shown = {name: data.translate(_AS_TEXT).strip().lower() for name, data in readings.items()}
-    confirmed = [name for name in shown if shown[name] == text]
+    confirmed = [name for name in shown if (shown[name] if whole else shown[name][: len(text)]) == text]
     # Mail and web pages squeeze runs of spaces.
     confirmed = confirmed or [name for name in shown if shown[name].replace(b" ", b"") == squeezed]
     return Fields(groups, tail.strip(), tuple(confirmed))

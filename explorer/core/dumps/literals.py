@@ -3,8 +3,9 @@
 import ast
 import re
 import warnings
+from collections import Counter
+from typing import NamedTuple
 
-from explorer.core.dumps.bare import without_comments
 from explorer.core.dumps.dump import Dump, quoted
 from explorer.core.dumps.lines import Lines
 from explorer.core.errors import DecodeError
@@ -19,12 +20,13 @@ _OPENING = re.compile(r"\{|(?:^|[=(:])[ \t]*\[(?=\s*-?\d)", re.MULTILINE)
 _MARKED_NUMBER = re.compile(r"\b0x|\b0b[01]{8}|<repeats", re.IGNORECASE)
 # What no list of decimal bytes has: a leading zero, a hex letter, eight digits, or no commas.
 _BARE_HEX = re.compile(r"\b(?:0\d|\d*[a-f][\da-f]*\b|\d{8}\b)|\w\s+\w", re.IGNORECASE)
-_SEPARATOR = re.compile(r",|(?<=\w)\s(?=0[xX])")
+_SPACE_BETWEEN = re.compile(r"(?<=\w)\s(?=0[xX])")
 _ELEMENT = re.compile(
     r"(?:\(\w[\w ]*\) ?)?(-?(?:0x[\da-f_]{1,32}|0b[01_]{1,80}|\d{1,24}))(?:[ul]{0,3}|[ui]\d\d?)"
     r"(?: <repeats (\d{1,12}) times>)?",
     re.IGNORECASE,
 )
+_OCTAL = re.compile(r"-?0\d")
 # Tried in order, since "long int" is not an int.
 _TYPE_SIZES = {
     r"u?int64(?:_t)?|[ui]64|long": 8,
@@ -34,15 +36,22 @@ _TYPE_SIZES = {
 }
 
 
+class _Element(NamedTuple):
+    spelled: str
+    value: int
+    repeats: int
+
+
 def read(lines: Lines, order: str | None) -> list[Dump]:
-    if _BYTES_START.search("\n".join(line for _, line in lines.numbered)):
+    if any(quote in lines.text for quote in "'\"") and _BYTES_START.search(lines.text):
         return [_read_bytes_literal(lines)]
-    return _read_array(without_comments(lines), order)
+    has_brackets = "{" in lines.text or "[" in lines.text
+    return _read_array(lines.without_comments, order) if has_brackets else []
 
 
 def _read_bytes_literal(lines: Lines) -> Dump:
     pieces: list[bytes] = []
-    for number, line in lines.numbered:
+    for number, line in lines:
         if line.lstrip().startswith("#") or not (pieces or _BYTES_START.search(line)):
             continue
         position, outside = 0, ""
@@ -67,14 +76,13 @@ def _evaluate(literal: str, line: int) -> bytes:
         raise DecodeError("the bytes literal has a bad escape or a non-ASCII letter", line=line) from None
 
 
-def _read_array(numbered: list[tuple[int, str]], order: str | None) -> list[Dump]:
-    text = "\n".join(line for _, line in numbered)
+def _read_array(lines: Lines, order: str | None) -> list[Dump]:
+    text = lines.text
     opening = _OPENING.search(text)
     if not opening:
         return []
     head = text[: opening.end() - 1]
-    index = head.count("\n")
-    first_line = numbered[index][0]
+    first_line = lines.line_at(opening.end())
     declaration = head.rstrip().rpartition("\n")[2][-200:]
     declared = next((n for kind, n in _TYPE_SIZES.items() if re.search(rf"\b(?:{kind})\b", declaration)), 0)
     body, closed, tail = text[opening.end() :].partition("}" if opening[0] == "{" else "]")
@@ -84,11 +92,7 @@ def _read_array(numbered: list[tuple[int, str]], order: str | None) -> list[Dump
         raise DecodeError("the array that starts here never ends", line=first_line)
     if re.search(r"[{\[]\s*-?\d[^\]]|\b0x", tail):
         raise DecodeError("more numbers follow this array; paste one array at a time", line=first_line)
-    rows = [
-        (number, list(filter(None, map(str.strip, _SEPARATOR.split(line)))))
-        for (number, _), line in zip(numbered[index:], body.split("\n"), strict=False)
-    ]
-    data, width = _pack(rows, declared, "big" if order == "memory" else "little")
+    data, width = _pack(body, first_line, declared, "big" if order == "memory" else "little")
     if length := re.search(r"\[(\d{1,12})\]\s*=\s*$", declaration):
         REPEATS.check(int(length[1]) * width, f"line {first_line}")
         data = data.ljust(int(length[1]) * width, b"\0")
@@ -96,29 +100,38 @@ def _read_array(numbered: list[tuple[int, str]], order: str | None) -> list[Dump
     return [Dump(data, 0, "C array" if opening[0] == "{" else "list", order, line=first_line)]
 
 
-def _pack(rows: list[tuple[int, list[str]]], declared: int, order: ByteOrder) -> tuple[bytes, int]:
+def _pack(body: str, first_line: int, declared: int, order: ByteOrder) -> tuple[bytes, int]:
     """The elements' bytes and width. An array has few distinct spellings, so each is worked out once."""
-    lines = {text: number for number, texts in reversed(rows) for text in texts}
-    elements = {text: _element(text, number) for text, number in lines.items()}
-    width = declared or _widest([spelled for spelled, _, _ in elements.values()])
-    packed = {}
-    for text, (spelled, value, _) in elements.items():
-        if not -(1 << 8 * width - 1) <= value < 1 << 8 * width:
-            cause = f"{spelled} does not fit in {8 * width} bits; declare the array's type, such as uint32_t"
-            raise DecodeError(cause, line=lines[text])
-        packed[text] = (value % (1 << 8 * width)).to_bytes(width, order)
-    REPEATS.check(width * sum(elements[text][2] - 1 for _, texts in rows for text in texts))
-    return b"".join(packed[text] * elements[text][2] for _, texts in rows for text in texts), width
+    texts = body.replace("\n", ",").split(",")
 
+    def error(text: str, cause: str) -> DecodeError:
+        before = texts[: texts.index(text)]
+        return DecodeError(cause, line=first_line + body.count("\n", 0, len(before) + sum(map(len, before))))
 
-def _element(text: str, line: int) -> tuple[str, int, int]:
-    """The number as it is spelled, its value and how often it repeats."""
-    if match := _ELEMENT.fullmatch(text):
+    uses = Counter(texts)
+    elements: dict[str, list[_Element]] = {}
+    for text in uses:
         try:
-            return match[1], int(match[1], 8 if re.match(r"-?0\d", match[1]) else 0), int(match[2] or 1)
+            elements[text] = [_element(each.strip()) for each in _SPACE_BETWEEN.split(text) if each.strip()]
         except ValueError:
-            pass
-    raise DecodeError(f"{quoted(text)} is not an integer", line=line)
+            raise error(text, f"{quoted(text)} is not an integer") from None
+    width = declared or _widest([each.spelled for found in elements.values() for each in found])
+    REPEATS.check(width * sum((e.repeats - 1) * uses[text] for text in uses for e in elements[text]))
+    limit = 1 << 8 * width
+    packed = {}
+    for text, found in elements.items():
+        if unfit := [each.spelled for each in found if not -limit // 2 <= each.value < limit]:
+            cause = f"{unfit[0]} does not fit in {8 * width} bits; declare the array's type, such as uint32_t"
+            raise error(text, cause)
+        packed[text] = b"".join((each.value % limit).to_bytes(width, order) * each.repeats for each in found)
+    return b"".join([packed[text] for text in texts]), width
+
+
+def _element(text: str) -> _Element:
+    match = _ELEMENT.fullmatch(text)
+    if not match:
+        raise ValueError(text)
+    return _Element(match[1], int(match[1], 8 if _OCTAL.match(match[1]) else 0), int(match[2] or 1))
 
 
 def _widest(numbers: list[str]) -> int:

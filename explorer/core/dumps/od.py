@@ -1,20 +1,24 @@
 """`od` and `hexdump` without -C. Neither names its radix, so every reading is tried against the columns."""
 
 import re
-from collections.abc import Iterator
+import struct
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise, repeat
 from typing import NamedTuple
 
-from explorer.core.dumps.dump import Dump, Row, join_rows, quoted, unfinished_repeat
-from explorer.core.dumps.lines import Lines, tracked
+from explorer.core.dumps.dump import Dump, Row, group_bytes, join_rows, quoted, unfinished_repeat
+from explorer.core.dumps.lines import Lines
+from explorer.core.dumps.runs import ADDRESS_RADIXES, Run, Shape, folded
 from explorer.core.errors import DecodeError
 
 _ROW = re.compile(r"\s*([0-9a-fA-F]{6,16})(\s.*)?")
 _TEXT_COLUMN = re.compile(r"  >.*<\s*$")
 _CHARACTERS = {rf"\{letter}": code for letter, code in zip("0abtnvfr", (0, *range(7, 14)), strict=True)}
 _CHARACTERS |= {chr(code).strip(): code for code in range(0x20, 0x7F)}
+_STRUCT_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
+_LINES_TO_RECOGNISE = 200
 
 
 class _Style(NamedTuple):
@@ -53,16 +57,17 @@ class _Line(NamedTuple):
 
 def read(lines: Lines, order: str | None) -> list[Dump]:
     """Nothing, if the text is not from these tools."""
-    rows, stray, repeat = _rows(lines)
+    rows, _, _ = _rows(islice(lines, _LINES_TO_RECOGNISE))
     if not rows or not rows[0].values.strip() or not _has_address_column(rows):
         return []
+    rows, stray, star = _rows(folded(lines, _shape, _read_run))
     if stray:
         raise DecodeError(f"{quoted(stray[1])} is not a line of this dump", line=stray[0])
-    if repeat:
-        raise unfinished_repeat(repeat)
+    if star:
+        raise unfinished_repeat(star)
     readings = list(_readings(rows, lines, order))
     if not readings:
-        raise _explain(rows)
+        raise _explain(_rows(lines)[0])
     fewest = min(map(len, readings))
     best, *others = (reading for reading in readings if len(reading) == fewest)
     rivals = [other for other in others if other[0].data.rstrip(b"\0") != best[0].data.rstrip(b"\0")]
@@ -76,29 +81,45 @@ def read(lines: Lines, order: str | None) -> list[Dump]:
     return best
 
 
-def _rows(lines: Lines) -> tuple[list[_Line], tuple[int, str] | None, int]:
+def _rows(lines: Iterable[tuple[int, str | _Line]]) -> tuple[list[_Line], tuple[int, str] | None, int]:
     """The rows, the first damaged one, and the line of a `*` that no row follows."""
     rows: list[_Line] = []
-    stray, repeat = None, 0
-    for number, line in lines.numbered:
-        if match := _ROW.fullmatch(line):
+    stray, star = None, 0
+    for number, line in lines:
+        if isinstance(line, _Line):
+            rows.append(line)
+        elif match := _ROW.fullmatch(line):
             values = _TEXT_COLUMN.sub("", match[2] or "") if line.rstrip().endswith("<") else match[2] or ""
-            rows.append(_Line(number, match[1], values, repeat > 0))
-            repeat = 0
-            if len(rows) == 1 and not _fitting_styles(rows):
+            rows.append(_Line(number, match[1], values, star > 0))
+            star = 0
+            if len(rows) == 1 and not _by_style(rows):
                 return [], None, 0
         elif line.strip() == "*":
-            repeat = number
+            star = number
         elif re.match(r"\s*(?:0[xX]|[0-9a-fA-F]+:|Contents of section)", line) and not rows:
             return [], None, 0
         elif re.match(r"\d\S{5,7} ", line):
             stray = stray or (number, line)
-    return rows, stray, repeat
+    return rows, stray, star
+
+
+def _shape(line: str) -> Shape | None:
+    rows, _, _ = _rows([(0, line)])
+    if not rows or not rows[0].values.strip():
+        return None
+    steps = {len(data) for (data,) in _by_style(rows).values()}
+    return Shape(rf".{{{len(rows[0].values)}}}(?=\n|\Z|  >)", steps)
+
+
+def _read_run(run: Run) -> _Line:
+    return _Line(run.line, run.address, run.values, after_repeat=False)
 
 
 def _has_address_column(rows: list[_Line]) -> bool:
     """Bare hex has the same shape, so the first column has to behave like addresses."""
     address, first_value = rows[0].address, rows[0].values.split()[0]
+    if address.startswith("0b") and not (address[2:] + rows[0].values).strip("01 "):
+        return False
     padded = address.startswith("0") and len(address) < 8 and len(first_value) != len(address)
     if len(rows) == 1 or len(rows[1].address) != len(address):
         return padded and address.endswith("0")
@@ -108,9 +129,9 @@ def _has_address_column(rows: list[_Line]) -> bool:
     if len(address) >= 8 and address.startswith("0"):
         return False
     is_closing = not rows[1].values.strip() and len(address) < 8
-    for style in _fitting_styles(rows[:1]):
-        length = len(_values(rows[0], style) or ()) * style.width
-        steps = {_step(address, rows[1].address, radix) for radix in (16, 8, 10)}
+    for style, (data,) in _by_style(rows[:1]).items():
+        length = len(data)
+        steps = {_step(address, rows[1].address, radix) for radix in ADDRESS_RADIXES}
         # Two or three words to a line can step evenly by chance.
         if length >= 16 and length in steps:
             return True
@@ -126,43 +147,55 @@ def _step(first: str, second: str, radix: int) -> int:
         return 0
 
 
-def _fitting_styles(rows: list[_Line]) -> list[_Style]:
+def _by_style(rows: list[_Line]) -> dict[_Style, list[bytes]]:
+    """The styles that fit all the rows, and each row's bytes in them."""
+    fitting = {}
     # A web page squeezes runs of spaces; only hex survives that, so it alone is tried without columns.
     for styles in (_STYLES, [style._replace(pitch=0) for style in _HEX_STYLES]):
-        if fitting := [s for s in styles if all(_values(row, s) is not None for row in rows)]:
-            return fitting
-    return []
+        for style in styles:
+            with suppress(ValueError, struct.error):
+                fitting[style] = [_little_endian(row.values, style) for row in rows]
+        if fitting:
+            break
+    return fitting
 
 
-def _values(row: _Line, style: _Style) -> list[int] | None:
-    text = row.values.rstrip() if style.radix else row.values
-    if style.pitch:
-        fields = [text[start : start + style.pitch] for start in range(0, len(text), style.pitch)]
-        if len(text) % style.pitch or any(field[0] != " " for field in fields):
-            return None
-        fields = [field.lstrip() for field in fields]
-    else:
-        fields = text.split()
-    if not all(map(re.compile(style.field).fullmatch, fields)):
-        return None
+def _little_endian(values: str, style: _Style) -> bytes:
+    """Raises if the values are not printed in this style."""
+    text = values.rstrip() if style.radix else values
+    if style.pitch and (len(text) % style.pitch or text[:: style.pitch].strip(" ")):
+        raise ValueError
     if not style.radix:
-        return [_CHARACTERS[field] if field in _CHARACTERS else int(field, 8) for field in fields]
-    values = [int(field, style.radix) for field in fields]
-    limit = 1 << 8 * style.width
-    return [value % limit for value in values] if all(-limit <= 2 * v < 2 * limit for v in values) else None
+        fields = [text[start : start + style.pitch].lstrip() for start in range(0, len(text), style.pitch)]
+        if not all(map(re.compile(style.field).fullmatch, fields)):
+            raise ValueError
+        return bytes(_CHARACTERS[field] if field in _CHARACTERS else int(field, 8) for field in fields)
+    fields = text.split()
+    if style.pitch and (
+        len(fields) * style.pitch != len(text) or " " in text[style.pitch - 1 :: style.pitch]
+    ):
+        raise ValueError
+    if not re.fullmatch(rf"(?:\s++(?:{style.field})(?!\S))*+", text):
+        raise ValueError
+    if style.radix == 16:
+        return group_bytes(fields, "words")
+    code = _STRUCT_CODES[style.width].lower() if "-" in text else _STRUCT_CODES[style.width]
+    return struct.pack(f"<{len(fields)}{code}", *map(int, fields, repeat(style.radix)))
 
 
 def _readings(rows: list[_Line], lines: Lines, order: str | None) -> Iterator[list[Dump]]:
     """Each way to read the rows that keeps their addresses in step, the likeliest first."""
-    styles = _fitting_styles(rows)
+    styles = _by_style(rows)
     for radix, flags in ((10, r"[dis]\b|t ?[du]"), (8, r"[bo]\b|t ?o"), (0, r"c\b|t ?c")):
         if lines.ran(rf"\b(?:od|hexdump)\b.* -(?:{flags})"):
-            styles = [style for style in styles if style.radix == radix] or styles
-    for style in styles:
+            styles = {style: pieces for style, pieces in styles.items() if style.radix == radix} or styles
+    for style, pieces in styles.items():
         byte_order = order or ("words" if style.width > 1 else "memory")
+        if byte_order == "memory" and style.width > 1:
+            pieces = [group_bytes(piece.hex(" ", style.width).split(), "words") for piece in pieces]
         for tool, radix in _address_radixes(rows, style, lines):
             with suppress(ValueError, DecodeError):
-                yield join_rows(_decode(rows, style, radix, byte_order), tool, byte_order)
+                yield join_rows(_placed(rows, pieces, style, radix), tool, byte_order)
 
 
 def _address_radixes(rows: list[_Line], style: _Style, lines: Lines) -> list[tuple[str, int]]:
@@ -182,11 +215,9 @@ def _address_radixes(rows: list[_Line], style: _Style, lines: Lines) -> list[tup
     return options + ([("od", 16)] if not rows[0].address.startswith("0") else [])
 
 
-def _decode(rows: list[_Line], style: _Style, radix: int, order: str) -> list[Row]:
+def _placed(rows: list[_Line], pieces: list[bytes], style: _Style, radix: int) -> list[Row]:
     decoded: list[Row] = []
-    for row in tracked(rows):
-        values = _values(row, style) or []
-        data = b"".join(v.to_bytes(style.width, "little" if order == "words" else "big") for v in values)
+    for row, data in zip(rows, pieces, strict=True):
         filler = decoded[-1].data if row.after_repeat and decoded else b""
         decoded.append(Row(row.number, int(row.address, radix), data, filler))
     for index, (last, closing) in enumerate(pairwise(decoded)):
@@ -203,8 +234,7 @@ def _decode(rows: list[_Line], style: _Style, radix: int, order: str) -> list[Ro
 
 
 def _explain(rows: list[_Line]) -> DecodeError:
-    styles = _fitting_styles(rows[:1])
     for row in rows:
-        if all(_values(row, style) is None for style in styles):
+        if not _by_style([rows[0], row]):
             return DecodeError(f"{quoted(row.values)} is not like the lines before it", line=row.number)
     return DecodeError("the addresses do not fit the number of values on the lines", line=rows[-1].number)

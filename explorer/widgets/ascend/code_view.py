@@ -55,7 +55,7 @@ class CodeView(Stack):
             frame = ascend.sweep(dumps, chip, mode or "scalar", patterns=patterns)
             code = [(dump.address, dump.data) for dump in dumps]
         else:
-            frame = ascend.classify(source, chip, mode, patterns, order=order)
+            frame = ascend.classify(dumps or source, chip, mode, patterns)
         self.listing.show(frame, chip, patterns, code)
         self._looked_like_code, self.contiguous.value = looks_like_code, contiguous
         self._format, self.order.value = format, order
