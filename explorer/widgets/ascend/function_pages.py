@@ -86,5 +86,6 @@ class MixPage(parts.Stack):
             mix = mix.iloc[:, : _MOST_SERIES - 1].assign(rest=mix.iloc[:, _MOST_SERIES - 1 :].sum(axis=1))
         shown = mix.loc[mix.sum(axis=1).nlargest(_MOST_BARS).index]
         series = {str(column): shown[column].tolist() for column in shown}
-        self._bars.show([function_link(name, self._go_to) for name in shown.index], series)
+        labels = [function_link(name, self._go_to) for name in shown.index]
+        self._bars.show(labels, series, grey="unnamed" if self._by.value == "name" else "other")
         self._note.value = f"The {len(shown)} largest of {len(mix):,} functions." * (len(mix) > len(shown))

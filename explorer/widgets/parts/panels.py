@@ -102,9 +102,10 @@ class Bars(Part):
         self.unit = unit
         self.show([], {})
 
-    def show(self, labels: Sequence[Content], series: Mapping[str, Sequence[int]]) -> None:
-        """A bar per label; each series has an amount for each."""
+    def show(self, labels: Sequence[Content], series: Mapping[str, Sequence[int]], grey: str = "") -> None:
+        """A bar per label; each series has an amount for each. The one called `grey` takes no colour."""
         self.labels, self.series = labels, series
+        self._styles = {name: "grey" if name == grey else hue(number) for number, name in enumerate(series)}
 
     def state(self) -> State:
         stacks = [list(map(int, amounts)) for amounts in zip(*self.series.values(), strict=True)]
@@ -114,11 +115,11 @@ class Bars(Part):
                 "label": self.encode(label, 200),
                 "total": f"{sum(amounts):,} {self.unit}".strip(),
                 "segments": [
-                    [round(100 * amount / longest, 2), f"{name}: {amount:,}"]
+                    [round(100 * amount / longest, 2), f"{name}: {amount:,}", self._styles[name]]
                     for name, amount in zip(self.series, amounts, strict=True)
                 ],
             }
             for label, amounts in zip(self.labels, stacks, strict=True)
         ]
-        legend = [Piece(name, f"badge {hue(number)}") for number, name in enumerate(self.series)]
+        legend = [Piece(name, f"badge {style}") for name, style in self._styles.items()]
         return {"label": self.label, "bars": bars, "legend": self.encode(legend if len(legend) > 1 else [])}

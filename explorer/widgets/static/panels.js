@@ -95,7 +95,7 @@ export class BarsView extends View {
 
   update() {
     const { bars, legend } = this.state;
-    const segment = ([share, title], at) => el("span", `hue${at % 6}`, { title, style: `width: ${share}%` });
+    const segment = ([share, title, tint]) => el("span", tint, { title, style: `width: ${share}%` });
     const bar = ({ label, total, segments }) => [
       el("div", "name", { title: plain(label) }, ...this.rich(label)),
       el("div", "track", { role: "img", "aria-label": segments.map(([, title]) => title).join(", ") }, ...segments.map(segment)),
