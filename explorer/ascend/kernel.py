@@ -163,7 +163,7 @@ class Kernel:
         """Where each core of an AI Core error report stopped. See `ascend.locate`."""
         from explorer.ascend.locating import locate
 
-        return locate([self], report, entry)
+        return locate(self, report, entry)
 
     def _row_of(self, function: str) -> int:
         if function not in self._names:

@@ -1,15 +1,17 @@
 """From an error report to the function, the instructions and the source line."""
 
-import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explorer.ascend.chips import CHIPS
+from explorer.ascend.entries import Entry, can_reach, entries_of, likeliest, named, start_and_distance
 from explorer.ascend.kernel import Kernel
 from explorer.ascend.reports import CoreReport, read_report
+from explorer.core import progress
 from explorer.core.columns import optional_integers
 from explorer.core.errors import ExplorerError
 
@@ -17,104 +19,107 @@ APPROXIMATE = "The reported address is approximate: the faulting instruction may
 
 _AROUND = 8
 _NAMES_LISTED = 12
-_HALVES = {"aivec": "_mix_aiv", "aicore": "_mix_aic"}
-_ADDRESSES = 1 << 64
-_LOW_FIVE_DIGITS = 1 << 20
+_MOST_CANDIDATES = 64
 _MTE_PC_BITS = 1 << 18
-_INTEGERS = ("core", "error_code", "pc_start", "current", "address", "offset", "mte_address", "line")
+_INTEGERS = (
+    "core",
+    "error_code",
+    "pc_start",
+    "current",
+    "address",
+    "offset",
+    "mte_address",
+    "line",
+    "candidates",
+)
 _COLUMNS = (
     *("core", "core_type", "kernel", "entry", "address", "function", "offset", "name", "file", "line"),
-    *("inline_chain", "error_code", "error", "pc_start", "current", "mte_address", "note", "instructions"),
+    *(
+        "inline_chain",
+        "error_code",
+        "error",
+        "pc_start",
+        "current",
+        "mte_address",
+        "candidates",
+        "note",
+        "instructions",
+    ),
 )
 
 
-class _Entry(NamedTuple):
-    kernel: Kernel
-    name: str
-    address: int
-
-
-def locate(kernels: Sequence[Kernel], report: str, entry: str | None = None) -> pd.DataFrame:
+def locate(kernels: Kernel | Sequence[Kernel], report: str, entry: str | None = None) -> pd.DataFrame:
     """A row per core of an AI Core error report.
 
-    The report's `fault kernel_name` picks the entry function among `kernels`, unless `entry` names it.
+    The report's `fault kernel_name` picks the entry function among `kernels`, unless `entry` names it. Where
+    several could have run, the core has a row for each, the likeliest first, and `candidates` counts them.
     `instructions` holds the rows around the address, and `inline_chain` the frames, innermost first.
     """
-    cores = read_report(report)
-    sound = (kernel for kernel in kernels if not kernel.is_damaged)
-    entries = [_Entry(kernel, *each) for kernel in sound for each in kernel.entries.items()]
-    wanted = {(entry or core.kernel_name, core.core_type) for core in cores}
-    chosen = {key: _choose_entry(entries, *key) for key in wanted}
-    if not any(chosen.values()):
-        cause = f"the report is about {cores[0].kernel_name or 'an unnamed kernel'}"
+    cores, entries = read_report(report), entries_of([kernels] if isinstance(kernels, Kernel) else kernels)
+    # The cores of a report mostly ran one entry and stopped in a few places.
+    choose = cache(lambda names, core_type: named(entries, names, core_type))
+    surroundings = cache(_surroundings)
+    rows = []
+    for core in progress.track(cores, "Reading the report", len(cores)):
+        possible = choose((entry,) if entry else core.kernel_names, core.core_type)
+        candidates = likeliest(possible, core)
+        if len(candidates) > _MOST_CANDIDATES:
+            raise ExplorerError(
+                "the report does not say which entry ran, and the address counts from it; include the line "
+                f"with 'fault kernel_name=', or choose with entry= among {_listed(candidates)}"
+            )
+        for candidate in candidates:
+            row = _placed(core, candidate, _doubt(len(candidates), len(possible)))
+            row |= surroundings(candidate.kernel, row["address"]) if "address" in row else {}
+            rows.append(_as_reported(core) | row | {"candidates": len(candidates)})
+        if not candidates:
+            note = f"This core ran {' '.join(core.kernel_names[:1])}, which is not in this file."
+            rows.append(_as_reported(core) | {"candidates": 0, "note": note})
+    if not any(row["candidates"] for row in rows):
+        cause = f"the report is about {next(iter(cores[0].kernel_names), 'an unnamed kernel')}"
         cause = f"there is no entry called {entry!r}" if entry else cause
         raise ExplorerError(f"{cause}; the entries here, which entry= can name, are {_listed(entries)}")
-    rows = [_row(core, chosen[entry or core.kernel_name, core.core_type]) for core in cores]
     frame = pd.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in _COLUMNS})
     frame.insert(len(frame.columns) - 2, "approximate", True)
     return frame
 
 
-def _choose_entry(entries: list[_Entry], name: str | None, core_type: str | None) -> _Entry | None:
-    if name is not None:
-        whole = _without_half(name)
-        exact = [each for each in entries if _without_half(each.name) == whole]
-        # A report may leave out the tiling key that ends an entry's name, or give the file's name.
-        keyed = re.compile(rf"{re.escape(whole)}_\d+(?:_mix_ai[cv])?")
-        entries = exact or [
-            each for each in entries if keyed.fullmatch(each.name) or each.kernel.name == whole
-        ]
-        if core_type is None:
-            entries = [each for each in entries if each.name == name] or entries
-    if core_type is not None:
-        half = _HALVES[core_type]
-        entries = [e for e in entries if e.name.endswith(half) or e.name == _without_half(e.name)] or entries
-    if len({(each.kernel.data, each.address) for each in entries}) > 1:
-        raise ExplorerError(
-            "the report does not say which entry ran, and the address counts from it; include the line with "
-            f"'fault kernel_name=', or choose with entry= among {_listed(entries)}"
-        )
-    return entries[0] if entries else None
-
-
-def _without_half(name: str) -> str:
-    return re.sub(r"_mix_ai[cv]$", "", name)
-
-
-def _listed(entries: list[_Entry]) -> str:
+def _listed(entries: list[Entry]) -> str:
     more = f" and {len(entries) - _NAMES_LISTED} more" if len(entries) > _NAMES_LISTED else ""
     return ", ".join(each.name for each in entries[:_NAMES_LISTED]) + more or "none, since it has no symbols"
 
 
-def _row(core: CoreReport, entry: _Entry | None) -> dict[str, Any]:
-    start = min(core.starts, key=lambda each: _distance(each, core.current) % _ADDRESSES)
+def _doubt(candidates: int, possible: int) -> list[str]:
+    if candidates > 1:
+        return [
+            f"The report does not say which entry ran, and this is one of {candidates} candidates: "
+            "include the line with 'fault kernel_name=', or choose the entry."
+        ]
+    return [f"The entry is inferred: it alone of {possible} fits the addresses."] if possible > 1 else []
+
+
+def _as_reported(core: CoreReport) -> dict[str, Any]:
     row = {"core": core.core, "core_type": core.core_type, "error_code": core.error_code}
-    row |= {"error": core.explanation, "pc_start": start, "current": core.current}
-    if entry is None:
-        return row | {"note": f"This core ran {core.kernel_name}, which is not in this file."}
-    kernel, notes = entry.kernel, [APPROXIMATE]
-    row |= {"kernel": kernel.name, "entry": entry.name}
-    distance = _distance(start, core.current)
+    return row | {"error": core.explanation, "pc_start": start_and_distance(core)[0], "current": core.current}
+
+
+def _placed(core: CoreReport, entry: Entry, doubt: list[str]) -> dict[str, Any]:
+    start, distance = start_and_distance(core)
+    kernel, address, notes = entry.kernel, entry.address + distance, [*doubt, APPROXIMATE]
+    row: dict[str, Any] = {"kernel": kernel.name, "entry": entry.name}
     if distance != core.current - start:
         notes.append("pc start has extra high bits, which were ignored.")
     if len(set(core.starts)) > 1:
         notes.append("Two tasks were running; the pc start nearest below the address was used.")
-    address = entry.address + distance
-    function = kernel.function_at(address)
-    if function is None:
-        cause = (
-            f"current is {distance:#x} from pc start, which is in no function: is this the build that ran?"
-        )
-        return row | {"note": " ".join([cause, *notes])}
-    if core.mte_info and "MTE" in (core.explanation or "") and kernel.chip in ("910B", "310P"):
-        row["mte_address"] = _mte_address(core, address)
-    return row | _surroundings(kernel, function, address) | {"note": " ".join(notes)}
-
-
-def _distance(start: int, current: int) -> int:
-    """Older runtimes put extra high bits in `start`, which shows when the low halves alone are close."""
-    low = (current - start) % (1 << 32)
-    return low if current >> 32 and low < _LOW_FIVE_DIGITS else current - start
+    is_placed = kernel.function_at(address) is not None
+    if not can_reach(entry, distance):
+        where = "another entry" if is_placed else "no function"
+        notes.insert(0, f"current is {distance:#x} from pc start, in {where}: is this the build that ran?")
+    if is_placed:
+        row["address"] = address
+        if core.mte_info and "MTE" in (core.explanation or "") and kernel.chip in ("910B", "310P"):
+            row["mte_address"] = _mte_address(core, address)
+    return row | {"note": " ".join(notes)}
 
 
 def _mte_address(core: CoreReport, address: int) -> int | None:
@@ -125,10 +130,11 @@ def _mte_address(core: CoreReport, address: int) -> int | None:
     return estimate if estimate >= 0 else None
 
 
-def _surroundings(kernel: Kernel, function: str, address: int) -> dict[str, Any]:
+def _surroundings(kernel: Kernel, address: int) -> dict[str, Any]:
+    function = kernel.function_at(address)
     first = int(kernel.functions["address"][kernel.functions["name"] == function].iloc[0])
     frames = kernel.source_frames(address)
-    found = {"address": address, "function": function, "offset": address - first, "inline_chain": frames}
+    found = {"function": function, "offset": address - first, "inline_chain": frames}
     if frames:
         found |= {"file": frames[0].file, "line": frames[0].line}
     if kernel.chip in CHIPS:

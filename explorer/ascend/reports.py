@@ -15,7 +15,11 @@ _CURRENT = re.compile(r"\bcurrent(?:\s+pc)?" + _NUMBER, re.IGNORECASE)
 _ERROR_CODE = re.compile(r"error\s+code" + _NUMBER, re.IGNORECASE)
 _MTE_INFO = re.compile(r"mte\s+error\s+info" + _NUMBER, re.IGNORECASE)
 _EXPLANATION = re.compile(r"errorStr:\s*(.{0,300}?)\s*(?:fixp_error|\[FUNC:|$)", re.MULTILINE)
-_KERNEL_NAME = re.compile(r"fault\s+kernel_name\s*=\s*([\w.$]*\w)", re.IGNORECASE)
+_KERNEL_NAME = re.compile(
+    r"fault\s+kernel_name\s*=\s*([^\s,]*)(?:,\s*(?:fault\s+kernel\s+info\s+ext|func_name)\s*=\s*([^\s,]*))?",
+    re.IGNORECASE,
+)
+_SYMBOL = re.compile(r"[\w.$/-]*\w")
 _WORDING_BEFORE_CORE = 120
 
 
@@ -30,7 +34,8 @@ class CoreReport(NamedTuple):
     """Two when the core was running two tasks."""
     current: int
     mte_info: int | None
-    kernel_name: str | None
+    kernel_names: tuple[str, ...]
+    """In a compiled graph the first is a node's, and the function's follows."""
 
 
 def is_report(text: str) -> bool:
@@ -49,16 +54,16 @@ def read_report(text: str) -> list[CoreReport]:
     text = re.sub(r"\r\n?", "\n", text)
     anchors = [match.start() for match in _CORE.finditer(text)]
     anchors = anchors or [match.start() for match in re.finditer(r"(?im)^.*\bcurrent\b", text)]
-    names = [match for match in _KERNEL_NAME.finditer(text) if match[1].lower() not in ("none", "null")]
-    name_places = [match.start() for match in names]
+    named = {match.start(): names for match in _KERNEL_NAME.finditer(text) if (names := _names(match))}
+    name_places = list(named)
     cores = []
     line, previous = 1, 0
     for start, end in zip(anchors, [*anchors[1:], len(text)], strict=False):
         line += text.count("\n", previous, start)
         before = text[max(previous, start - _WORDING_BEFORE_CORE) : start]
         # The name follows the lines of all the cores that ran the kernel.
-        name = names[min(bisect(name_places, start), len(names) - 1)][1] if names else None
-        if core := _read_core(line, before, text[start:end], name):
+        names = named[name_places[min(bisect(name_places, start), len(named) - 1)]] if named else ()
+        if core := _read_core(line, before, text[start:end], names):
             cores.append(core)
         previous = start
     if not cores:
@@ -66,7 +71,12 @@ def read_report(text: str) -> list[CoreReport]:
     return cores
 
 
-def _read_core(line: int, before: str, text: str, kernel_name: str | None) -> CoreReport | None:
+def _names(match: re.Match[str]) -> tuple[str, ...]:
+    symbols = (_SYMBOL.match(text) for text in match.groups(""))
+    return tuple(symbol[0] for symbol in symbols if symbol and symbol[0].lower() not in ("none", "null"))
+
+
+def _read_core(line: int, before: str, text: str, kernel_names: tuple[str, ...]) -> CoreReport | None:
     starts, current = [_integer(digits) for digits in _START.findall(text)[:2]], _field(_CURRENT, text)
     if not starts and current is None and not _ERROR_CODE.search(text):
         return None
@@ -85,7 +95,7 @@ def _read_core(line: int, before: str, text: str, kernel_name: str | None) -> Co
         (starts[0], *filter(None, starts[1:])),
         current,
         _field(_MTE_INFO, text),
-        kernel_name,
+        kernel_names,
     )
 
 

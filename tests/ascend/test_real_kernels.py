@@ -84,6 +84,21 @@ def test_every_sweep_ends_with_its_function_and_every_target_is_an_instruction(n
         assert rows["target"][always_known].notna().all()
 
 
+def test_a_report_without_a_name_finds_its_entry_among_many():
+    for path in sorted(package("mx-driving").rglob("*.o"))[::8]:
+        with path.open("rb") as stream:
+            symbols = list(ELFFile(stream).get_section_by_name(".symtab").iter_symbols())
+        entry = max(
+            (s for s in symbols if s["st_info"]["type"] == "STT_FUNC" and s.name.startswith(path.stem)),
+            key=lambda symbol: symbol["st_value"],
+        )
+        start = 0x12C0C2E05000 + entry["st_value"]
+        unit = "aicore" if entry.name.endswith("_aic") else "aivec"
+        report = f"there is an {unit} error, core id is 3, pc start: {start:#x}, current: {start + 8:#x}"
+        found = ascend.load(path)[0].locate(report)
+        assert cells(found, "function", "address")[0] == (entry.name, entry["st_value"] + 8)
+
+
 def test_functions_are_the_frames_that_pyelftools_reads():
     for path in sorted(package("mx-driving-a5").rglob("*.o"))[::4]:
         with path.open("rb") as stream:

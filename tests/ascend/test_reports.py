@@ -30,6 +30,8 @@ def report(wording="an aivec error exception", pcs=PCS, core=5, name=None):
         report("an fftsplus aicore error exception"),
         report("an exception of aivec error", name="scale_0"),
         report("an fftsplus aivector error exception", name="scale"),
+        report(name="00_7_Default/Scale-op3, fault kernel info ext=scale_0"),
+        report(name="scale_0, fault kernel info ext=none"),
         report().replace("0x800000", "8388608"),
         report(name="scale_0").upper().replace("SCALE", "scale"),
         report().replace(" ", "\r\n  "),
@@ -70,6 +72,34 @@ def test_the_core_type_and_the_name_choose_the_entry():
     assert kernel.locate(report(), entry="add_1")["address"].tolist() == [0x330]
 
 
+def test_every_entry_that_could_have_run_gets_a_row():
+    found = ascend.load(MIXED)[0].locate(report())
+    assert cells(found, "core", "entry", "address", "candidates") == [
+        (5, "add_0_mix_aiv", 0x130, 2),
+        (5, "add_1_mix_aiv", 0x330, 2),
+    ]
+    assert found["note"].str.contains("one of 2 candidates").all()
+    many = elf(BODY * 65, [(f"add_{key}", 0x100 * key, 0x100) for key in range(65)], chip="910B")
+    with pytest.raises(ExplorerError, match=r"does not say which entry.*add_0, add_1"):
+        ascend.load(many)[0].locate(report())
+
+
+def test_the_addresses_rule_entries_out():
+    found = ascend.load(MIXED)[0].locate(report(pcs="pc start: 0x12c0a0007300, current: 0x12c0a0007330"))
+    assert cells(found, "entry", "address", "candidates") == [("add_1_mix_aiv", 0x330, 1)]
+    assert "inferred" in found["note"][0]
+    (kernel,) = ascend.load(elf(code(END) + BODY, [("short_0", 0, 4), ("long_1", 4, 0x100)], chip="910B"))
+    assert cells(kernel.locate(report()), "entry", "address") == [("long_1", 0x34)]
+    assert "in another entry" in kernel.locate(report(name="short_0"))["note"][0]
+
+
+def test_a_helper_below_the_entry_with_high_bits_in_pc_start():
+    symbols = [("helper", 0, 4), ("scale_0", 4, 0x100)]
+    (kernel,) = ascend.load(elf(code(RET, jump(-1, 0x40400000)) + BODY[4:], symbols, chip="910B"))
+    found = kernel.locate(report(pcs="pc start: 0x80012c0a0000004, current: 0x12c0a0000000"))
+    assert cells(found, "function", "address") == [("helper", 0)]
+
+
 def test_the_name_chooses_among_the_kernels_of_a_library():
     kernels = ascend.load(b"host" + MIXED + SINGLE)
     assert cells(ascend.locate(kernels, report(name="scale_0")), "kernel", "address") == [("scale_0", 0x70)]
@@ -78,7 +108,6 @@ def test_the_name_chooses_among_the_kernels_of_a_library():
 @pytest.mark.parametrize(
     ("text", "entry", "message"),
     [
-        (report(), None, "does not say which entry.*add_0_mix_aiv, add_1_mix_aiv"),
         (report(name="another_0"), None, "is about another_0"),
         (report(), "nothing", "no entry called 'nothing'"),
         ("PC = 0x000012c0a000001c", None, "lacks 'pc start:'"),

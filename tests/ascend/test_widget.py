@@ -121,7 +121,8 @@ def test_a_report_leads_to_its_kernel():
     screen.type("textarea", report(name="scale_0"))
     assert column(screen, "function", "Cores") == ["scale_0"] and "approximate" in screen.text
     screen.type("Error report", report())
-    assert "does not say which entry" in screen.error
+    assert column(screen, "entry", "Cores") == ["scale_0", "add_0_mix_aiv", "add_1_mix_aiv"]
+    assert "one of 3 candidates" in screen.text
     screen.choose("Entry", "scale_0")
     screen.follow("0x70")
     assert (screen.explorer.kernel.name, screen.explorer.selection["address"]) == ("scale_0", 0x70)

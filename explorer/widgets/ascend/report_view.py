@@ -37,9 +37,7 @@ class ReportView(Stack):
             placeholder="Paste the report's lines for each core, and the one with fault kernel_name=",
         )
         self.entry = Choice("Entry", [], lambda _: self.locate(self.text.value))
-        columns = [Column("core"), Column("core_type"), Column("address", hex_text), Column("line")]
-        columns.append(Column("function", name_piece))
-        self.cores = Table("Cores", columns, on_select=self._describe, height=4, plain=True)
+        self.cores = Table("Cores", on_select=self._describe, height=4, plain=True)
         self._note = Text(style="warning")
         self._facts = Facts()
         self._source = SourceView()
@@ -62,7 +60,12 @@ class ReportView(Stack):
 
     def locate(self, report: str) -> None:
         if report.strip():
-            self.cores.show(ascend.locate(self._kernels, report, self.entry.value))
+            cores = ascend.locate(self._kernels, report, self.entry.value)
+            columns = [Column("core"), Column("core_type"), Column("address", hex_text)]
+            columns += [Column("line")] if cores["line"].notna().any() else []
+            in_doubt = (cores["candidates"] > 1).any()
+            self.cores.columns = [*columns, Column("entry" if in_doubt else "function", name_piece)]
+            self.cores.show(cores)
             self.cores.select(0)
         self.text.value = report
         self._result.visible = bool(report.strip())

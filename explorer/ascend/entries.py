@@ -1,0 +1,78 @@
+"""Which entry function a core of an error report was running, and where in the file it stopped."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from explorer.ascend.kernel import Kernel
+from explorer.ascend.reports import CoreReport
+
+_HALVES = {"aivec": "_mix_aiv", "aicore": "_mix_aic"}
+_PAGE = 1 << 12
+_DEVICE_ADDRESSES = 1 << 48
+_LOW_HALF = 1 << 32
+_LOW_FIVE_DIGITS = 1 << 20
+
+
+class Entry(NamedTuple):
+    kernel: Kernel
+    name: str
+    address: int
+
+
+def entries_of(kernels: Sequence[Kernel]) -> list[Entry]:
+    """A kernel that a library holds twice counts once."""
+    sound = {kernel.data: kernel for kernel in reversed(kernels) if not kernel.is_damaged}
+    return [Entry(kernel, *each) for kernel in reversed(sound.values()) for each in kernel.entries.items()]
+
+
+def named(entries: list[Entry], names: Sequence[str], core_type: str | None) -> list[Entry]:
+    """Those that go by the first of `names` that any does, and suit the core. No names rule out none."""
+    if names:
+        entries = next(filter(None, (_called(entries, name, core_type) for name in names)), [])
+    if core_type is None:
+        return entries
+    half = _HALVES[core_type]
+    return [e for e in entries if e.name.endswith(half) or e.name == _without_half(e.name)] or entries
+
+
+def likeliest(entries: list[Entry], core: CoreReport) -> list[Entry]:
+    """Those that the core's addresses leave open, the likeliest first."""
+    start, distance = start_and_distance(core)
+    entries = [entry for entry in entries if can_reach(entry, distance)] or entries
+    # Kernels are loaded at page boundaries. So is anything loaded alone, so a round start rules nothing out.
+    aligned = [entry for entry in entries if (start - entry.address) % _PAGE == 0]
+    if aligned and start % _PAGE:
+        return aligned
+    return sorted(entries, key=lambda entry: entry not in aligned)
+
+
+def can_reach(entry: Entry, distance: int) -> bool:
+    """An entry runs its own code and shared helpers, never another entry's."""
+    function = entry.kernel.function_at(entry.address + distance)
+    return function is not None and entry.kernel.entries.get(function, entry.address) == entry.address
+
+
+def start_and_distance(core: CoreReport) -> tuple[int, int]:
+    """Of the core's tasks, the one that starts nearest below `current`."""
+    distances = {start: _distance(start, core.current) for start in core.starts}
+    return min(distances.items(), key=lambda pair: pair[1] % _DEVICE_ADDRESSES)
+
+
+def _distance(start: int, current: int) -> int:
+    """Older runtimes put extra high bits in `start`, which shows when the low halves alone are close."""
+    low = (current - start + _LOW_HALF // 2) % _LOW_HALF - _LOW_HALF // 2
+    return low if current >= _LOW_HALF and abs(low) < _LOW_FIVE_DIGITS else current - start
+
+
+def _called(entries: list[Entry], name: str, core_type: str | None) -> list[Entry]:
+    whole = _without_half(name)
+    found = [each for each in entries if _without_half(each.name) == whole]
+    # A report may leave out the tiling key that ends an entry's name, or give the file's name.
+    keyed = re.compile(rf"{re.escape(whole)}_\d+(?:_mix_ai[cv])?")
+    found = found or [each for each in entries if keyed.fullmatch(each.name) or each.kernel.name == whole]
+    return [each for each in found if each.name == name and core_type is None] or found
+
+
+def _without_half(name: str) -> str:
+    return re.sub(r"_mix_ai[cv]$", "", name)
