@@ -1,15 +1,16 @@
 """The names of many types at once. Each unit has its own copies, so those that read alike are named once."""
 
-import re
-
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from explorer.core import progress
 from explorer.dwarf.analysis import shape_records as sr
 from explorer.dwarf.index import Index, as_ids
-from explorer.dwarf.qualified import qualified_names
-from explorer.dwarf.type_names import UNKNOWN, VOID, TypeNames
+from explorer.dwarf.qualified import KEYWORDS, qualified_names
+from explorer.dwarf.tags import tag_code
+from explorer.dwarf.type_names import C_LANGUAGES, UNKNOWN, VOID, TypeNames
 
 _NUMBERS = (
     "count",
@@ -20,10 +21,16 @@ _NUMBERS = (
     "reference",
     "rvalue_reference",
 )
-_INTEGER = re.compile(
-    r"\b(?:unsigned|signed|long|short|__int128)(?: (?:unsigned|signed|long|short|int|char|__int128)\b)*\b"
+# From gcc's spellings and C's to clang's and C++'s, and then without spaces.
+_NEUTRAL = (
+    (r"\b(long long|long|short|__int128) unsigned\b", r"unsigned \1"),
+    (r"\b(long|short) int\b", r"\1"),
+    (r"\b_Bool\b", "bool"),
+    (r"\(void\)", "()"),
+    (r"\b(\d+)[UL]+\b", r"\1"),
+    (r"\b(?:struct|class|union|enum) ", ""),
 )
-_NOISE = re.compile(r"\b(?:struct|class|union|enum) |(?<=\()void(?=\))|(?<=\d)[UL]+\b| ")
+_NAMING_TAGS = [*KEYWORDS, tag_code("typedef"), tag_code("base_type")]
 _FEW = 200
 _DEEPEST = 24
 
@@ -37,29 +44,32 @@ def types_of(index: Index, ids: np.ndarray) -> np.ndarray:
 def type_names(index: Index, types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
     """Missing for `VOID` and `UNKNOWN`."""
     rows, distinct = pd.factorize(as_ids(type_ids))
-    if len(distinct) > _FEW:
-        languages = pd.factorize(np.array(index.languages, object))[0]
-        alike, keys = pd.factorize(_spellings(index, languages, distinct, 0))
-        rows, examples = alike[rows], np.empty(len(keys), np.int64)
-        examples[alike] = distinct
-        distinct = examples
-    listed = progress.track(distinct.tolist(), "Naming types", len(distinct))
-    return pd.array([None if one in (VOID, UNKNOWN) else types.type_name(one) for one in listed], "str").take(
-        rows
-    )
+    if len(distinct) <= _FEW:
+        return _one_by_one(types, distinct).take(rows)
+    languages, listed = pd.factorize(np.array(index.languages, object))
+    alike, keys = pd.factorize(_spellings(index, languages, distinct, 0))
+    examples = np.empty(len(keys), np.int64)
+    examples[alike] = distinct
+    # Outside C, which adds a keyword, a type with a name is spelled as just that.
+    is_plain = np.isin(index.tags_of(examples), _NAMING_TAGS)
+    is_plain &= ~np.isin(listed, list(C_LANGUAGES))[languages[index.unit[examples.clip(0)]]]
+    names = pd.Series(qualified_names(index, np.where(is_plain, examples, -1)))
+    rest = np.flatnonzero(names.isna())
+    return names.fillna(pd.Series(_one_by_one(types, examples[rest]), rest)).array.take(alike[rows])
+
+
+def _one_by_one(types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    listed = progress.track(type_ids.tolist(), "Naming types", len(type_ids))
+    return pd.array([None if one in (VOID, UNKNOWN) else types.type_name(one) for one in listed], "str")
 
 
 def neutral(names: pd.api.extensions.ExtensionArray) -> pd.api.extensions.ExtensionArray:
     """Type names without what differs between C and C++, or between gcc and clang."""
-
-    def integer(match: re.Match[str]) -> str:
-        return "".join(sorted(match[0].removesuffix(" int").split()))
-
     codes, distinct = pd.factorize(names)
-    plain = [
-        _NOISE.sub("", _INTEGER.sub(integer, name)).replace("_Bool", "bool") for name in distinct.tolist()
-    ]
-    return pd.array(plain, "str").take(codes, allow_fill=True)
+    texts = pa.array(distinct, pa.large_string())
+    for pattern, replacement in _NEUTRAL:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return pd.array(pc.replace_substring(texts, " ", ""), "str").take(codes, allow_fill=True)
 
 
 def mixed(*columns: np.ndarray) -> np.ndarray:
@@ -94,7 +104,7 @@ def _spellings(index: Index, languages: np.ndarray, entries: np.ndarray, depth: 
         own[detailed] = mixed(own[detailed], column.kind, column.value)
 
     # A name ends the spelling, except where C++ treats it as a hint.
-    is_whole = is_named & ((roles == sr.ALIAS) | (roles == sr.SCALAR) | (roles == sr.STRUCT))
+    is_whole = is_named & np.isin(tags, _NAMING_TAGS)
     typed = np.flatnonzero(~is_whole & (roles != sr.RANGE))
     owned = np.flatnonzero(roles == sr.MEMBER_POINTER)
     parents, children = index.children_of(ids[has_parts])

@@ -40,7 +40,7 @@ class LayoutsPage(Page):
             example="holes > 1 and byte_size > 64",
             code="info.structs()",
         )
-        self._typed = Input("Open", self._open_typed, placeholder="a type, typedef or id", width=24)
+        self._typed = Input("Type", self._open_typed, placeholder="a name, typedef or id", width=24)
         self._structs.tools.parts = [*self._structs.tools.parts, self._typed]
         self._choices = Text(style="note")
         self.view = LayoutView(self.link, self.show)

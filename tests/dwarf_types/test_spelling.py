@@ -1,0 +1,24 @@
+import pytest
+
+from explorer import dwarf
+from tests.dwarf_types.building import load_cpp
+from tests.support import needs
+
+TEMPLATES = "#include <functional>\n#include <map>\n#include <string>\n"
+TEMPLATES += "static std::map<std::string, std::function<int(long)>> m; void *NAME() { return &m[{}]; }"
+
+
+def assert_named_alike(info):
+    typed = info.table(None, ["type", "type_name"]).dropna(subset="type").drop_duplicates("type")
+    typed = typed.sample(min(len(typed), 5000), random_state=0)
+    assert len(typed) > 1000
+    assert typed["type_name"].tolist() == [info.type_name(entry) for entry in typed["type"]]
+
+
+@pytest.mark.parametrize("flags", [[], ["-fdebug-types-section"]])
+def test_cpp_types_have_the_same_names_in_bulk_as_one_by_one(tmp_path, flags):
+    assert_named_alike(load_cpp(tmp_path, *(TEMPLATES.replace("NAME", name) for name in "ab"), flags=flags))
+
+
+def test_so_do_c_types():
+    assert_named_alike(dwarf.load(needs.system_file("/usr/bin/python3.11d", "python3.11-dbg")))
