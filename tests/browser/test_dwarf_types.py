@@ -13,7 +13,9 @@ def test_from_a_layout_to_its_users_and_its_next_revision(notebook):
         byte_map.get_by_role("button", name="price").click()
         expect(members.get_by_role("row", selected=True)).to_contain_text("price88double")
         # A field is as wide as its bytes, and a line of the map fits its pane.
-        widths = [byte_map.get_by_role("button", name=name).bounding_box()["width"] for name in ("price", "count")]
+        widths = [
+            byte_map.get_by_role("button", name=name).bounding_box()["width"] for name in ("price", "count")
+        ]
         assert abs(widths[0] - 2 * widths[1]) < 4
         assert byte_map.evaluate("map => map.scrollWidth <= map.clientWidth")
         members.press("ArrowDown")
@@ -32,7 +34,7 @@ def test_from_a_layout_to_its_users_and_its_next_revision(notebook):
         expect(output.get_by_role("group", name="The largest")).to_contain_text(".debug_info")
 
         output.get_by_role("tab", name="Compare").click()
-        output.get_by_role("button", name="Samples").last.click()
+        output.get_by_role("button", name="Samples").nth(1).click()
         output.get_by_text("The small program's next revision").click()
         expect(output.get_by_role("grid", name="Changes")).to_contain_text("64 → 48")
         expect(output.get_by_role("group", name="The newer layout")).to_contain_text("int supplier;")
@@ -45,7 +47,11 @@ def test_names_stay_text(notebook, tmp_path):
     cells = f"import explorer\nw = explorer.DwarfExplorer({str(program)!r})\nw", "w.info.layout(1)"
     with notebook(*cells) as nb:
         output = nb.run(0)
-        for tab, role, label in [("Layouts", "group", "Byte map"), ("Declaration", "group", "Declaration"), ("Globals", "grid", "Globals")]:
+        for tab, role, label in [
+            ("Layouts", "group", "Byte map"),
+            ("Declaration", "group", "Declaration"),
+            ("Globals", "grid", "Globals"),
+        ]:
             output.get_by_role("tab", name=tab).click()
             expect(output.get_by_role(role, name=label)).to_contain_text(HOSTILE)
             expect(output.locator("img")).to_have_count(0)

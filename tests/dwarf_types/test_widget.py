@@ -99,8 +99,10 @@ def test_the_chart_of_sizes_follows_the_table(screen):
     screen.tab("Sizes")
     for by in screen.state("By")["options"]:
         screen.choose("By", by)
-        assert plain(screen.state("The largest")["bars"][0]["label"]) == next(iter(screen.rows("Sizes")[0].values()))
-    screen.type("Filter", "store")
+        assert plain(screen.state("The largest")["bars"][0]["label"]) == next(
+            iter(screen.rows("Sizes")[0].values())
+        )
+    screen.type("Filter", 'type == "store"')
     assert [plain(bar["label"]) for bar in screen.state("The largest")["bars"]] == ["store"]
     screen.follow("store")
     assert chosen_in_tree(screen) == "store"
@@ -124,7 +126,15 @@ def test_a_rebuild_is_compared_with_the_file_as_it_was(tmp_path):
 
 @pytest.mark.parametrize(
     "name",
-    ["stripped", "clang-line-only", "obj/rust.o", "obj/libstatic.a", "cross/wasm32.wasm", "dwz/orphan-a", "split/packed-v5.dwp"],
+    [
+        "stripped",
+        "clang-line-only",
+        "obj/rust.o",
+        "obj/libstatic.a",
+        "cross/wasm32.wasm",
+        "dwz/orphan-a",
+        "split/packed-v5.dwp",
+    ],
 )
 def test_every_tab_opens_on_odd_files(screen, case, name):
     screen.explorer.compare(NEW)

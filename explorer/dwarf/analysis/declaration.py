@@ -35,7 +35,9 @@ def declaration_lines(
     texts = [_INDENT * min(line.depth + 1, _DEEPEST_INDENT) + line.text for line in lines]
     opening = _opening(catalogue, whole, heading)
     placed = [len(text) for text, line in zip(texts, lines, strict=True) if line.row]
-    width = max((length for length in [len(opening), *placed] if length <= _WIDEST_ALIGNED), default=_WIDEST_ALIGNED)
+    width = max(
+        (length for length in [len(opening), *placed] if length <= _WIDEST_ALIGNED), default=_WIDEST_ALIGNED
+    )
     digits = max(len(str(whole.bit_size // 8)) + 2, len("offset"))
 
     def commented(text: str, offset: str, size: str) -> str:
