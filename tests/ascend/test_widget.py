@@ -120,8 +120,8 @@ def test_a_report_leads_to_its_kernel():
     screen.click("Paste")
     screen.type("textarea", report(name="scale_0"))
     assert column(screen, "function", "Cores") == ["scale_0"] and "approximate" in screen.text
-    screen.type("Error report", report())
-    assert column(screen, "entry", "Cores") == ["scale_0", "add_0_mix_aiv", "add_1_mix_aiv"]
+    screen.type("Error report", report(pcs="pc start: 0x12c0a0000000, current: 0x12c0a0000030"))
+    assert column(screen, "entry", "Cores") == ["add_0_mix_aiv", "add_1_mix_aiv", "scale_0"]
     assert "one of 3 candidates" in screen.text
     screen.choose("Entry", "scale_0")
     screen.follow("0x70")
