@@ -130,7 +130,7 @@ class Image:
                 "name": names,
                 "byte_size": nullable(hubs.instance_size, hubs.instance_size == 0),
                 "map_index": indices,
-                "offsets": [offsets.get(index, []) for index in indices.tolist()],
+                "offsets": [list(offsets.get(index, ())) for index in indices.tolist()],
                 "monitor_offset": nullable(monitors, (monitors == 0) | (monitor_field is None)),
                 "kind": categorical(np.select(tests, range(len(tests)), len(tests)), _KINDS),
                 "instances": np.bincount(self.heap_objects.hub, minlength=len(names)),
@@ -228,12 +228,17 @@ class Image:
                 return self.hubs.row_at(position)
         half = word >> 32 if encoding.header_offset and word >> 32 else word
         label = int(self.hubs.rows(np.array([half & 0xFFFFFFFF]))[0])
-        if label < 0 or word >> 64:
+        if label < 0 or word >> 64 or (word >> 32 and self._headers_fill_a_long):
             raise ExplorerError(
                 f"the header {word:#x} names no class of this image: the object starts elsewhere, "
                 "has been moved or overwritten, or comes from another build"
             )
         return label
+
+    @cached_property
+    def _headers_fill_a_long(self) -> bool:
+        """In other builds a hash or a field lies beside the header, and says nothing about the class."""
+        return not self.heap.word(self.heap_objects.position + 4).any()
 
 
 def _map_frame(entries: list[TableEntry]) -> pd.DataFrame:

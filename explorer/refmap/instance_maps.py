@@ -9,6 +9,7 @@ from explorer.core.steps import Span, Step
 from explorer.refmap.records import Number, Record, Run, absurd_count, as_slot
 
 ALIGNMENT = 4
+RECORDS_PER_BYTE = 3 / 8
 _INTEGER = struct.Struct("<i")
 
 
@@ -54,7 +55,7 @@ def step_count(number: Number) -> int:
 def narrate(data: bytes, number: Number, part: int, state: Mapping[str, object]) -> Step:
     text = f"Read {_title(number.role, number.group)}: {number.value}."
     if number.value == 0 and number.role == "run count":
-        text += " This is the empty map: the object holds no references."
+        text += " This is the empty map."
     idle = number.value == 0 and number.role == "count"
     if idle:
         text += " GraalVM never writes an empty run."

@@ -14,7 +14,8 @@ def parse_offsets(text: str) -> list[int]:
 def _parse_offset(word: str) -> int:
     own, derives, base = word.removeprefix("c:").partition("@")
     derived_from = parse_integer(base, "a base slot") if derives else None
-    return Slot(parse_integer(own, "an offset"), word.startswith("c:"), derived_from)
+    offset = parse_integer(own, "an offset")
+    return offset if own == word else Slot(offset, word.startswith("c:"), derived_from)
 
 
 def format_offsets(offsets: Iterable[int]) -> str:

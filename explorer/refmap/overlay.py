@@ -1,16 +1,16 @@
 """A map laid over the bytes of an object or a stack frame: what each of its slots holds."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from explorer.core.columns import categorical, nullable
-from explorer.core.dumps import Dump, parse_dumps
+from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError, whole_number
+from explorer.refmap import logs
 from explorer.refmap.anchors import CLASS, STRING
 from explorer.refmap.heap import OBJECT_ALIGNMENT
 from explorer.refmap.image import Image
@@ -26,8 +26,6 @@ STATUSES = (
     "valid",
     "not an object",
 )
-_HEAP_BASE = re.compile(r"heap\s+base\W+(?:0x)?([0-9a-f]{6,16})\b", re.IGNORECASE)
-_STACK_POINTER = re.compile(r"top\s+of\s+stack\s*\(sp=(?:0x)?([0-9a-f]{6,16})\)", re.IGNORECASE)
 _LONGEST_TEXT = 200
 _FAR_AWAY = 1 << 40
 
@@ -85,7 +83,8 @@ def lay(
 
     The object starts at `address`, or else at the first row. Without `name`, its header gives the class.
     """
-    found, address, heap_base = _locate(dump, address, heap_base)
+    found, address = _locate(dump, address)
+    heap_base = _heap_base(dump, heap_base)
     data = found.data[address - found.address :]
     if name is not None:
         label = image.class_id(name)
@@ -104,9 +103,8 @@ def lay_frame(
     image: Image, dump: bytes | str, index: int, *, sp: int | None = None, heap_base: int | None = None
 ) -> Overlay:
     """Lay the image's stack map `index` over the frame at `sp`; by default the log's, or the first row."""
-    if sp is None and isinstance(dump, str) and (stated := _STACK_POINTER.search(dump)):
-        sp = int(stated[1], 16)
-    found, sp, heap_base = _locate(dump, sp, heap_base)
+    found, sp = _locate(dump, logs.stack_pointer(dump) if sp is None else sp)
+    heap_base = _heap_base(dump, heap_base)
     walked = walk(image.stack_table, index, kind="stack", reference_size=image.reference_size, base=sp)
     slots = [as_slot(offset) for offset in walked.offsets]
     compressed = np.array([slot.compressed for slot in slots], bool)
@@ -153,25 +151,13 @@ def _each(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows, np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
 
 
-def _locate(dump: bytes | str, address: int | None, heap_base: int | None) -> tuple[Dump, int, int | None]:
-    """The stretch of rows that holds `address`, that address, and the heap base, which a log may state."""
-    address = None if address is None else whole_number(address, "the address")
-    heap_base = None if heap_base is None else whole_number(heap_base, "heap_base")
-    if not isinstance(dump, str):
-        return Dump(as_bytes(dump), address or 0, "bytes"), address or 0, heap_base
-    if heap_base is None and (stated := _HEAP_BASE.search(dump)):
-        heap_base = int(stated[1], 16)
-    stretches = parse_dumps(dump)
-    if not stretches[0].addressed:
-        return replace(stretches[0], address=address or 0), address or 0, heap_base
-    if address is None and len(stretches) == 1:
-        address = stretches[0].address
-    for stretch in stretches:
-        if address is not None and 0 <= address - stretch.address < len(stretch.data):
-            return stretch, address, heap_base
-    held = ", ".join(f"{one.address:#x} to {one.address + len(one.data):#x}" for one in stretches[:6])
-    wanted = "give the address to start at" if address is None else f"{address:#x} is not among them"
-    raise ExplorerError(f"the rows cover {held}; {wanted}")
+def _locate(dump: bytes | str, address: int | None) -> tuple[Dump, int]:
+    found = logs.stretches(dump) if isinstance(dump, str) else [Dump(as_bytes(dump), 0, "bytes")]
+    return logs.starting_at(found, None if address is None else whole_number(address, "the address"))
+
+
+def _heap_base(dump: bytes | str, given: int | None) -> int | None:
+    return logs.heap_base(dump) if given is None else whole_number(given, "heap_base")
 
 
 def _reading(dump: bytes | str, found: Dump) -> str:

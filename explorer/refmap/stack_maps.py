@@ -8,9 +8,10 @@ from itertools import pairwise
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.limits import MAP_SLOTS
 from explorer.core.steps import Span, Step
-from explorer.refmap.records import POINTER_SIZE, Number, Record, Run, Slot, absurd_count, as_slot
+from explorer.refmap.records import POINTER_SIZE, Number, Record, Run, Slot, absurd_count
 
 ALIGNMENT = 1
+RECORDS_PER_BYTE = 3 / 2
 
 # A byte of 192 or more is followed by another, and each byte weighs 64 times the one before.
 _CONTINUES = 192
@@ -142,8 +143,19 @@ def _width(slot: Slot, reference_size: int) -> int:
     return reference_size if slot.compressed else POINTER_SIZE
 
 
+def _marked(offsets: Sequence[int], reference_size: int) -> Iterator[Slot]:
+    """Plain offsets that lie too close together for pointers can only be compressed references."""
+    taken = set(offsets) if reference_size < POINTER_SIZE else set()
+    plain = {offset for offset in offsets if not isinstance(offset, Slot)}
+    for offset in offsets:
+        is_upper_half = offset % POINTER_SIZE != 0 and offset - reference_size in plain
+        is_crowded = offset + reference_size in taken or (bool(taken) and is_upper_half)
+        yield offset if isinstance(offset, Slot) else Slot(offset, is_crowded)
+
+
 def _distinct_slots(offsets: Sequence[int], reference_size: int) -> list[Slot]:
-    slots = list({(one, one.compressed, one.derived_from): one for one in map(as_slot, offsets)}.values())
+    marked = _marked(offsets, reference_size)
+    slots = list({(one, one.compressed, one.derived_from): one for one in marked}.values())
     for slot, following in pairwise(sorted(slots)):
         if slot + (width := _width(slot, reference_size)) > following:
             raise ExplorerError(f"the {width}-byte slot at {slot} overlaps the slot at {following}")

@@ -2,6 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from operator import eq
+from types import ModuleType
 from typing import overload
 
 from explorer.core.steps import Span, Step
@@ -17,10 +19,18 @@ class Trail(Sequence[Step]):
         self.records: list[Record] = []
         self.stopped = False
         self._data, self._kind, self._base = data, kind, base
-        self._format = FORMATS[kind]
         self._steps_before = [0]
         self._visited_before: list[int] = []
         self._oddities: dict[int, str] = {}
+
+    @property
+    def _format(self) -> ModuleType:
+        return FORMATS[self._kind]
+
+    @property
+    def first_oddity(self) -> str:
+        """What is first amiss in a map that can be walked but that GraalVM would not have written."""
+        return next(iter(self._oddities.values()), "")
 
     def add(self, record: Record, visited: Sequence[int] = (), oddity: str = "") -> None:
         if oddity:
@@ -67,6 +77,9 @@ class Trail(Sequence[Step]):
     def __len__(self) -> int:
         return self._steps_before[-1]
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and all(map(eq, self, other))
+
     def __repr__(self) -> str:
         return f"<{len(self):,} steps>"
 
@@ -85,10 +98,10 @@ class Trail(Sequence[Step]):
         offset = record.offsets[part]
         text = f"Visit the {self._slot_name(record)} at offset {offset}, address {self._base + offset:#x}."
         oddity = self._oddities.get(at, "") if part == 0 else ""
-        stop = " The visitor stops the walk." if self.stopped and step == len(self) - 1 else ""
+        stop = "The visitor stops the walk." if self.stopped and step == len(self) - 1 else ""
         state |= {"slot": offset, "address": self._base + offset}
         span = Span(record.start, record.end, "run")
-        return Step("visit slot", span, text + oddity + stop, state, warning=bool(oddity))
+        return Step("visit slot", span, " ".join(filter(None, [text, oddity, stop])), state, bool(oddity))
 
     def _slot_name(self, run: Run) -> str:
         if self._kind == "instance":

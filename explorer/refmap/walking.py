@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from explorer.core.dumps import parse_dump
+from explorer.core import progress
+from explorer.core.dumps import Dump, parse_dump
 from explorer.core.errors import DecodeError, ExplorerError, one_of, whole_number
 from explorer.core.limits import MAP_SLOTS
 from explorer.refmap.records import REFERENCE_SIZES, Run, Slot, absurd_count
@@ -33,7 +34,7 @@ class Walk:
 
 
 def walk(
-    data: bytes | str,
+    data: bytes | str | Dump,
     index: int = 0,
     *,
     kind: str = "instance",
@@ -54,8 +55,10 @@ def walk(
     check_index(table, index, kind)
     trail = Trail(table, kind, base)
     guard = _Guard(reference_size, None if object_size is None else whole_number(object_size, "object_size"))
+    records = FORMATS[kind].read(table, index, reference_size)
+    most_records = math.ceil((len(table) - index) * FORMATS[kind].RECORDS_PER_BYTE)
     try:
-        for record in FORMATS[kind].read(table, index, reference_size):
+        for record in progress.track(records, "Walking the map", most_records):
             if type(record) is not Run:
                 trail.add(record)
                 continue
@@ -106,9 +109,9 @@ class _Guard:
                 fault = f"the run from offset {offsets.start} overlaps the earlier slot at {min(clash)}"
                 return offsets[:0], "", fault
             if run.derived_from is None and offsets.start < self._last_ordinary:
-                oddity = " GraalVM writes runs in ascending order, but this one goes back."
+                oddity = f"GraalVM writes runs in ascending order, but the one at {offsets.start} goes back."
         if offsets.start % width:
-            oddity += f" The offset is not a multiple of {width}: is the reference size right?"
+            oddity = f"Offset {offsets.start} is not a multiple of {width}: is the reference size right?"
         if self._object_size is not None and offsets.stop > self._object_size:
             inside = offsets[: max((self._object_size - offsets.start) // width, 0)]
             fault = f"the slot at {offsets[len(inside)]} is beyond the object's {self._object_size} bytes"
@@ -123,7 +126,7 @@ class _Guard:
 def encode(offsets: Iterable[int], *, kind: str = "instance", reference_size: int = 8) -> bytes:
     """The map that GraalVM writes for these byte offsets, given in any order.
 
-    In a stack map a plain int is a full pointer; a `Slot` can be compressed or derived.
+    In a stack map a plain int is a full pointer if there is room for one; a `Slot` states its own kind.
     """
     one_of("kind", kind, FORMATS)
     reference_size = int(one_of("reference_size", reference_size, REFERENCE_SIZES))
@@ -141,7 +144,9 @@ def encode(offsets: Iterable[int], *, kind: str = "instance", reference_size: in
 
 def as_bytes(data: Any) -> bytes:
     if isinstance(data, str):
-        return parse_dump(data).data
+        data = parse_dump(data)
+    if isinstance(data, Dump):
+        return data.data
     try:
         return data if isinstance(data, bytes) else memoryview(data).tobytes()
     except TypeError:

@@ -1,3 +1,4 @@
+import pickle
 import struct
 
 import numpy as np
@@ -5,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from explorer import DecodeError, ExplorerError, LimitError, refmap
+from explorer import DecodeError, ExplorerError, LimitError, parse_dump, refmap
+from explorer.core import progress
 
 NODE = bytes.fromhex("02000000 08000000 03000000 28000000 01000000")
 
@@ -148,3 +150,19 @@ def test_the_limit_on_slots():
 def test_bad_arguments(call):
     with pytest.raises(ExplorerError):
         call()
+
+
+def test_a_walk_is_a_plain_value():
+    walk = refmap.walk(parse_dump(NODE.hex()))
+    assert pickle.loads(pickle.dumps(walk)).steps == refmap.walk(NODE).steps
+    assert walk.steps != refmap.walk(NODE, base=8).steps
+    with pytest.raises(DecodeError) as caught:
+        refmap.walk(NODE[:12])
+    assert caught.value.steps == walk.steps[:6]
+
+
+def test_a_walk_reports_its_progress():
+    fractions = []
+    with progress.reported_to(lambda message, fraction: fractions.append(fraction)):
+        refmap.walk(refmap.encode(range(0, 1600, 16)))
+    assert 0 < fractions[0] < 0.01 < 0.99 < fractions[-1] <= 1

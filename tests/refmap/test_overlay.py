@@ -146,3 +146,33 @@ def test_maps_list_the_classes_that_share_them(image):
 def test_mistakes_are_explained(image, call, message):
     with pytest.raises(ExplorerError, match=message):
         call(image)
+
+
+ROWS = "\n".join(LOG.splitlines()[3:5]) + "\n"
+NOISE = [
+    "12:00:01.123 [main] DEBUG start\n1: first thing\n",
+    "  8 (32 bytes): pinnedTLAB = (bytes)\n    00007fb1c0000b18: 0000000000000000 0000000000000000\n",
+    "  0 (8 bytes): jniFunctions = (bytes)\n    0x00000211435422c0: 0x0000021145866010\n",
+    '(gdb) x/i $pc\n=> 0x55d0c7e41f10 <add+16>:\tmov    (%rax),%eax\n(gdb) x/s 0x1234\n0x1234:\t"tea"\n',
+    "  0x000055d0c7e41f00: 0x48 0x8b 0x4\n",
+    "(gdb) x/gx $rax\n0x7f3a64001a40:\t0x0001014000201780\n(gdb) bt\n",
+]
+
+
+@pytest.mark.parametrize("rows", [ROWS, ROWS.replace("0x", "")])
+@pytest.mark.parametrize("noise", NOISE)
+@pytest.mark.parametrize("prefix", ["", "2024-03-01T12:00:01.1234567Z ", "Mar 01 12:00:01 shop[12]: "])
+def test_rows_are_found_among_other_output(image, rows, noise, prefix):
+    log = "".join(prefix + line for line in (noise + rows + noise).splitlines(keepends=True))
+    slots = refmap.lay(image, log, address=ORDER_ADDRESS).slots
+    assert slots["value"].tolist() == [0x10140, 0x1014E, 0x4800360, 0]
+
+
+def test_a_row_may_have_a_remark(image):
+    assert refmap.lay(image, ROWS.replace("\n", "  <- this one\n", 1)).walk.base == ORDER_ADDRESS
+
+
+@pytest.mark.parametrize("digits", range(1, 16))
+def test_a_cut_row_gives_no_bytes(image, digits):
+    cut = ROWS[: ROWS.rindex(": 0x") + len(": 0x") + digits]
+    assert len(refmap.lay(image, cut).data) == 16

@@ -5,7 +5,7 @@ from functools import cache
 
 import pytest
 
-from explorer import refmap
+from explorer import ExplorerError, refmap
 from tests.support import needs
 
 WHEELS = {
@@ -110,3 +110,10 @@ def test_a_reference_equal_to_1_is_misaligned():
     rows += "0x7f0000001010: 0xffffffffffffff00 0x000000000041c298"
     statuses = refmap.lay(load("nodusdb"), rows).slots["status"].tolist()
     assert statuses == ["misaligned", "outside the image heap", "valid", "not in the dump"]
+
+
+def test_the_upper_half_of_a_header_counts_unless_it_holds_a_hash():
+    assert load("nodusdb").class_of(0x65D442) == "java.util.HashMap$Node"
+    assert load("h2gis").class_of(0x2C2AC6C1_07F76200) == "java.util.HashMap$Node"
+    with pytest.raises(ExplorerError, match="names no class"):
+        load("nodusdb").class_of(0xDEADBEEF_0065D442)

@@ -106,3 +106,17 @@ def test_damage(text, index, cause):
 def test_frames_that_have_no_map(slots, cause):
     with pytest.raises(ExplorerError, match=cause):
         refmap.encode(slots, kind="stack")
+
+
+def test_plain_offsets_too_close_for_pointers_are_compressed():
+    assert refmap.encode([16, 24, 40, 44], kind="stack", reference_size=4).hex() == "200410030000"
+    assert refmap.encode([20, 24, 32], kind="stack", reference_size=4).hex() == "280100040000"
+    with pytest.raises(ExplorerError, match="overlaps"):
+        refmap.encode([Slot(8), 12], kind="stack", reference_size=4)
+
+
+@given(st.sets(st.integers(-40, 200)), st.sampled_from([4, 8]))
+def test_any_plain_offsets_round_trip(cells, size):
+    offsets = sorted(cell * size for cell in cells)
+    data = refmap.encode(offsets, kind="stack", reference_size=size)
+    assert refmap.walk(data, kind="stack", reference_size=size).offsets == offsets
