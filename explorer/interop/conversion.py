@@ -31,7 +31,8 @@ def reinterpret(bits: int, load: str, how: str, *, exact: bool = True) -> Conver
 
 
 def convert(value: Any, declared: str | None, load: str) -> Converted:
-    if type(value) is int and 1 << 63 <= value < 1 << 64:
+    is_integral = declared in INTEGERS or (declared is None and load not in FLOATS)
+    if is_integral and type(value) is int and 1 << 63 <= value < 1 << 64:
         # The other languages' longs are signed; this is the usual way to write a negative one's bits.
         value -= 1 << 64
     if declared is None:

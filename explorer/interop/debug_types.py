@@ -17,7 +17,7 @@ _TRANSPARENT = {
     tag_code(name) for name in ("typedef", "template_alias", "const_type", "volatile_type", "atomic_type")
 }
 _POINTERS = {tag_code("pointer_type"), tag_code("reference_type")}
-_BASE, _ARRAY = tag_code("base_type"), tag_code("array_type")
+_BASE, _ARRAY, _CLASS = tag_code("base_type"), tag_code("array_type"), tag_code("class_type")
 _ATE_ADDRESS, _ATE_BOOLEAN, _ATE_FLOAT = 1, 2, 4
 _ATE_INTEGERS = (5, 6, 7, 8)
 _INTEGERS = {1: "i1", 8: "i8", 16: "i16", 32: "i32", 64: "i64"}
@@ -137,5 +137,6 @@ def _convert_struct(info: DebugInfo, entry: int, name: str) -> Conversion:
         bit_field = (
             (int(part["bit_offset"]) % 8, int(part["bit_size"])) if part["flags"] & sr.BIT_FIELD else None
         )
-        converted.append(Member(title, (yield declared), start, size, bit_field))
+        inherited = bool(part["kind"] == members.BASE and info.index.tag[entry] == _CLASS)
+        converted.append(Member(title, (yield declared), start, size, bit_field, inherited))
     return Struct(name, tuple(converted), byte_size)

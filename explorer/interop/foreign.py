@@ -1,23 +1,40 @@
 """Python values in the role of another language's objects."""
 
 import numbers
-import reprlib
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from explorer.core.reader import sign_extend
 from explorer.interop.errors import ForeignReadError
 
-_BRIEF = reprlib.Repr()
-_BRIEF.maxlevel, _BRIEF.maxdict, _BRIEF.maxlist, _BRIEF.maxother = 1, 3, 4, 40
+_MOST_ITEMS = 3
+_LONGEST_TEXT = 40
 
 
 def brief(value: Any) -> str:
-    if isinstance(value, int) and value.bit_length() > 128:
+    """A value in a few words, at a cost that does not grow with it."""
+    if isinstance(value, str | bytes | bytearray):
+        return repr(value[:_LONGEST_TEXT]) + "…" * (len(value) > _LONGEST_TEXT)
+    if isinstance(value, Mapping):
+        items, brackets = (f"{_item(name)}: {_item(value[name])}" for name in value), "{}"
+    elif has_elements(value):
+        items, brackets = (_item(plain(element)) for element in value), "[]"
+    elif isinstance(value, int) and value.bit_length() > 128:
         return f"an integer of {value.bit_length():,} bits"
-    return _BRIEF.repr(value)
+    elif value is None or isinstance(value, numbers.Number):
+        return repr(value)
+    else:
+        return f"<{type(value).__name__}>"
+    listed = ", ".join(islice(items, _MOST_ITEMS)) + ", …" * (len(value) > _MOST_ITEMS)
+    return brackets[0] + listed + brackets[1]
+
+
+def _item(value: Any) -> str:
+    return "{…}" if isinstance(value, Mapping) else "[…]" if has_elements(value) else brief(value)
 
 
 def plain(value: Any) -> Any:
@@ -28,11 +45,9 @@ def plain(value: Any) -> Any:
 
 
 def has_elements(value: Any) -> bool:
-    return (
-        value.ndim > 0
-        if isinstance(value, np.ndarray)
-        else isinstance(value, Sequence) and not isinstance(value, str)
-    )
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence | pd.Series) and not isinstance(value, str)
 
 
 def read_element(holder: Any, index: int, *, last: bool) -> Any:
@@ -46,7 +61,7 @@ def read_element(holder: Any, index: int, *, last: bool) -> Any:
         why = "; a negative offset counts as a huge one" if index >> 48 else ""
         cause = f"there is no element {index} in an array of length {len(holder)}{why}"
         raise ForeignReadError(cause, f"Invalid array index {shown}")
-    return plain(holder[index])
+    return plain(holder.iloc[index] if isinstance(holder, pd.Series) else holder[index])
 
 
 def read_member(holder: Any, name: str, *, last: bool) -> Any:
@@ -54,22 +69,23 @@ def read_member(holder: Any, name: str, *, last: bool) -> Any:
     if last:
         # On the last read Sulong has the two messages the wrong way round.
         missing, unreadable = unreadable, missing
-    if isinstance(holder, Mapping):
-        if name in holder:
-            return plain(holder[name])
-    elif isinstance(holder, np.void):
-        if name in (holder.dtype.names or ()):
-            return plain(holder[name])
-    elif not _has_attributes(holder):
+    if not _has_members(holder):
         raise ForeignReadError(f"member {name} is needed, but {brief(holder)} has no members", unreadable)
-    elif hasattr(holder, name):
-        return plain(getattr(holder, name))
-    is_base = name.startswith("super (")
-    hint = " (GraalVM 25.0 looks for the members of a class's base on the same object)" if is_base else ""
-    raise ForeignReadError(f"{brief(holder)} has no member {name}{hint}", missing)
+    if not has_member(holder, name):
+        hint = "; Sulong steps through a base only if the derived type is a class" * name.startswith(
+            "super ("
+        )
+        raise ForeignReadError(f"{brief(holder)} has no member {name}{hint}", missing)
+    return plain(holder[name] if isinstance(holder, Mapping | np.void | pd.Series) else getattr(holder, name))
 
 
-def _has_attributes(value: Any) -> bool:
+def has_member(holder: Any, name: str) -> bool:
+    if isinstance(holder, np.void):
+        return name in (holder.dtype.names or ())
+    return name in holder if isinstance(holder, Mapping | pd.Series) else hasattr(holder, name)
+
+
+def _has_members(value: Any) -> bool:
     if has_elements(value):
-        return hasattr(value, "_fields")
+        return isinstance(value, pd.Series) or hasattr(value, "_fields")
     return value is not None and not isinstance(value, str | numbers.Number)

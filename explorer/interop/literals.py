@@ -91,11 +91,24 @@ def example(type: Array | Struct | None) -> Any:
         if depth > _DEEPEST or made > 2 * _PLENTY:
             return {} if isinstance(type, Struct) else []
         if isinstance(type, Struct):
-            return {member.name: make(member.type, depth + 1) for member in type.members}
+            found: dict[str, Any] = {}
+            for member in type.members:
+                value = make(member.type, depth + 1)
+                _merge(found, value if member.inherited and isinstance(value, dict) else {member.name: value})
+            return found
         length = min(type.length or _FLEXIBLE_LENGTH, _MOST_ELEMENTS)
         return [make(type.element, depth + 1) for row in range(length) if not row or made < _PLENTY]
 
     return [1, -2, 2.5, True] if type is None else make(type, 0)
+
+
+def _merge(members: dict[str, Any], more: dict[str, Any]) -> None:
+    """Unnamed structs and unions share one name, so one object stands for them all."""
+    for name, value in more.items():
+        if isinstance(members.get(name), dict) and isinstance(value, dict):
+            _merge(members[name], value)
+        else:
+            members[name] = value
 
 
 def _example_value(kind: str | None, number: int) -> Any:

@@ -10,7 +10,7 @@ from explorer.core.steps import Span, Step
 from explorer.interop import surprises
 from explorer.interop.conversion import MANAGED_POINTER, NATIVE_ADDRESS, Converted, convert, reinterpret
 from explorer.interop.errors import ForeignReadError
-from explorer.interop.foreign import brief, read_element, read_member
+from explorer.interop.foreign import brief, has_member, read_element, read_member
 from explorer.interop.types import Array, Member, Struct, Type, Untyped, Value
 
 LOADS = tuple(BYTE_SIZES)
@@ -105,7 +105,7 @@ class _Access:
                 key = self._choose_element(type.element_size, f"In {type.name}")
                 type = type.element
             if isinstance(type, Array | Struct):
-                self.holder = self._fetch(key, last=False)
+                self._descend(key)
         if isinstance(type, Untyped):
             raise ForeignReadError(f"{self.path} is of type {type.name}, which Sulong leaves without a type")
         return self._read_last(key, type)
@@ -138,6 +138,13 @@ class _Access:
         self._step("choose member", f"{text}, at {member.offset}.")
         return member
 
+    def _descend(self, key: Member | int) -> None:
+        if isinstance(key, Member) and key.inherited and not has_member(self.holder, key.name):
+            self.path = self.path.removesuffix(f".{key.name}")
+            self._step("enter base", "GraalVM 25.0 reads the members of a class's base from the same object.")
+        else:
+            self.holder = self._fetch(key, last=False)
+
     def _choose_element(self, size: int, opening: str) -> int:
         dividend = self.rest & _UNSIGNED
         index, rest = divmod(dividend, size)
@@ -156,7 +163,8 @@ class _Access:
             action, value = "read member", read_member(self.holder, key.name, last=last)
         else:
             action, value = "read element", read_element(self.holder, key, last=last)
-        self._step(action, f"Read {self.path} from the foreign object: {brief(value)}.", read=brief(value))
+        shown = brief(value)
+        self._step(action, f"Read {self.path} from the foreign object: {shown}.", read=shown)
         return value
 
     def _join_bytes(self, first: int) -> Read:
@@ -187,7 +195,8 @@ class _Access:
     def _finish(self, action: str, converted: Converted, pointee: str | None = None) -> Read:
         value, result, bits, exact, how = converted
         done = Read(value, self.path, self.steps, self.warnings, result, bits, exact, pointee, self.request)
-        self._step(action, f"{how}. The result is {done.text}.", result=done.text)
+        text = done.text
+        self._step(action, f"{how}. The result is {text}.", result=text)
         return done
 
     def _warn(self, warnings: Iterable[str]) -> None:

@@ -31,7 +31,7 @@ def extent(value: Any, type: Array | Struct | None, load: str) -> int:
 def outcomes(
     value: Any, type: Array | Struct | None, load: str, offsets: Iterable[int] | None = None
 ) -> pd.DataFrame:
-    """A row for each offset; by default, for every byte of the object."""
+    """A row for each offset, which is also its label; by default, for every byte of the object."""
     offsets = range(extent(value, type, load)) if offsets is None else list(offsets)
     rows: list[tuple[Any, ...]] = []
     for offset in progress.track(offsets, "Reading at every offset", len(offsets)):
@@ -43,5 +43,5 @@ def outcomes(
             outcome = "warning" if done.warnings else "ok"
             rows.append((offset, outcome, done.path, done.text, "; ".join(done.warnings) or None, None))
     texts = dict.fromkeys(["path", "result", "note", "sulong_text"], "str")
-    frame = pd.DataFrame(rows, columns=["offset", "outcome", *texts])
+    frame = pd.DataFrame(rows, index=offsets, columns=["offset", "outcome", *texts])
     return frame.astype({"offset": "int64", "outcome": pd.CategoricalDtype(OUTCOMES), **texts})

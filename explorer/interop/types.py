@@ -55,6 +55,8 @@ class Member:
     byte_size: int
     bit_field: tuple[int, int] | None = None
     """Its first bit within the byte at `offset`, and its width."""
+    inherited: bool = False
+    """The base of a `class`, whose members Sulong looks for on the same object."""
 
     def holds(self, offset: int) -> bool:
         """A member with no size, such as a flexible array, holds every offset from its own on."""

@@ -33,3 +33,16 @@ def test_a_value_stays_text_and_is_never_run(notebook):
         output.get_by_label("Foreign object").fill("[open('ran', 'w')]")
         expect(output).to_contain_text("is not a literal")
         assert not (nb.folder / "ran").exists()
+
+
+def test_a_read_by_keyboard_alone(notebook):
+    with notebook("import explorer\nexplorer.ForeignReadExplorer()") as nb:
+        output, keys = nb.run(0), nb.page.keyboard
+        output.get_by_label("File", exact=True).focus()
+        nb.tab_to(output.get_by_role("combobox", name="Load"))
+        keys.press("ArrowUp")
+        expect(output).to_contain_text(".raw[4] gives 3597")
+        expect(output).not_to_contain_text("Zero fill:")
+        nb.tab_to(output.get_by_role("grid", name="Outcomes"))
+        keys.press("Home")
+        expect(output).to_contain_text(".tag gives 1")

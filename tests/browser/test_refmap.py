@@ -33,3 +33,27 @@ def test_from_a_class_of_an_image_to_the_text_of_a_string(notebook, tmp_path):
         output.get_by_text("java.lang.String", exact=True).click()
         expect(output).to_contain_text("previous object")
         expect(output.locator("img")).to_have_count(0)
+
+
+def test_an_image_by_keyboard_alone(notebook):
+    cell = "import explorer\nexplorer.RefMapExplorer(explorer.samples.path('refmap/shop.elf'))"
+    with notebook(cell) as nb:
+        output, keys = nb.run(0), nb.page.keyboard
+        output.get_by_label("File", exact=True).focus()
+        nb.tab_to(output.get_by_label("Filter"))
+        keys.type("Order")
+        expect(output).to_contain_text("1 of 16 rows")
+        nb.tab_to(output.get_by_role("grid", name="Classes"))
+        keys.press("Home")
+        nb.tab_to(output.get_by_text("1 object", exact=True))
+        keys.press("Enter")
+        nb.tab_to(output.get_by_role("button", name="Last"))
+        keys.press("Enter")
+        expect(output).to_contain_text("Visit the slot at offset 24")
+        nb.tab_to(output.get_by_role("grid", name="Slots"))
+        keys.press("Home")
+        expect(output).to_contain_text("Visit the slot at offset 4,")
+        keys.press("Enter")
+        expect(output).to_contain_text("Café Zürich")
+        keys.press("Home")
+        expect(output).to_contain_text("Visit the slot at offset 4,")

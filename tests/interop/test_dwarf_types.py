@@ -24,6 +24,7 @@ kinds k;
 CLASSES_CPP = """
 struct Base { int id; static int count; };
 struct Derived : Base { int &left; int &&right; char16_t unit; Derived(); };
+class Child : public Derived { public: int own; } child;
 Derived::Derived() : left(id), right(static_cast<int &&>(id)) {}
 """
 
@@ -112,8 +113,23 @@ def test_a_base_class_is_a_member(tmp_path, compiler):
     assert list(members(found["super (Base)"].type)) == ["id"]
     assert (found["left"].type.kind, type(found["right"].type).__name__) == ("pointer", "Untyped")
     assert read({"super (Base)": {"id": 7}}, derived, 0, "i32").value == 7
-    with pytest.raises(ForeignReadError, match=r"25\.0"):
+    with pytest.raises(ForeignReadError, match="only if the derived type is a class"):
         read({"id": 7}, derived, 0, "i32")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_the_base_of_a_class_is_stepped_through(tmp_path, compiler):
+    child = from_dwarf(build(tmp_path, compiler, "classes.cpp", CLASSES_CPP), "Child")
+    done = read({"left": "here"}, child, 8, "pointer")
+    assert (done.path, done.value) == (".left", "here")
+    assert read({"super (Derived)": {"left": "there"}}, child, 8, "pointer").value == "there"
+    assert read(interop.example(child), child, 0, "i32").path == ".super (Base).id"
+
+
+def test_an_example_has_the_members_of_every_unnamed_union(tmp_path):
+    source = "struct pair { union { int a; }; union { int b; }; } pair;"
+    pair = from_dwarf(build(tmp_path, "gcc", "pair.c", source), "pair")
+    assert interop.outcomes(interop.example(pair), pair, "i32", [0, 4])["outcome"].tolist() == ["ok", "ok"]
 
 
 def test_types_nest_deeper_than_pythons_stack(tmp_path):

@@ -6,6 +6,7 @@ from fractions import Fraction
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from explorer import ExplorerError, interop
@@ -288,3 +289,23 @@ def test_the_outcome_at_every_offset():
 def test_bad_arguments(call):
     with pytest.raises(ExplorerError):
         call()
+
+
+def test_a_large_integer_is_not_negative_where_a_float_is_meant():
+    assert interop.read([10**19], interop.array("double"), 0, "double").value == 1e19
+    assert interop.read([10**19], None, 0, "double").value == 1e19
+
+
+def test_a_series_has_elements_by_position_and_members_by_label():
+    series = pd.Series([1, 2], index=["y", "x"])
+    assert interop.read(series, interop.array("i8"), 0, "i16").value == 0x201
+    assert interop.read(series, interop.struct(x="i32"), 0, "i32").value == 2
+
+
+def test_a_step_shows_only_the_start_of_a_large_value():
+    class Unprintable(list):
+        def __repr__(self):
+            raise AssertionError("this would take long at every offset")
+
+    done = interop.read({"raw": Unprintable(range(9))}, interop.struct(raw=interop.array("i8")), 0, "i8")
+    assert done.steps[2].state["read"] == "[0, 1, 2, …]"

@@ -57,8 +57,10 @@ def test_a_struct_from_a_file():
     screen.select("Structs", 0)
     assert "Bit-field read unmasked" in screen.text
     assert "'level'" in screen.state("Foreign object")["value"]
+    screen.type("Foreign object", "{'rate': 440}")
+    screen.type("Offset", "1")
     screen.click("Reload")
-    assert screen.explorer.view.type.name == "struct sample"
+    assert screen.explorer.selection[["path", "result"]].tolist() == [".rate", "440 (0x1b8)"]
 
 
 def test_the_dwarf_explorer_opens_a_layout_in_one_click():
@@ -94,3 +96,13 @@ def test_a_vast_object_is_surveyed_a_part_at_a_time():
     screen.type("Offset", "-8")
     assert screen.explorer.selection is None
     assert "negative offset" in screen.text
+
+
+def test_copied_code_gives_the_frame():
+    names = {"interop": interop, "value": b"abcdef", "type": interop.array("i8")}
+    screen = Screen(ForeignReadExplorer(names["value"], names["type"]))
+    screen.type("Filter", "zero")
+    screen.menu("Export", "Copy as code")
+    frame = eval(screen.text.partition("Copied: ")[2].splitlines()[0], names)
+    assert frame.equals(screen.explorer.frame)
+    assert frame["offset"].tolist() == [3, 4, 5]

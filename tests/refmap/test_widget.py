@@ -1,8 +1,9 @@
 import weakref
 
+import numpy as np
 import pytest
 
-from explorer import ExplorerError, RefMapExplorer, refmap, samples
+from explorer import ExplorerError, RefMapExplorer, parse_dump, refmap, samples
 from explorer.samples.refmap.build_image import CRASHED_FRAME_MAP, STACK_POINTER, HeapWriter, Shape
 from tests.support.screen import Screen, plain
 
@@ -89,7 +90,9 @@ def test_every_kind_of_source(tmp_path):
     data = bytes.fromhex(NODE)
     (tmp_path / "raw").write_bytes(data)
     (tmp_path / "text").write_text(f"\ufeff{NODE}\r\n")
-    for source in (data, refmap.walk(data), [40, 8, 16, 24], tmp_path / "raw", str(tmp_path / "text")):
+    offsets = [40, 8, 16, 24]
+    values = (data, refmap.walk(data), parse_dump(NODE), offsets, np.array(offsets))
+    for source in (*values, tmp_path / "raw", str(tmp_path / "text")):
         assert RefMapExplorer(source).frame["offset"].tolist() == [8, 16, 24, 40]
     for source in (IMAGE, str(IMAGE), IMAGE.read_bytes(), refmap.load(IMAGE)):
         assert RefMapExplorer(source).selection["name"] == "java.util.HashMap$Node"
@@ -103,7 +106,7 @@ def test_from_a_class_to_an_object_and_along_its_references():
     screen = Screen(RefMapExplorer(IMAGE))
     screen.type("Filter", "Order")
     assert screen.rows("Classes") == [
-        {"name": "shop.Order", "byte_size": "32", "offsets": "4 8 12 24", "monitor": "24"}
+        {"name": "shop.Order", "byte_size": "32", "offsets": "4 8 12 24", "monitor_offset": "24"}
     ]
     screen.select("Classes", 0)
     screen.send("stepper", "go", 99)
@@ -159,9 +162,12 @@ def test_a_failed_open_keeps_the_view(tmp_path):
 def test_the_map_on_screen_is_that_of_the_open_tab():
     screen = Screen(RefMapExplorer(IMAGE))
     screen.tab("Stack maps")
-    assert "Stack map 0" in screen.text
+    assert "Stack map 2" in screen.text
     screen.tab("Classes")
     assert "java.util.HashMap$Node · 24 bytes" in screen.text
+    screen.tab("Crash dump")
+    assert "HashMap$Node" not in screen.text
+    assert screen.explorer.frame.empty
 
 
 def test_a_reload_keeps_the_class_and_the_log():
@@ -180,3 +186,31 @@ def test_images_opened_earlier_are_freed():
         images.append(weakref.ref(view.image))
         view.load(IMAGE)
     assert [image() for image in images[:4]] == [None] * 4
+
+
+def test_a_wrong_reference_size_is_pointed_out_before_any_step():
+    screen = Screen(RefMapExplorer("01000000 0c000000 01000000"))
+    assert "Offset 12 is not a multiple of 8" in screen.text
+    screen.choose("References", "4 bytes")
+    assert "not a multiple" not in screen.text
+
+
+@pytest.mark.parametrize("tab", ["Classes", "Maps", "Stack maps", "Objects"])
+def test_copied_code_gives_the_frame(tab):
+    screen = Screen(RefMapExplorer(IMAGE))
+    screen.tab(tab)
+    screen.type("Filter", "byte_size > 4")
+    screen.menu("Export", "Copy as code")
+    code = screen.text.partition("Copied: ")[2].splitlines()[0]
+    assert eval(code, {"image": screen.explorer.image}).equals(screen.explorer.frame)
+
+
+def test_a_reload_keeps_the_stack_map_that_was_laid():
+    screen = Screen(RefMapExplorer(IMAGE))
+    screen.tab("Crash dump")
+    screen.choose("Lay over it", "a stack map, by index")
+    screen.type("Stack map", str(CRASHED_FRAME_MAP))
+    screen.type("Log or gdb rows", LOG)
+    screen.click("Reload")
+    screen.tab("Crash dump")
+    assert screen.explorer.frame["status"].tolist() == ["valid", "valid", "misaligned"]

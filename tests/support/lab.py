@@ -144,6 +144,14 @@ class Notebook:
         self.page.wait_for_function(idle, timeout=PATIENCE_MS)
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
 
+    def tab_to(self, target, most=40):
+        """Press Tab until `target` has the focus."""
+        for _ in range(most):
+            self.page.keyboard.press("Tab")
+            if target.evaluate("element => element === document.activeElement"):
+                return
+        raise AssertionError(f"Tab does not reach {target}")
+
     def theme(self, name):
         """Switch to "Light" or "Dark"."""
         self.command("apputils:change-theme", theme=f"JupyterLab {name}")

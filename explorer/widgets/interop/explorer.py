@@ -106,7 +106,11 @@ class ForeignReadExplorer(Explorer):
 
     def _show_struct(self, info: DebugInfo, entry: int) -> None:
         type = interop.from_dwarf(info, entry)
-        self.show(interop.example(type), type)
+        # A struct that was only rebuilt keeps the user's place and object.
+        view = self.view
+        is_same = view.type is not None and view.type.name == type.name and info is not self.info
+        value = view.value if is_same and view.is_edited else interop.example(type)
+        self.show(value, type, view.offset if is_same else 0)
 
     @property
     def frame(self) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from explorer.core.scalars import parse_integer
 from explorer.core.steps import Step
 from explorer.interop import Array, ForeignReadError, Struct
 from explorer.interop.byte_layout import fields
+from explorer.interop.foreign import has_elements
 from explorer.interop.survey import extent
 from explorer.widgets.parts import (
     Bar,
@@ -47,10 +48,8 @@ class ReadView(Stack):
         self._surveyed = range(0)
         self.load = Choice("Load", interop.LOADS, lambda _: self._refresh(), "i32")
         self.offset_box = Input("Offset", self._type_offset, "0", live=True, width=8)
-        self.literal = TextArea(
-            "Foreign object",
-            self._edit,
-        )
+        self.is_edited = False
+        self.literal = TextArea("Foreign object", self._edit)
         self.result = Text()
         self.warnings = Stack()
         self.stepper = Stepper(self._light)
@@ -62,7 +61,6 @@ class ReadView(Stack):
             on_select=lambda row: self._read(row["offset"]),
             shortcuts={"No errors": 'outcome != "error"'},
             example="offset > 8",
-            code="outcomes",
         )
         self.window = Text(style="muted")
         legend = Text("Click under a byte to load there: ✓ works, ! has a warning, × fails.", "muted")
@@ -75,10 +73,11 @@ class ReadView(Stack):
         )
 
     def show(self, type: Array | Struct | None, value: Any, offset: int = 0, load: str | None = None) -> None:
+        self.is_edited &= value is self.value
         self.type, self.value, self.offset = type, value, offset
         self.load.value = load or self.load.value
-        text = interop.format_literal(value)
-        is_shown = len(text) <= _LONGEST_SHOWN
+        text = "" if has_elements(value) and len(value) > _LONGEST_SHOWN else interop.format_literal(value)
+        is_shown = 0 < len(text) <= _LONGEST_SHOWN
         self.literal.value = text if is_shown else ""
         self.literal.placeholder = _HINT if is_shown else "Too large to show; type another to replace it"
         self.literal.lines = min(max(self.literal.value.count("\n") + 1, 2), 6)
@@ -88,7 +87,7 @@ class ReadView(Stack):
         self.show(type, interop.example(type))
 
     def _edit(self, text: str) -> None:
-        self.value = interop.parse_literal(text)
+        self.value, self.is_edited = interop.parse_literal(text), True
         self._refresh()
 
     def _refresh(self) -> None:
@@ -104,7 +103,8 @@ class ReadView(Stack):
         if (wanted := range(start, min(start + _WINDOW, self._extent))) != self._surveyed:
             outcomes = interop.outcomes(self.value, self.type, self.load.value, wanted)
             self._outcomes = dict(zip(wanted, outcomes["outcome"].tolist(), strict=True))
-            self.table.show(outcomes.set_axis(wanted))
+            self.table.show(outcomes)
+            self.table.code = f"interop.outcomes(value, type, {self.load.value!r}, {wanted})"
             self._surveyed = wanted
             note = f"Offsets {start:,} to {wanted[-1]:,} of {self._extent:,}; go to a later one for the next."
             self.window.value = note if self._extent > _WINDOW else ""

@@ -5,11 +5,11 @@ from contextlib import suppress
 
 from explorer.core.errors import ExplorerError
 from explorer.core.scalars import parse_integer
-from explorer.refmap import Image, Overlay, lay, lay_frame, object_at
+from explorer.refmap import Image, Overlay, lay, lay_frame, logs, object_at
 from explorer.widgets.parts import Bar, Choice, Input, Piece, Stack, Text, TextArea
 
 _MAPS = {"header": "the class in its header", "class": "a class, by name", "frame": "a stack map, by index"}
-_HOW_TO = (
+HOW_TO = (
     "Paste the words of an object or of a stack frame. With no rows, an address and the heap base "
     "show that object of the image heap, as it was built."
 )
@@ -47,9 +47,10 @@ class DumpTab(Stack):
             field.error = ""
         address, heap_base = _address(self.address), _address(self.heap_base)
         if not self.rows.value.strip():
-            self.reading.value = _HOW_TO
+            self.reading.value = ""
             if address is not None and heap_base is not None:
-                self._laid(object_at(self._image, address, heap_base=heap_base))
+                self.overlay = object_at(self._image, address, heap_base=heap_base)
+                self._laid(self.overlay)
             return
         if self.source.value == "frame":
             index = parse_integer(self.index.value, "the stack map's index")
@@ -62,7 +63,7 @@ class DumpTab(Stack):
         self._laid(overlay)
 
     def take_input(self, earlier: "DumpTab") -> None:
-        for name in ("rows", "address", "heap_base"):
+        for name in ("rows", "address", "heap_base", "source", "class_name", "index"):
             getattr(self, name).value = getattr(earlier, name).value
         # The rows may not suit this image; changing a field then shows why.
         with suppress(ExplorerError):
@@ -71,9 +72,8 @@ class DumpTab(Stack):
     def _name_header(self, _: str) -> None:
         self.header_class.value = ""
         if (word := _address(self.header)) is not None:
-            self.header_class.value = Piece(
-                self._image.class_of(word, _address(self.heap_base)), "code strong"
-            )
+            heap_base = _address(self.heap_base) or logs.heap_base(self.rows.value)
+            self.header_class.value = Piece(self._image.class_of(word, heap_base), "code strong")
 
 
 def _address(field: Input) -> int | None:

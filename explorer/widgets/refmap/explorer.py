@@ -3,11 +3,13 @@
 import gc
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from explorer import refmap, samples
 from explorer.binary import container_format, foreign
 from explorer.core import files, limits
+from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError, one_of, whole_number
 from explorer.core.files import names_a_file
 from explorer.refmap import Image, Walk
@@ -27,7 +29,7 @@ _MAPS = {
 }
 _LOGGED_ORDER = 0x7F3A64001A40
 
-MapSource = files.Source | Image | Walk | list[int]
+MapSource = files.Source | Image | Walk | Dump | list[int]
 
 
 class RefMapExplorer(Explorer):
@@ -71,9 +73,11 @@ class RefMapExplorer(Explorer):
         if isinstance(source, Walk):
             self.map_page.configure(source.index, source.kind, source.reference_size, source.base)
             self._show_map(source.data)
-        elif isinstance(source, list | tuple | range):
+        elif isinstance(source, list | tuple | range | set | np.ndarray | pd.Series):
             map = self.map_page.view.map
             self._show_map(refmap.encode(source, kind=map.kind, reference_size=map.reference_size))
+        elif isinstance(source, Dump):
+            self._show_map(source.data)
         elif isinstance(source, Image):
             self._show_image(source)
         elif container_format(source) or foreign.describe(files.read_source(source, foreign.SNIFF_SIZE)):

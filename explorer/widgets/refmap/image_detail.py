@@ -5,9 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from explorer.core.steps import Span
 from explorer.refmap import Image, Overlay
+from explorer.refmap.records import POINTER_SIZE
 from explorer.widgets.parts import Bytes, Column, Content, Piece, Record, Stack, Table, Text, hex_text, hue
 from explorer.widgets.refmap.walk_view import Map, WalkView
 
@@ -32,19 +34,17 @@ class ImageDetail(Stack):
             "Slots", columns, on_select=self._choose_slot, height=6, empty="No references.", plain=True
         )
         self.bytes = Bytes("Object", self._choose_byte, height=4, styles=_SLOT_STYLES)
-        super().__init__(
-            self.heading,
-            view.fault,
-            view.stepper,
-            view.bytes,
-            view.grid,
-            self.slots,
-            self.bytes,
-            view.stop_bar,
-        )
+        self._contents = Stack(view.grid, self.slots, self.bytes, title="Slots")
+        self._walk = Stack(view.fault, view.stepper, view.bytes, self._contents, view.stop_bar)
+        super().__init__(self.heading, self._walk)
+
+    def show_hint(self, hint: str) -> None:
+        self.heading.value, self.overlay, self._walk.visible = Piece(hint, "muted"), None, False
+        self.slots.show(pd.DataFrame())
 
     def show_map(self, heading: Content, map: Map, overlay: Overlay | None = None) -> None:
-        self.heading.value, self.overlay = heading, overlay
+        self.heading.value, self.overlay, self._walk.visible = heading, overlay, True
+        self._contents.title = "Slots" if overlay is None else "Slots, and the bytes that hold them"
         self.view.grid.visible = overlay is None
         self.slots.visible = self.bytes.visible = overlay is not None
         if overlay is not None:
@@ -64,13 +64,13 @@ class ImageDetail(Stack):
         assert self.overlay is not None
         is_pointer = role in ("pointer", "derived")
         start = offset - self.overlay.data_offset
-        return Span(start, start + (8 if is_pointer else self._image.reference_size), role)
+        return Span(start, start + (POINTER_SIZE if is_pointer else self._image.reference_size), role)
 
     def _slots_between(self, start: int, stop: int) -> list[tuple[int, Span]]:
         assert self.overlay is not None
         slots = self.overlay.slots
         starts = slots["offset"].to_numpy() - self.overlay.data_offset
-        rows = np.flatnonzero((starts > start - 8) & (starts < stop))
+        rows = np.flatnonzero((starts > start - POINTER_SIZE) & (starts < stop))
         near = zip(rows.tolist(), slots["offset"].take(rows), slots["role"].take(rows), strict=True)
         return [(row, self._span(offset, role)) for row, offset, role in near]
 

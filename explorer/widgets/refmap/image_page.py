@@ -1,6 +1,7 @@
 """A native image: its classes, maps and objects, beside the map of the one chosen."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from explorer.core.filters import equals_clause
@@ -19,7 +20,7 @@ from explorer.widgets.parts import (
     hex_text,
     plural,
 )
-from explorer.widgets.refmap.dump_tab import DumpTab
+from explorer.widgets.refmap.dump_tab import HOW_TO, DumpTab
 from explorer.widgets.refmap.image_detail import ImageDetail
 from explorer.widgets.refmap.walk_view import Map
 
@@ -27,26 +28,24 @@ _FIRST_CLASS = "java.util.HashMap$Node"
 _LONGEST_TEXT = 300
 
 
-def _listed(offsets: Sequence[int], most: int = 40) -> str:
+def _listed(offsets: Sequence[int], most: int) -> str:
     return format_offsets(offsets[:most]) + " …" * (len(offsets) > most)
 
 
-_OFFSETS = Column("offsets", _listed, title="The slots in the map")
+def _offsets_column(most: int) -> Column:
+    return Column("offsets", partial(_listed, most=most), title="The slots in the map")
+
+
 _INDEX = Column("map_index", title="The map's byte offset in its table")
 _CLASS_COLUMNS = [
     Column("name"),
     Column("byte_size", title="Of an instance; arrays and abstract classes have none"),
-    Column("offsets", partial(_listed, most=4), title="The slots in the map"),
-    Column(
-        "monitor",
-        render=lambda row: str(row["monitor_offset"] or ""),
-        title="monitor_offset: the hidden slot that holds an instance's lock",
-        right=True,
-    ),
+    _offsets_column(4),
+    Column("monitor_offset", title="The hidden slot that holds an instance's lock"),
 ]
 _USERS = Column("classes", lambda names: ", ".join(names[:6]) + ", …" * (len(names) > 6))
-_MAP_COLUMNS = [_INDEX, _OFFSETS, Column("class_count"), _USERS]
-_STACK_COLUMNS = [_INDEX, Column("slots"), Column("compressed"), _OFFSETS]
+_MAP_COLUMNS = [_INDEX, _offsets_column(4), Column("class_count"), _USERS]
+_STACK_COLUMNS = [_INDEX, Column("slots"), Column("compressed"), _offsets_column(40)]
 _OBJECT_COLUMNS = [Column("position", hex_text), Column("class_name"), Column("byte_size")]
 
 
@@ -60,9 +59,9 @@ class ImagePage(Stack):
         self.detail = ImageDetail(image, self._follow)
         listings = {
             "Classes": (_CLASS_COLUMNS, self._show_class, "byte_size > 256"),
-            "Maps": (_MAP_COLUMNS, self._show_shared, "slots > 8"),
+            "Maps": (_MAP_COLUMNS, self._show_shared, "class_count > 100"),
             "Stack maps": (_STACK_COLUMNS, self._show_stack_map, "compressed > 0"),
-            "Objects": (_OBJECT_COLUMNS, self._show_object, "position == 0xb21808"),
+            "Objects": (_OBJECT_COLUMNS, self._show_object, "byte_size > 4096"),
         }
         self.tables = {
             title: Table(
@@ -73,6 +72,7 @@ class ImagePage(Stack):
         self.dump = DumpTab(image, self._show_overlay)
         self.tabs = Tabs({**self.tables, "Crash dump": self.dump}, self._open_tab)
         self.table = self.tables["Classes"]
+        self.table.rows.sorting = ("name", True)
         super().__init__(Text(_summary(image), "muted"), Split(self.tabs, self.detail, 0.54))
         wanted = earlier._class_name if earlier else _FIRST_CLASS
         if earlier:
@@ -82,14 +82,18 @@ class ImagePage(Stack):
     def _open_tab(self, title: str) -> None:
         """The map beside the tabs is always that of the open one."""
         if title in self.tables and self.tables[title].rows.source.empty:
-            frame = getattr(self.image, _frame_name(title))
-            self.tables[title].show(frame.sort_values("name") if title == "Classes" else frame)
+            self.tables[title].show(getattr(self.image, _frame_name(title)))
         self.table = self.tables.get(title, self.detail.slots)
-        if title not in self.tables:
-            if self.dump.overlay:
-                self._show_overlay(self.dump.overlay)
-        elif self.table.rows.count():
-            self.table.rows.pick(self.table.rows.position or 0)
+        if title in self.tables:
+            # The first map of a table is the empty one, which has nothing to step through.
+            first = int("maps" in _frame_name(title) and self.table.rows.count() > 1)
+            position = self.table.rows.position
+            if self.table.rows.count():
+                self.table.rows.pick(first if position is None else position)
+        elif self.dump.overlay:
+            self._show_overlay(self.dump.overlay)
+        else:
+            self.detail.show_hint(HOW_TO)
 
     def choose_class(self, name: str | int) -> None:
         label = self.image.class_id(name)
@@ -110,13 +114,18 @@ class ImagePage(Stack):
         image = self.image
         monitor = image.classes["monitor_offset"].fillna(0).iat[label]
         index, size = int(image.classes["map_index"].iat[label]), image.fixed_size(label)
-        return Map(image.table, index, "instance", image.reference_size, 0, size, int(monitor) or None)
+        return replace(self._instance_map(index), object_size=size, monitor=int(monitor) or None)
+
+    def _instance_map(self, index: int) -> Map:
+        return Map(self.image.table, index, "instance", self.image.reference_size)
 
     def _show_class(self, row: Record) -> None:
         size = plural(row["byte_size"], "byte") if row["byte_size"] else row["kind"]
         heading: list[Content] = [Piece(row["name"], "code strong"), f" · {size}"]
         if row["map_index"] >= 0:
             heading += [" · ", self._sharers(row["map_index"])]
+        if self.image.hubs.has_reference_elements[row.id]:
+            heading.append(" · its elements are walked by its length, not by the map")
         if row["instances"]:
             objects = partial(self._narrow, "Objects", "class_name", row["name"])
             heading += [" · ", Piece(plural(row["instances"], "object"), action=objects)]
@@ -131,7 +140,7 @@ class ImagePage(Stack):
         return Piece(f"map {index}, used by {plural(count, 'class', 'classes')}", action=action)
 
     def _show_shared(self, row: Record) -> None:
-        map = Map(self.image.table, row["map_index"], "instance", self.image.reference_size)
+        map = self._instance_map(row["map_index"])
         self.detail.show_map([Piece("Instance map", "strong"), " · ", self._sharers(row["map_index"])], map)
 
     def _stack_map(self, index: int) -> Map:

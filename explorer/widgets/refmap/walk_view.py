@@ -32,19 +32,21 @@ class Map:
 
     def walked(self, stop: int | None = None) -> tuple[Trail, DecodeError | None]:
         visitor = None if stop is None else lambda address: address != self.base + stop
-        options: dict[str, Any] = {
-            "kind": self.kind,
-            "reference_size": self.reference_size,
-            "base": self.base,
-        }
         try:
-            return walk(
-                self.data, self.index, visitor=visitor, object_size=self.object_size, **options
-            ).steps, None
+            done = walk(
+                self.data,
+                self.index,
+                kind=self.kind,
+                reference_size=self.reference_size,
+                base=self.base,
+                visitor=visitor,
+                object_size=self.object_size,
+            )
         except DecodeError as fault:
             if isinstance(fault.steps, Trail):
                 return fault.steps, fault
             return Trail(self.data, self.kind, self.base), fault
+        return done.steps, None
 
 
 class _ThenFault(Sequence[Step]):
@@ -73,7 +75,7 @@ class WalkView:
         self.grid = SlotGrid(self.go_to_slot)
         self.stop = Input("Stop at offset", self._set_stop, placeholder="none", live=True, width=6)
         self.outcome = Text(style="muted")
-        self.fault = Text(style="error")
+        self.fault = Text()
         self.stop_bar = Bar(self.stop, self.outcome)
         self._stop_offset: int | None = None
         self.map = Map(b"")
@@ -89,7 +91,8 @@ class WalkView:
             self.outcome.value = f"The visitor stops the walk after {slots}."
         else:
             self.outcome.value = f"{slots} before the fault." if fault else f"The walk completes: {slots}."
-        self.fault.value = f"Damaged map: {fault}." if fault else ""
+        self.fault.value = f"The walk fails: {fault}." if fault else self.whole.first_oddity
+        self.fault.style = "error" if fault else "warning"
         self.bytes.per_line = 8 if self._narrow or map.kind == "stack" else 16
         self.bytes.show(map.data, self.whole.spans)
         self.grid.plan(self.whole.offsets, map.kind, map.reference_size, map.object_size or 0, map.monitor)
