@@ -95,9 +95,5 @@ class Showcase(parts.Explorer):
         self.tree.focus()
 
     @property
-    def frame(self):
-        return self.table.frame
-
-    @property
-    def selection(self):
-        return self.table.selection
+    def main_table(self):
+        return self.table

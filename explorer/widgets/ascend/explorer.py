@@ -18,7 +18,7 @@ from explorer.core.errors import ExplorerError
 from explorer.widgets.ascend.code_view import CodeView
 from explorer.widgets.ascend.kernel_view import KernelView
 from explorer.widgets.ascend.log_view import LogView
-from explorer.widgets.parts import Bar, Choice, Explorer, Input, Source, Stack, redraws
+from explorer.widgets.parts import Bar, Choice, Explorer, Input, Source, Stack, Table, redraws
 
 _WORDS = """\
 4020000d 41600000  # a conditional jump, and END
@@ -83,12 +83,8 @@ class AscendExplorer(Explorer):
             self._redo()
 
     @property
-    def frame(self) -> pd.DataFrame:
-        return self.view.table.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self.view.table.selection
+    def main_table(self) -> Table:
+        return self.view.table
 
     @property
     def kernel(self) -> ascend.Kernel | None:

@@ -35,6 +35,7 @@ _HINT = "From gdb, lldb, a sanitizer, Valgrind or the kernel; or a list such as 
 
 class AddressesPage(Page):
     tab = "Addresses"
+    table: Table
 
     def build(self) -> None:
         self._pasted = TextArea("Backtrace, log or addresses", self._update, placeholder=_HINT, lines=3)
@@ -56,7 +57,7 @@ class AddressesPage(Page):
             Column("text", lambda text: Piece(text, "muted")),
         ]
         empty = "Paste a backtrace above, or follow “Variables” from a function in the tree."
-        self._frames = Table(
+        self.table = Table(
             "Frames", columns, on_select=self._choose, height=7, empty=empty, code="info.backtrace(text)"
         )
         variables = [
@@ -78,7 +79,7 @@ class AddressesPage(Page):
             0.55,
         )
         controls = Bar(self._bias, self._returns, self._module)
-        self.parts = [self._pasted, controls, self._summary, self._frames, self._detail]
+        self.parts = [self._pasted, controls, self._summary, self.table, self._detail]
 
     def fill(self, info: DebugInfo) -> None:
         self._module.placeholder = info.name
@@ -99,14 +100,6 @@ class AddressesPage(Page):
         self._pasted.value, self._bias.value, self._returns.value = text, bias, None
         self._update()
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._frames.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self._frames.selection
-
     def _show_entry(self, entry: int) -> None:
         ranges = self.host.info.ranges(entry)
         if ranges.empty:
@@ -122,13 +115,13 @@ class AddressesPage(Page):
         self._show(self.host.info.backtrace(self._pasted.value, bias, self._returns.value, module))
 
     def _show(self, frames: pd.DataFrame) -> None:
-        self._frames.show(frames)
+        self.table.show(frames)
         self._summary.value = self._summarise(frames) if self._pasted.value.strip() else ""
         self._detail.visible = False
         self._module.visible = bool(self._module.value or frames["note"].str.startswith(OTHER_FILE).any())
-        shown = self._frames.frame
+        shown = self.table.frame
         if len(known := shown.index[shown["entry"].notna() | shown["line"].notna()]):
-            self._frames.select(known[0])
+            self.table.select(known[0])
 
     def _summarise(self, frames: pd.DataFrame) -> str:
         asked = frames[frames["depth"] == 0]

@@ -131,12 +131,5 @@ class TreePage(Page):
         return [*crumbs, Piece(entry.name or short_tag(entry.tag), "strong")]
 
     def _make_room(self, for_hits: bool) -> None:
+        self.table = self.finder.hits if for_hits else None
         self.rows.height = _TREE_HEIGHT_UNDER_HITS if for_hits else _TREE_HEIGHT
-
-    @property
-    def frame(self) -> pd.DataFrame | None:
-        return self.finder.hits.frame if self.finder.visible else None
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self.rows.selected and self.rows.selected.series()

@@ -22,6 +22,7 @@ _STYLES = {"added": "good", "removed": "error"}
 
 class ComparePage(Page):
     tab = "Compare"
+    table: Table
 
     def build(self) -> None:
         self._other: dwarf.DebugInfo | None = None
@@ -36,7 +37,7 @@ class ComparePage(Page):
             Column("bytes", render=lambda row: _change(row, "bit_size"), right=True),
             Column("type", render=lambda row: _change(row, "type")),
         ]
-        self._changes = Table(
+        self.table = Table(
             "Changes",
             columns,
             on_select=self._choose,
@@ -48,7 +49,7 @@ class ComparePage(Page):
         self._codes = {side: Code(f"The {role} layout") for side, role in _ROLES.items()}
         self._sides = {side: Stack(self._codes[side]) for side in ("old", "new")}
         self._both = Split(self._sides["old"], self._sides["new"], 0.5)
-        self.parts = [self._source, self._changes, self._both]
+        self.parts = [self._source, self.table, self._both]
 
     def fill(self, info: dwarf.DebugInfo) -> None:
         self._compare(self._other if len(info.index) else None)
@@ -60,25 +61,17 @@ class ComparePage(Page):
         )
         self._source.opened(other)
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._changes.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self._changes.selection
-
     def _builds(self, other: dwarf.DebugInfo) -> dict[str, dwarf.DebugInfo]:
         return {"old": self.host.info, "new": self.host.info, self._role.value: other}
 
     def _compare(self, other: dwarf.DebugInfo | None) -> None:
         changes = pd.DataFrame() if other is None else dwarf.diff(**self._builds(other))
         self._other = other or self._other
-        self._changes.empty = _HOW if other is None else "No layout differs between the two builds."
-        self._changes.show(changes)
+        self.table.empty = _HOW if other is None else "No layout differs between the two builds."
+        self.table.show(changes)
         self._both.visible = False
-        if len(shown := self._changes.frame):
-            self._changes.select(shown.index[0])
+        if len(shown := self.table.frame):
+            self.table.select(shown.index[0])
 
     def _choose(self, row: Record) -> None:
         assert self._other is not None

@@ -50,7 +50,6 @@ class DwarfExplorer(Explorer):
     ) -> None:
         super().__init__("DWARF")
         self.debug_dirs = debug_dirs
-        self._filled: set[str] = set()
         self.source = Source(
             on_open=self.load, samples=_SAMPLES, path_hint="an ELF file, archive or Wasm module"
         )
@@ -59,7 +58,7 @@ class DwarfExplorer(Explorer):
             self, lambda entry: [link for page in self.pages.values() for link in page.offers(entry)]
         )
         self.pages = {page.tab: page for page in (self.tree, *(make(self) for make in _OTHER_PAGES))}
-        self.tabs = Tabs(self.pages, self._fill)
+        self.tabs = Tabs(self.pages, fill=lambda title: self.pages[title].fill(self.info))
         self.mount(self.source, self._trouble, self.tabs)
         self.load(next(iter(_SAMPLES.values())) if source is None else source)
 
@@ -67,10 +66,10 @@ class DwarfExplorer(Explorer):
     def load(self, source: files.Source | dwarf.DebugInfo) -> None:
         """Show another file."""
         self.info = source if isinstance(source, dwarf.DebugInfo) else dwarf.load(source, self.debug_dirs)
-        self._filled = set()
+        self.tabs.filled.clear()
         self.source.opened(source)
         self._show_problems()
-        self._fill(self.tree.tab)
+        self.tabs.fill(self.tree.tab)
         self.tabs.open(self.tabs.current if len(self.info.index) else OverviewPage.tab)
 
     @redraws
@@ -120,29 +119,22 @@ class DwarfExplorer(Explorer):
     @property
     def frame(self) -> pd.DataFrame:
         """The open tab's table as filtered; on the tree, the search's hits, or else all entries."""
-        frame = self.pages[self.tabs.current].frame
-        return self.info.entries if frame is None else frame
+        table = self.pages[self.tabs.current].table
+        return self.info.entries if table is None else table.frame
 
     @property
     def selection(self) -> pd.Series | None:
-        """The chosen row of the open tab, or else of the tree."""
-        selection = self.pages[self.tabs.current].selection
-        return self.tree.selection if selection is None else selection
+        """The chosen row of the open tab."""
+        page = self.pages[self.tabs.current]
+        return self.tree.rows.selection if page is self.tree or page.table is None else page.table.selection
 
     def _page(self, kind: type[P]) -> P:
         page = self.pages[kind.tab]
         assert isinstance(page, kind)
         return page
 
-    def _fill(self, title: str) -> None:
-        if title not in self._filled:
-            self.pages[title].fill(self.info)
-            self._filled.add(title)
-
     def _list_problems(self) -> None:
-        page = self.pages[OverviewPage.tab]
-        assert isinstance(page, OverviewPage)
-        page.show_problems()
+        self._page(OverviewPage).show_problems()
 
     def _show_problems(self) -> None:
         problems = self.info.problems

@@ -17,6 +17,7 @@ _MOST_ELEMENTS = 100_000
 
 class GlobalsPage(Page):
     tab = "Globals"
+    table: Table
 
     def build(self) -> None:
         self._path = Input("Show", self.show, placeholder="a variable or part: table[100:200].id")
@@ -51,7 +52,7 @@ class GlobalsPage(Page):
             mark=lambda row: "" if row["kind"] == "field" else "muted",
             height=20,
         )
-        self._table = self._fields
+        self.table = self._fields
         self.parts = [Bar(self._path, self._addresses, self._bias, self._back), self._fields, self._found]
 
     def fill(self, info: DebugInfo) -> None:
@@ -75,14 +76,6 @@ class GlobalsPage(Page):
         else:
             self._list(self._every, "", self._every_code)
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._table.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self._table.selection
-
     def _reveal(self, entry: int) -> None:
         self.show("")
         every, name = self._every, self.host.info.types.qualified_name(entry)
@@ -105,11 +98,11 @@ class GlobalsPage(Page):
 
     def _set_bias(self, text: str) -> None:
         read_bias(text)
-        if self._table is self._found:
+        if self.table is self._found:
             self._show_at(self._addresses.value)
 
     def _switch(self, table: Table, code: str, path: str, addresses: str) -> None:
-        self._table, table.code = table, code
+        self.table, table.code = table, code
         self._fields.visible, self._found.visible = table is self._fields, table is self._found
         self._path.value, self._addresses.value = path, addresses
         self._back.enabled = bool(path or addresses)

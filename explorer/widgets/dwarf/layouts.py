@@ -19,6 +19,7 @@ _MOST_CHOICES = 12
 
 class LayoutsPage(Page):
     tab = "Layouts"
+    table: Table
 
     def build(self) -> None:
         columns = [
@@ -81,14 +82,6 @@ class LayoutsPage(Page):
         if (first := self.host.info.catalogue.first_copy(self.view.layout.entry)) is not None:
             self._structs.select(first, notify=False)
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._table.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self._table.selection
-
     def _draw(self, name_or_id: str | int) -> None:
         self.view.show(self.host.info, name_or_id)
         self._choices.value = ""
@@ -100,11 +93,11 @@ class LayoutsPage(Page):
             Button("Back to the layout", self._close_read), Text(Piece(struct.name, "code strong"))
         )
         read.show_type(struct)
-        self.parts, self._table = [read], read.table
+        self.parts, self.table = [read], read.table
         read.offset_box.focus()
 
     def _close_read(self) -> None:
-        self.parts, self._table = [self._structs, self._choices, self.view], self._structs
+        self.parts, self.table = [self._structs, self._choices, self.view], self._structs
 
     def _open_typed(self, text: str) -> None:
         if not text.strip():

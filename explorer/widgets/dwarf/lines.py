@@ -16,6 +16,7 @@ _NO_ROWS = "This unit has no line rows."
 
 class LinesPage(Page):
     tab = "Lines"
+    table: Table
 
     def build(self) -> None:
         units = [Column("name", short_path), Column("source")]
@@ -36,7 +37,7 @@ class LinesPage(Page):
             Column("flags", render=lambda row: " ".join(flag for flag in _FLAGS if row[flag])),
             Column("discriminator"),
         ]
-        self._rows = Table(
+        self.table = Table(
             "Lines",
             columns,
             on_select=self._choose_row,
@@ -46,7 +47,7 @@ class LinesPage(Page):
             facets=["file", "function"],
         )
         self._source = SourceView(around=3)
-        self.parts = [Split(self._units, self._rows, 0.3), Stack(self._source, title="Source")]
+        self.parts = [Split(self._units, self.table, 0.3), Stack(self._source, title="Source")]
 
     def fill(self, info: DebugInfo) -> None:
         units = info.units
@@ -63,31 +64,23 @@ class LinesPage(Page):
             return []
         return [Piece("Line table", action=partial(self._show_unit, unit))]
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._rows.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self._rows.selection
-
     def _show_unit(self, unit: int) -> None:
         self.host.show_tab(self.tab)
         self._units.select(unit)
 
     def _choose_unit(self, unit: Record) -> None:
-        self._rows.code = f"info.lines({unit.id})"
+        self.table.code = f"info.lines({unit.id})"
         try:
             self._show(self.host.info.lines(unit.id), _NO_ROWS)
         except DecodeError as error:
             self._show(pd.DataFrame(), str(error))
 
     def _show(self, rows: pd.DataFrame, empty: str) -> None:
-        self._rows.empty = empty
-        self._rows.show(rows)
+        self.table.empty = empty
+        self.table.show(rows)
         self._source.clear("Choose a row to see its source.")
-        if len(shown := self._rows.frame):
-            self._rows.select(shown.index[0])
+        if len(shown := self.table.frame):
+            self.table.select(shown.index[0])
 
     def _choose_row(self, row: Record) -> None:
         self._source.show(self.host.info, row["file"], row["line"])

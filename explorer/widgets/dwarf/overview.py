@@ -3,8 +3,6 @@
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo
 from explorer.widgets.dwarf.page import Page
@@ -24,7 +22,6 @@ class OverviewPage(Page):
 
     def build(self) -> None:
         self._facts = Facts()
-        self._filled: set[str] = set()
         sections = [
             Column("name"),
             *map(Column, ("type", "flags")),
@@ -60,34 +57,27 @@ class OverviewPage(Page):
             "Problems": table("Problems", None, empty="Everything was read.", on_select=self._spell_out),
         }
         self._problem = Facts()
-        self._tabs = Tabs(self._tables, self._open)
+        self._tabs = Tabs(self._tables, self._open, fill=self._fill_table)
         self.parts = [self._facts, self._tabs, self._problem]
 
     def fill(self, info: DebugInfo) -> None:
         self._facts.show(_describe(info))
-        self._filled = set()
+        self._tabs.filled.clear()
         self._tabs.open("Problems" if len(info.index) and len(info.problems) else self._tabs.current)
 
     def show_problems(self) -> None:
         self.host.show_tab(self.tab)
         self._tabs.open("Problems")
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._tables[self._tabs.current].frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self._tables[self._tabs.current].selection
-
     def _table(self, title: str, columns: list[Column] | None, **options: Any) -> Table:
         return Table(title, columns, code=f"info.{self._names[title]}", **options)
 
     def _open(self, title: str) -> None:
         self._problem.show([])
-        if title not in self._filled:
-            self._tables[title].show(getattr(self.host.info, self._names[title]))
-            self._filled.add(title)
+        self.table = self._tables[title]
+
+    def _fill_table(self, title: str) -> None:
+        self._tables[title].show(getattr(self.host.info, self._names[title]))
 
     def _spell_out(self, problem: Record) -> None:
         """A message is often longer than its cell."""

@@ -1,14 +1,12 @@
 """What the tabs of the DWARF explorer have in common."""
 
 from functools import partial
-from typing import ClassVar, Protocol
-
-import pandas as pd
+from typing import Protocol
 
 from explorer.binary.companions import DebugDirs
 from explorer.core.scalars import parse_integer
 from explorer.dwarf import DebugInfo, Entry
-from explorer.widgets.parts import Column, Piece, Stack, hex_text
+from explorer.widgets.parts import Column, Piece, TabPage, hex_text
 
 
 class Host(Protocol):
@@ -23,34 +21,10 @@ class Host(Protocol):
     def show_tab(self, title: str) -> None: ...
 
 
-class Page(Stack):
-    """A tab. Subclasses make their parts in `build`."""
-
-    tab: ClassVar[str]
-
-    def __init__(self, host: Host) -> None:
-        super().__init__()
-        self.host = host
-        self.build()
-
-    def build(self) -> None:
-        raise NotImplementedError
-
-    def fill(self, info: DebugInfo) -> None:
-        """Called when the tab is first opened on a file, so an unopened tab costs nothing."""
-
+class Page(TabPage[Host]):
     def offers(self, entry: Entry) -> list[Piece]:
         """Links to this tab, shown beside the entry that is chosen in the tree."""
         return []
-
-    @property
-    def frame(self) -> pd.DataFrame | None:
-        """The tab's table as filtered, which is the explorer's `.frame` while the tab is open."""
-        return None
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return None
 
     def link(self, entry: int, text: str, title: str = "Show in the tree") -> Piece:
         """`text` as a link into the tree."""

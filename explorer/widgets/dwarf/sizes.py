@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import pandas as pd
-
 from explorer.dwarf import DebugInfo
 from explorer.widgets.dwarf.page import Page, short_path, short_tag
 from explorer.widgets.parts import Bar, Bars, Choice, Column, Content, Record, Split, Table, Text
@@ -29,13 +27,14 @@ _BARS = 20
 
 class SizesPage(Page):
     tab = "Sizes"
+    table: Table
 
     def build(self) -> None:
         self._by = Choice("By", _GROUPINGS, self.show)
         self._meaning = Text(style="muted grow")
-        self._table = Table("Sizes", on_filter=self._draw, height=17, example="share > 0.01")
+        self.table = Table("Sizes", on_filter=self._draw, height=17, example="share > 0.01")
         self._chart = Bars("The largest", "bytes")
-        self.parts = [Bar(self._by, self._meaning), Split(self._table, self._chart, 0.55)]
+        self.parts = [Bar(self._by, self._meaning), Split(self.table, self._chart, 0.55)]
 
     def fill(self, info: DebugInfo) -> None:
         self.show(self._by.value)
@@ -46,25 +45,17 @@ class SizesPage(Page):
         key = "name" if by == "unit" else by
         counts = [name for name in frame.columns if name not in (key, by, "entry")]
         formats: dict[str, Callable[[Any], str]] = {"share": "{:.1%}".format, "kind": str, "source": str}
-        self._table.columns = [
+        self.table.columns = [
             Column(key, render=self._label),
             *(Column(name, formats.get(name, "{:,}".format)) for name in counts),
         ]
-        self._table.code = f"info.sizes({by!r})"
-        self._table.show(frame, keep_filter=False)
+        self.table.code = f"info.sizes({by!r})"
+        self.table.show(frame, keep_filter=False)
         self._draw()
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._table.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self._table.selection
 
     def _draw(self) -> None:
         by = self._by.value
-        top = self._table.frame.nlargest(_BARS, "repeated_bytes" if by == "type" else "byte_size")
+        top = self.table.frame.nlargest(_BARS, "repeated_bytes" if by == "type" else "byte_size")
         sizes = top["byte_size"]
         series = {"entries": sizes}
         if by == "section":

@@ -1,7 +1,5 @@
 """Decodes pasted tag codes; it needs no file."""
 
-import pandas as pd
-
 from explorer.dwarf import DebugInfo, decode_tags
 from explorer.widgets.dwarf.page import Page
 from explorer.widgets.parts import Column, Piece, Table, TextArea, hex_text
@@ -11,6 +9,7 @@ _EXAMPLE = "0x11, 786449, 0xC0100, 0xC0047, 0x4109, -1"
 
 class TagCodesPage(Page):
     tab = "Tag codes"
+    table: Table
 
     def build(self) -> None:
         label = "Tag codes in decimal or 0x hex, tag names, or old LLVM metadata lines"
@@ -23,22 +22,14 @@ class TagCodesPage(Page):
             Column("sulong_name", title="What Sulong's DwTagRecord.decode gives"),
             Column("is_descriptor", title="What Sulong's DwTagRecord.isDwarfDescriptor gives", right=False),
         ]
-        self._table = Table(
+        self.table = Table(
             "Tag codes", columns, height=12, empty="Paste codes above.", code="dwarf.decode_tags(text)"
         )
-        self.parts = [self._pasted, self._table]
+        self.parts = [self._pasted, self.table]
 
     def fill(self, info: DebugInfo) -> None:
-        if self._table.frame.empty and not self._pasted.error:
+        if self.table.frame.empty and not self._pasted.error:
             self._decode(self._pasted.value)
 
     def _decode(self, text: str) -> None:
-        self._table.show(decode_tags(text))
-
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._table.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self._table.selection
+        self.table.show(decode_tags(text))

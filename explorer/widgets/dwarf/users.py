@@ -16,6 +16,7 @@ _MOST_OTHERS = 8
 
 class UsersPage(Page):
     tab = "Users"
+    table: Table
 
     def build(self) -> None:
         self._entry: int | None = None
@@ -37,12 +38,12 @@ class UsersPage(Page):
             Column("file", short_path),
             Column("line"),
         ]
-        self._table = Table("Users", columns, height=18, facets=["tag", "attribute"], example="hops == 0")
-        self.parts = [Bar(self._typed, self._through, self._merge), self._heading, self._table]
+        self.table = Table("Users", columns, height=18, facets=["tag", "attribute"], example="hops == 0")
+        self.parts = [Bar(self._typed, self._through, self._merge), self._heading, self.table]
 
     def fill(self, info: DebugInfo) -> None:
-        self._entry, self._heading.value, self._table.empty = None, "", _HOW
-        self._table.show(pd.DataFrame())
+        self._entry, self._heading.value, self.table.empty = None, "", _HOW
+        self.table.show(pd.DataFrame())
 
     def offers(self, entry: Entry) -> list[Piece]:
         return [Piece("Who uses this", action=partial(self.show, entry.id))]
@@ -57,14 +58,6 @@ class UsersPage(Page):
             found = [info.index.checked(name_or_id)]
         self._choose(found[0], found)
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        return self._table.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self._table.selection
-
     def _open_typed(self, text: str) -> None:
         self.show(name_or_id(text))
 
@@ -75,10 +68,10 @@ class UsersPage(Page):
     def _choose(self, entry: int, alike: list[int]) -> None:
         options = {"through": self._through.value, "merge": self._merge.value}
         users = self.host.info.referrers(entry, **options)
-        self._table.empty = "Nothing refers to it."
-        self._table.show(users, keep_filter=entry == self._entry)
+        self.table.empty = "Nothing refers to it."
+        self.table.show(users, keep_filter=entry == self._entry)
         self._entry, self._others = entry, alike
-        self._table.code = (
+        self.table.code = (
             f"info.referrers({entry}{''.join(f', {name}=False' for name, on in options.items() if not on)})"
         )
         others = [other for other in alike if other != entry]

@@ -3,8 +3,6 @@
 import os
 from typing import Any
 
-import pandas as pd
-
 from explorer import dwarf, interop, samples
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Source as FileSource
@@ -113,13 +111,8 @@ class ForeignReadExplorer(Explorer):
         self.show(value, type, view.offset if is_same else 0)
 
     @property
-    def frame(self) -> pd.DataFrame:
-        """The outcome at every offset, as filtered on screen."""
-        return self.view.table.frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        return self.view.table.selection
+    def main_table(self) -> Table:
+        return self.view.table
 
 
 def _is_file(value: Any) -> bool:

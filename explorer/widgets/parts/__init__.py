@@ -7,6 +7,7 @@ from explorer.widgets.parts.controls import Button, Choice, Input, Menu, Slider,
 from explorer.widgets.parts.explorer import Explorer, redraws
 from explorer.widgets.parts.heat import HeatMap
 from explorer.widgets.parts.layout import Bar, Split, Stack, Tabs
+from explorer.widgets.parts.page import TabPage
 from explorer.widgets.parts.panels import Bars, Box, Code, Facts, Grid, Text
 from explorer.widgets.parts.part import Part
 from explorer.widgets.parts.rows import Column, Record
@@ -18,6 +19,6 @@ from explorer.widgets.parts.tree import Tree, TreeSource
 __all__ = [
     "Bar", "Bars", "Box", "Button", "ByteMap", "Bytes", "Choice", "Code", "Column", "Content", "Explorer",
     "Facts", "Grid", "HeatMap", "Input", "Menu", "Part", "Piece", "Record", "Slider", "Source", "Split",
-    "Stack", "Stepper", "Table", "Tabs", "Text", "TextArea", "Toggle", "Tree", "TreeSource", "hex_text",
-    "hue", "plural", "redraws",
+    "Stack", "Stepper", "TabPage", "Table", "Tabs", "Text", "TextArea", "Toggle", "Tree", "TreeSource",
+    "hex_text", "hue", "plural", "redraws",
 ]  # fmt: skip

@@ -19,6 +19,7 @@ from explorer.widgets.parts.layout import Stack
 from explorer.widgets.parts.notice import cell_notice
 from explorer.widgets.parts.panels import Text
 from explorer.widgets.parts.part import Part, State
+from explorer.widgets.parts.table import Table
 
 E = TypeVar("E", bound="Explorer")
 P = ParamSpec("P")
@@ -66,14 +67,18 @@ class Explorer(anywidget.AnyWidget):
         self._root.parts = [self._banner, *parts]
 
     @property
-    def frame(self) -> pd.DataFrame:
-        """The main table, as filtered on screen."""
+    def main_table(self) -> Table:
         raise NotImplementedError
 
     @property
-    def selection(self) -> Any:
-        """The chosen row, or None."""
-        raise NotImplementedError
+    def frame(self) -> pd.DataFrame:
+        """The main table, as filtered and sorted on screen."""
+        return self.main_table.frame
+
+    @property
+    def selection(self) -> pd.Series | None:
+        """Its chosen row, if any."""
+        return self.main_table.selection
 
     def open(self) -> None:
         """Put off until the widget is shown: ipywidgets keeps an opened widget, and so its data, for ever."""

@@ -43,18 +43,35 @@ class Split(Stack):
 
 
 class Tabs(Part):
-    """`on_open(title)` runs before a page is shown, so that a costly page is filled only when asked for."""
+    """`fill(title)` runs before a page is first shown, so that a costly page is filled only when asked for.
+
+    `on_open(title)` runs each time.
+    """
 
     kind = "tabs"
 
-    def __init__(self, pages: Mapping[str, Part], on_open: Callable[[str], object] | None = None) -> None:
+    def __init__(
+        self,
+        pages: Mapping[str, Part],
+        on_open: Callable[[str], object] | None = None,
+        *,
+        fill: Callable[[str], object] | None = None,
+    ) -> None:
         super().__init__()
         self.pages = dict(pages)
         self.current = next(iter(pages))
+        self.filled: set[str] = set()
+        """Clear this when the pages are out of date."""
         self._opened = on_open
+        self._fill = fill
+
+    def fill(self, title: str) -> None:
+        if self._fill and title not in self.filled:
+            self._fill(title)
+            self.filled.add(title)
 
     def open(self, title: str) -> None:
-        one_of("the tab", title, self.pages)
+        self.fill(one_of("the tab", title, self.pages))
         if self._opened:
             self._opened(title)
         self.current = title

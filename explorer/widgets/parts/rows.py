@@ -88,6 +88,10 @@ class Rows(Window):
         self._picked = on_select
         self._mark = mark
 
+    @property
+    def selection(self) -> pd.Series | None:
+        return None if self.selected is None else self.selected.series()
+
     def page(self, start: int, stop: int) -> pd.DataFrame:
         raise NotImplementedError
 

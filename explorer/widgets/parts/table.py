@@ -78,7 +78,7 @@ class Table(Stack):
 
     @property
     def selection(self) -> pd.Series | None:
-        return None if self.rows.selected is None else self.rows.selected.series()
+        return self.rows.selection
 
     def show(
         self, frame: pd.DataFrame, *, arrows: np.ndarray | None = None, keep_filter: bool = True

@@ -4,11 +4,12 @@ from itertools import pairwise
 from typing import Any
 
 from explorer.core import filters
+from explorer.core.scalars import parse_integer
 from explorer.wasm import Trace
 from explorer.widgets.parts import Bar, Button, HeatMap, Input, Record, Split, Table, Text, hex_text, plural
 from explorer.widgets.wasm import cells
 from explorer.widgets.wasm.detail import EventDetail
-from explorer.widgets.wasm.page import Page, typed_number
+from explorer.widgets.wasm.page import Page
 
 
 class _EventList(Page):
@@ -110,4 +111,6 @@ class HistoryPage(_EventList):
             self.table.rows.focus()
 
     def _typed(self) -> None:
-        self.show(*(typed_number(box.value, box.label) for box in (self._address, self._width, self._memory)))
+        self.show(
+            *(parse_integer(box.value, box.label) for box in (self._address, self._width, self._memory))
+        )

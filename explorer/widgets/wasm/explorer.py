@@ -3,13 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-import pandas as pd
-
 from explorer import samples, wasm
 from explorer.core import files
 from explorer.wasm import Diff, Trace
 from explorer.wasm.trace import ModuleSource
-from explorer.widgets.parts import Content, Explorer, Piece, Source, Tabs, Text, plural, redraws
+from explorer.widgets.parts import Content, Explorer, Piece, Source, Table, Tabs, Text, plural, redraws
 from explorer.widgets.wasm.calls import CallsPage, FunctionsPage
 from explorer.widgets.wasm.comparing import DiffPage
 from explorer.widgets.wasm.events import EventsPage, HistoryPage
@@ -33,7 +31,6 @@ class WasmTraceExplorer(Explorer):
         self, source: files.Source | Trace | Diff | None = None, module: ModuleSource = None
     ) -> None:
         super().__init__("Wasm trace")
-        self._filled: set[str] = set()
         self.source = Source(
             on_open=self._open,
             on_paste=lambda text: self._show_with_module(wasm.parse(text)),
@@ -51,7 +48,7 @@ class WasmTraceExplorer(Explorer):
         self._diff = DiffPage(self)
         pages = [self._events, self._history, self._memory, FunctionsPage(self), CallsPage(self), self._diff]
         self.pages: dict[str, Page] = {p.tab: p for p in (*pages, SkippedPage(self), RecordPage(self))}
-        self.tabs = Tabs(self.pages, self._fill)
+        self.tabs = Tabs(self.pages, fill=lambda title: self.pages[title].fill(self.trace))
         self.mount(self.source, self.module_source, self._summary, self._notes, self.tabs)
         if source is None:
             source, module = next(iter(_SAMPLES.values())), module or _SAMPLE_MODULE
@@ -105,7 +102,7 @@ class WasmTraceExplorer(Explorer):
     def compare(self, other: files.Source | Trace, rule: str | None = None) -> None:
         """Show another trace beside this one, at their first difference."""
         self._diff.compare(other, rule)
-        self._filled.add(self._diff.tab)
+        self.tabs.filled.add(self._diff.tab)
         self.tabs.open(self._diff.tab)
 
     @redraws
@@ -118,14 +115,8 @@ class WasmTraceExplorer(Explorer):
         return self._diff.diff
 
     @property
-    def frame(self) -> pd.DataFrame:
-        """The open tab's table as filtered; where it has none, the events."""
-        return (self.pages[self.tabs.current].table or self._events.table).frame
-
-    @property
-    def selection(self) -> pd.Series | None:
-        """The chosen row of that table."""
-        return (self.pages[self.tabs.current].table or self._events.table).selection
+    def main_table(self) -> Table:
+        return self.pages[self.tabs.current].table or self._events.table
 
     def _open(self, path: Path) -> None:
         self._show_with_module(wasm.load(path))
@@ -149,8 +140,8 @@ class WasmTraceExplorer(Explorer):
 
     def _show(self, trace: Trace) -> None:
         self.trace = trace
-        self._filled = set()
-        self._fill(self._events.tab)
+        self.tabs.filled.clear()
+        self.tabs.fill(self._events.tab)
         self.tabs.open(self.tabs.current)
         self.module_source.opened(trace.module and trace.module.binary.path)
         self._notes.value = "\n".join(trace.notes)
@@ -163,8 +154,3 @@ class WasmTraceExplorer(Explorer):
             words = f"{plural(untraced, 'load')} after an untraced write"
             summary += [", ", Piece(words, action=partial(self.show_tab, self._memory.tab))]
         self._summary.value = [*summary, f". {trace.outcome}" if trace.outcome else ""]
-
-    def _fill(self, title: str) -> None:
-        if title not in self._filled:
-            self.pages[title].fill(self.trace)
-            self._filled.add(title)

@@ -6,6 +6,7 @@ from itertools import groupby
 
 import pandas as pd
 
+from explorer.core.scalars import parse_integer
 from explorer.core.steps import Span
 from explorer.wasm import Trace
 from explorer.widgets.parts import (
@@ -29,7 +30,7 @@ from explorer.widgets.parts import (
 )
 from explorer.widgets.parts.rows import records_of
 from explorer.widgets.wasm import cells
-from explorer.widgets.wasm.page import Page, typed_number
+from explorer.widgets.wasm.page import Page
 
 _STYLES = {"stored": hue(1), "initial": "muted", "observed": hue(0), "untraced": "error", "unknown": "gap"}
 _MEANINGS = {
@@ -81,7 +82,7 @@ class MemoryPage(Page):
 
     def build(self) -> None:
         self._address = Input("Address", self._typed_address, width=18)
-        self._event = Input("After event", lambda text: self._go(typed_number(text, "The event")), width=10)
+        self._event = Input("After event", lambda text: self._go(parse_integer(text, "The event")), width=10)
         self._memory = Choice("Memory", [0], lambda memory: self._point(self._chosen, 1))
         self.slider = Slider("Time", self._go)
         back = Button("Back", lambda: self._go(max(self.slider.value - 1, 0)))
@@ -126,7 +127,7 @@ class MemoryPage(Page):
         self._point(address, width)
 
     def _typed_address(self, text: str) -> None:
-        self.show(typed_number(text, "The address"), self.slider.value, self._memory.value, 1)
+        self.show(parse_integer(text, "The address"), self.slider.value, self._memory.value, 1)
 
     def _show_load(self, load: Record) -> None:
         self.show(load["address"], load.id, load["memory"], load["width"])

@@ -1,0 +1,27 @@
+"""A tab of an explorer that has several."""
+
+from typing import Any, ClassVar, Generic, TypeVar
+
+from explorer.widgets.parts.layout import Stack
+from explorer.widgets.parts.table import Table
+
+H = TypeVar("H")
+
+
+class TabPage(Stack, Generic[H]):
+    """Subclasses make their parts in `build`. `host` is the explorer."""
+
+    tab: ClassVar[str]
+    table: Table | None = None
+    """Gives the explorer's `frame` and `selection` while the tab is open."""
+
+    def __init__(self, host: H) -> None:
+        super().__init__()
+        self.host = host
+        self.build()
+
+    def build(self) -> None:
+        raise NotImplementedError
+
+    def fill(self, subject: Any, /) -> None:
+        """Called when the tab is first opened on a file, so an unopened tab costs nothing."""
