@@ -34,7 +34,7 @@ def mark_doubts(printed: Printed) -> np.ndarray:
     events, dialects = printed.events, printed.dialects
     may_be_inlined = events["tier"].array.codes == codes.TURBOFAN
     # Tracing calls turns inlining off.
-    if may_be_inlined.any() and not (events["kind"].array.codes >= codes.CALL).any():
+    if printed.inlining and may_be_inlined.any() and not (events["kind"].array.codes >= codes.CALL).any():
         is_old = (dialects == codes.NODE_16).any()
         may_be_inlined &= (dialects >= codes.NODE_24) | ((dialects == codes.ABSENT) & ~is_old)
     else:

@@ -46,13 +46,12 @@ class Workspace:
     def scan(self, offset: int, length: int, is_cut: bool) -> Block:
         events, rejects, line_count = self._scan(length)
         lines = self._pieces(rejects["start"], rejects["end"]) if len(rejects) else None
-        if lines is not None and (prefixes := damage.program_prefixes(lines)).any():
-            # Program output with no newline lands in front of a trace line. Blank it and read again.
-            prefixed = rejects["line"].copy()
-            for start, count in zip(rejects["start"].tolist(), prefixes.tolist(), strict=True):
-                self._buffer[start : start + count] = b" " * count
+        if lines is not None and (tidied := damage.tidy(lines)):
+            first_numbers, starts, ends = (rejects[name].copy() for name in ("line", "start", "end"))
+            for row, line in tidied:
+                self._buffer[starts[row] : ends[row]] = line.rjust(ends[row] - starts[row])
             events, rejects, line_count = self._scan(length)
-            lines = lines.take(np.searchsorted(prefixed, rejects["line"]))
+            lines = lines.take(np.searchsorted(first_numbers, rejects["line"]))
 
         doubts = {damage.DISAGREES: self._read_floats(events)}
         if is_cut and len(events) and events["line"][-1] == line_count - 1:

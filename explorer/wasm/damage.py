@@ -31,6 +31,8 @@ _VALUE_PIECE = rf"^\s*({_TYPE}|-?[\d.]* / [0-9a-f]+($|lif|tur| ))"
 _PIECE = (
     rf"{_VALUE_PIECE}|^\s*\d+:\s*(\.\.\.)?[~*}}]|^ +\d+:( |$)|^[~}}]\s+\d+:|^\}}? -> |wasm-function\[|\d val:"
 )
+_TORN_PREFIX = rf"{_PIECE}|^\s*[~*}}]\s*$|(liftoff|turbofan)\s*(f|fu|fun)?$"
+_COLOUR = r"\x1b\[[0-9;]*[mK]"
 
 # The first that matches gives the reason.
 _REASONS = (
@@ -45,15 +47,20 @@ def _matches(lines: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(lines, pattern).to_numpy(zero_copy_only=False)
 
 
-def program_prefixes(lines: pa.Array) -> np.ndarray:
-    """For each line, how many bytes of program output come before a trace line; 0 if there is none."""
-    starts = pc.find_substring_regex(lines, rf"{_ACCESS}|{_CALL}|{_RETURN}").to_numpy().clip(0)
-    rows = np.flatnonzero(starts)
-    if len(rows):
-        found = zip(lines.take(rows).to_pylist(), starts[rows].tolist(), strict=True)
-        prefixes = pa.array([line[:start] for line, start in found], pa.binary())
-        starts[rows[_matches(prefixes, rf"{_PIECE}|^\s*([~*}}]\s*)?$|(liftoff|turbofan)\s*(f|fu|fun)?$")]] = 0
-    return starts
+def tidy(lines: pa.Array) -> list[tuple[int, bytes]]:
+    """The rows that may hold a trace line among other text, each with that line alone.
+
+    Program output with no newline lands in front of a trace line. Terminals add colour, and web pages
+    no-break spaces.
+    """
+    plain = pc.replace_substring(pc.replace_substring_regex(lines, _COLOUR, ""), "\xa0", " ")
+    starts = pc.find_substring_regex(plain, rf"{_ACCESS}|{_CALL}|{_RETURN}").to_numpy()
+    is_changed = pc.binary_length(plain).to_numpy() != pc.binary_length(lines).to_numpy()
+    rows = np.flatnonzero((starts > 0) | ((starts == 0) & is_changed))
+    found = list(zip(plain.take(rows).to_pylist(), starts[rows].tolist(), strict=True))
+    is_torn = _matches(pa.array([line[:start] for line, start in found], pa.binary()), _TORN_PREFIX)
+    kept = zip(rows.tolist(), found, is_torn, strict=True)
+    return [(row, line[start:]) for row, (line, start), torn in kept if not torn]
 
 
 def interleaved(events: np.ndarray, numbers: np.ndarray, lines: pa.Array) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from typing import BinaryIO
 
 import pandas as pd
@@ -35,7 +36,7 @@ def load(path: Source, module: ModuleSource = None, *, partial: bool = False) ->
     return trace
 
 
-def read_trace(path: Source, name: str, module: Module | None, partial: bool) -> Trace:
+def read_trace(path: Source, name: str, module: Module | None, partial: bool, inlining: bool = True) -> Trace:
     with open_source(path) as stream:
         if parquet.is_parquet(stream):
             return Trace(parquet.read(stream, name), name, None, module, partial)
@@ -43,7 +44,7 @@ def read_trace(path: Source, name: str, module: Module | None, partial: bool) ->
         is_kept = file is None or _size(stream) <= _KEPT_BYTES
         text = TraceText(stream.read() if file is None or is_kept else file.absolute())
         printed = _gather(stream, text, pasted=False)
-    return Trace(printed, name, text, module, partial)
+    return Trace(replace(printed, inlining=inlining), name, text, module, partial)
 
 
 def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> Trace:
@@ -51,8 +52,7 @@ def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> T
     if not isinstance(text, str):
         raise ExplorerError(f"parse takes text, not {type(text).__name__}; load takes paths and bytes")
     limits.PASTE.check(len(text))
-    # Browsers and chat programs turn runs of spaces into no-break spaces.
-    kept = TraceText(text.replace("\xa0", " ").encode("utf-8", "backslashreplace"))
+    kept = TraceText(text.encode("utf-8", "backslashreplace"))
     with open_source(kept.source) as stream:
         return Trace(_gather(stream, kept, pasted=True), "pasted lines", kept, as_module(module), partial)
 
@@ -115,7 +115,11 @@ def _gather(stream: BinaryIO, text: TraceText, pasted: bool) -> Printed:
 
 
 def _refuse_other_text(name: str, event_count: int, skipped: pd.DataFrame) -> None:
-    if not event_count and len(skipped) and (skipped["reason"] == damage.OUTPUT).all():
+    if event_count or skipped.empty:
+        return
+    if len(skipped) == 1 and "\r" in skipped["text"].iloc[0]:
+        raise DecodeError(f"the lines of {name} end in CR alone; save it with LF or CRLF", line=1)
+    if (skipped["reason"] == damage.OUTPUT).all():
         raise DecodeError(
             f"{name} holds no V8 trace lines; they come from node --trace-wasm-memory or --trace-wasm",
             line=int(skipped["line"].iloc[0]),

@@ -16,7 +16,7 @@ from explorer.binary.wasm import MAGIC
 from explorer.core import progress
 from explorer.core.errors import ExplorerError, LimitError, one_of
 from explorer.core.files import PathLike, new_file, read_source, source_name, source_path, visible_text
-from explorer.wasm.loading import read_trace
+from explorer.wasm.loading import read_trace, recognises
 from explorer.wasm.trace import ModuleSource, Trace, as_module
 
 _DRIVER = Path(__file__).with_name("run_export.cjs")
@@ -85,14 +85,12 @@ def record(
             if out is not None:
                 trace_file = finishing.enter_context(new_file(out))
             status = _run(command, trace_file, errors, timeout, max_bytes)
-            said = _tail(errors)
-            if status and not trace_file.stat().st_size:
-                raise ExplorerError(f"Node ended with status {status} and traced nothing: {said}")
+            outcome = _outcome(status, errors)
+            if status and not recognises(trace_file):
+                raise ExplorerError(f"nothing was traced. {outcome}")
         name = source_name(path if out is None else out)
-        trace = read_trace(trace_file if out is None else out, name, module, partial)
-    if status and trace.events.empty:
-        raise ExplorerError(f"Node ended with status {status} and traced nothing: {said}")
-    trace.outcome = f"Node ended with status {status}: {said}" if status else said
+        trace = read_trace(trace_file if out is None else out, name, module, partial, inlining or bool(flags))
+    trace.outcome = outcome
     return trace
 
 
@@ -144,7 +142,11 @@ def _polls(process: subprocess.Popen) -> Iterator[bool]:
     yield False
 
 
-def _tail(errors: Path) -> str:
+def _outcome(status: int, errors: Path) -> str:
     with errors.open("rb") as stream:
         stream.seek(max(errors.stat().st_size - _SHOWN_STDERR_BYTES, 0))
-        return visible_text(stream.read()).strip()
+        said = visible_text(stream.read()).strip()
+    if status < 0:
+        hint = "Node 16 crashes tracing Liftoff's accesses, and 22 and 24 those to a second memory."
+        return f"Node was ended by signal {-status}. {hint} {said}".strip()
+    return f"Node ended with status {status}: {said}" if status else said

@@ -30,6 +30,8 @@ class Printed:
     skipped: pd.DataFrame
     skipped_count: int
     names: list[tuple[int, str]]
+    inlining: bool = True
+    """False if we know that it was off."""
 
 
 def check_fits_in_memory(event_count: int) -> None:

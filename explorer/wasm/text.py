@@ -8,6 +8,7 @@ from explorer.core.files import Source, open_source, source_path, visible_text
 from explorer.wasm.chunks import GZIP_ERRORS, unzipped
 
 _LONGEST_SHOWN = 1000
+_QUICKLY_UNZIPPED = 32 << 20
 
 
 def _version(source: Source) -> tuple[int, int, int] | None:
@@ -29,8 +30,8 @@ class TraceText:
         self._version = _version(self.source)
         self._cached: tuple[int, list[bytes]] = (-1, [])
 
-    def line(self, number: int) -> str | None:
-        """None if the file has changed or gone since it was read."""
+    def line(self, number: int, quick: bool) -> str | None:
+        """None if the file has changed since it was read, or if `quick` and the line is deep in a gzip."""
         chunk = bisect.bisect_left(self.chunks, (number + 1,)) - 1
         first_line, offset, length = self.chunks[chunk]
         cached, lines = self._cached
@@ -40,6 +41,8 @@ class TraceText:
             try:
                 with open_source(self.source) as stream:
                     text = unzipped(stream)
+                    if quick and text is not stream and offset > _QUICKLY_UNZIPPED:
+                        return None
                     text.seek(offset)
                     lines = text.read(length).split(b"\n")
             except (ExplorerError, *GZIP_ERRORS):

@@ -94,10 +94,13 @@ class Trace:
             ids.append(call)
         return self.events.iloc[ids[::-1]]
 
-    def text(self, event: int) -> str | None:
-        """The event's line as V8 printed it, or None if the text is no longer to be had."""
+    def text(self, event: int, *, quick: bool = False) -> str | None:
+        """The event's line as V8 printed it, or None if the text is no longer to be had.
+
+        With `quick`, also None if much of a gzipped file would have to be unpacked to reach it.
+        """
         line = int(self.events["line"].iloc[self._event_id("event", event)])
-        return self._text.line(line) if self._text else None
+        return self._text.line(line, quick) if self._text else None
 
     def last_write(
         self, address: int, before: int | None = None, width: int = 1, memory: int = 0

@@ -70,7 +70,7 @@ def test_limits_stop_node(node, tmp_path):
     ("program", "options", "cause"),
     [
         ("wordcount", {"args": [1], "export": "mian"}, "functions: main"),
-        ("wordcount", {}, "takes 1 argument"),
+        ("wordcount", {"args": [1, 2]}, "main takes 1"),
         ("wordcount", {"args": ["many"]}, "takes numbers"),
         ("wordcount", {"tier": "fast"}, "'liftoff', 'turbofan'"),
         ("wordcount", {"node": "no-such-node"}, "Node.js was not found"),
@@ -82,9 +82,17 @@ def test_mistakes_are_explained(node, program, options, cause):
         wasm.record(recorded.module(program), **options)
 
 
+def test_missing_arguments_are_zero_and_said_to_be(node):
+    assert wasm.record(WORDCOUNT).outcome.splitlines() == [
+        "main was given 0 for each argument that args= lacks.",
+        "main returned 0",
+    ]
+
+
 def test_node_24_inlines_only_if_asked():
     options = {"args": [25], "tier": "turbofan", "node": recorded.node_24()}
     assert set(wasm.record(WORDCOUNT, **options).events.attribution) == {"trusted"}
+    assert set(wasm.record(WORDCOUNT, **options).with_module(None).events.attribution) == {"trusted"}
     assert "repaired" in set(wasm.record(WORDCOUNT, inlining=True, **options).events.attribution)
 
 

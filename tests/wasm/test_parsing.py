@@ -210,6 +210,8 @@ def test_a_value_from_another_thread_is_not_taken():
         lambda data: re.sub(rb" +", b" ", data),
         lambda data: re.sub(rb"(?m)^(?=.)", b"2026-01-01T10:00:00Z ", data),
         lambda data: gzip.compress(data[:999]) + gzip.compress(data[999:]),
+        lambda data: data.replace(b" ", "\xa0".encode()),
+        lambda data: data.replace(b"store", b"\x1b[01;31m\x1b[Kstore\x1b[m\x1b[K"),
         lambda data: b"x" * 5_000_000 + data,
     ],
 )
@@ -237,6 +239,7 @@ def test_chunks_do_not_show(name, monkeypatch):
     [
         (recorded.line("load", 0, "i8", 1).encode("utf-16"), "UTF-16"),
         (recorded.WORDCOUNT.read_bytes(), "a Wasm module, not a trace"),
+        (text("bulk.node26.liftoff").replace("\n", "\r").encode(), "CR alone"),
         (b"hello\n", "no V8 trace lines"),
         (gzip.compress(text("widths.node26.liftoff").encode())[:200], "gzipped trace is damaged"),
     ],

@@ -40,7 +40,10 @@ def function_text(trace: Trace, event: Record) -> Content:
         return label
     if attribution == "doubtful":
         return [label, Piece(" ?", "warning", title=ATTRIBUTION_HINTS[attribution])]
-    return [label, Piece(f" (inlined in {event['printed_function']})", "muted", title=ATTRIBUTION_HINTS[attribution])]
+    return [
+        label,
+        Piece(f" (inlined in {event['printed_function']})", "muted", title=ATTRIBUTION_HINTS[attribution]),
+    ]
 
 
 def place_text(event: Record) -> str:

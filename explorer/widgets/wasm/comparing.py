@@ -98,7 +98,7 @@ class DiffPage(Page):
         self._lines.show(
             (
                 f"{side}: {trace.name}, line {trace.events['line'].iloc[pair[side]]}",
-                trace.text(pair[side]) or "",
+                trace.text(pair[side], quick=True) or "",
             )
             for side, trace in traces.items()
         )

@@ -37,7 +37,7 @@ class EventDetail(Stack):
             "bits": cells.bits_text(event) if has_both else "",
             "written by" if event["kind"] == "load" else "overwrites": self._writers(event),
             "stack": self._stack(event),
-            "text": " ".join((trace.text(event.id) or "").split()),
+            "text": " ".join((trace.text(event.id, quick=True) or "").split()),
         }
         self.facts.show({label: content for label, content in facts.items() if content})
         if trace.debug_info and event["position"] is not None:
