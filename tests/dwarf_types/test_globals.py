@@ -6,6 +6,7 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from explorer import ExplorerError, dwarf
+from tests.dwarf.test_real_files import glibc
 from tests.dwarf_types.building import build, load_c
 from tests.support import needs
 
@@ -109,6 +110,18 @@ def test_variables_agree_with_the_symbol_table(case, name):
     assert set(zip(places, variables["byte_size"], strict=True)) == expected
 
 
+def test_pythons_runtime_state_agrees_with_gdb(tmp_path):
+    path = needs.system_file("/usr/bin/python3.11d", "python3.11-dbg")
+    fields = dwarf.load(path).globals("_PyRuntime")
+    fields = fields[fields["bit_size"].isna()].sample(500, random_state=0)
+    commands = [f'printf "%lu %lu\\n", &{name}, sizeof({name})' for name in fields["name"]]
+    (tmp_path / "commands").write_text("\n".join(commands))
+    printed = needs.run(
+        "gdb", "-nx", "-batch", "-iex", "set debuginfod enabled off", "-x", tmp_path / "commands", path
+    )
+    assert printed.splitlines() == [f"{row.address} {row.byte_size}" for row in fields.itertuples()]
+
+
 def test_bit_fields_share_their_byte(case):
     info = dwarf.load(case("gcc-v4-O2"))
     found = info.globals_at("g_tight+1", every=True)
@@ -131,6 +144,12 @@ def test_discarded_variables_are_left_out(tmp_path, linker):
     flags = ("-fdata-sections", "-Wl,--gc-sections", f"-fuse-ld={linker}")
     program = build(tmp_path, "gcc", {"a.c": "int kept, dropped[9]; int main() { return kept; }"}, *flags)
     assert dwarf.load(program).globals()["name"].tolist() == ["kept"]
+
+
+def test_variables_in_sections_that_are_never_loaded_are_left_out():
+    variables = glibc()[0].globals(depth=0)
+    assert len(variables) > 1000
+    assert not variables["name"].str.startswith("__evoke_link_warning").any()
 
 
 def test_a_variable_that_the_optimiser_split(tmp_path):

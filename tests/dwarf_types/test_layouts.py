@@ -206,6 +206,13 @@ def test_scopes_tell_types_of_one_name_apart(tmp_path):
     assert [info.layout(name).name for name in ("::T", "a::T", "U")] == ["T", "a::T", "a::T"]
 
 
+def test_a_struct_comes_before_a_pointer_or_variant_of_its_name(tmp_path):
+    assert load_c(tmp_path, "typedef struct list { int a[5]; } *list; list l;").layout("list").size == 20
+    source = "pub struct Item(u8); pub enum E { Item(Item), Other(u64) } #[no_mangle] pub fn f(_: &E) {}"
+    info = dwarf.load(build(tmp_path, "rustc", {"a.rs": source}, "--crate-type=lib", "--emit=obj"))
+    assert (info.layout("Item").size, info.layout("E::Item").size) == (1, 16)
+
+
 def test_members_that_are_not_listed_are_not_called_waste(tmp_path):
     info = load_c(tmp_path, "struct reserved { long : 64; long : 64; } r;")
     assert gaps(info.layout("reserved")) == [("unknown", 0, 16)]
@@ -217,6 +224,7 @@ def test_members_that_are_not_listed_are_not_called_waste(tmp_path):
         ("holy", "nearest are holey"),
         ("union holey", "no union is named"),
         ("", "no type"),
+        ("\ud800", "no type"),
         (0, "compile_unit"),
         (-1, "no entry"),
         (1.5, "integer"),

@@ -78,6 +78,13 @@ def test_a_reference_inside_an_expression(case, name):
     assert found[["name", "attribute"]].to_numpy().tolist() == [["p", "DW_AT_location"]]
 
 
+def test_calls_that_the_compiler_made_through_a_builtin(tmp_path):
+    defined = "void *memcpy(void *to, const void *from, unsigned long n) { return to; }"
+    calls = "int copy(void *a, void *b, long n) { __builtin_memcpy(a, b, n); return 0; }"
+    info = load_c(tmp_path, defined, calls, flags=["-O2"])
+    assert info.referrers(info.find("memcpy").index[0])["owner"].tolist() == ["copy"]
+
+
 def test_a_typed_operation_uses_its_base_type(tmp_path):
     info = load_c(tmp_path, "void g(void); void f(double d) { double half = d / 2; g(); }", flags=["-O2"])
     found = info.referrers(info.find("double").index[0])

@@ -42,7 +42,8 @@ def choose_type(catalogue: Catalogue, name_or_id: str | int) -> Copies:
     """The copies of a type under its typedefs. An id may also be that of a variable, member or parameter."""
     index = catalogue.index
     if isinstance(name_or_id, str):
-        label, ids = name_or_id.strip(), _named(index, name_or_id.strip())
+        label = as_shown(name_or_id)
+        ids = _named(index, label)
     else:
         entry = index.checked(name_or_id)
         label, ids = f"entry {entry}", np.array([entry])
@@ -50,7 +51,10 @@ def choose_type(catalogue: Catalogue, name_or_id: str | int) -> Copies:
             sr.ROLES[index.tag[entry]] == sr.OTHER and not index.column(ids, "type", inherit=True).present[0]
         ):
             raise ExplorerError(f"{label} is a {tag_name(index.tag[entry])}, which has no layout")
-    copies = catalogue.copies(definitions(catalogue, ids))
+    found = definitions(catalogue, ids)
+    # A struct often shares its name with a pointer to it, or with the Rust variant that wraps it.
+    is_struct = (sr.ROLES[index.tag[found]] == sr.STRUCT) & ~catalogue.is_variant(found)
+    copies = catalogue.copies(found[is_struct] if is_struct.any() else found)
     if len(copies.first) > 1:
         raise _ambiguity(catalogue, label, copies)
     if not len(copies.first):
@@ -62,6 +66,11 @@ def choose_type(catalogue: Catalogue, name_or_id: str | int) -> Copies:
             )
         raise ExplorerError(f"{label} has no layout: it stands for void, or for a type that cannot be read")
     return copies
+
+
+def as_shown(typed: str) -> str:
+    """A name without the space around it, and with escapes for what is not Unicode, as names are shown."""
+    return typed.strip().encode(errors="backslashreplace").decode()
 
 
 def definitions(catalogue: Catalogue, ids: np.ndarray) -> np.ndarray:
@@ -91,6 +100,8 @@ def _under_typedefs(catalogue: Catalogue, ids: np.ndarray) -> tuple[np.ndarray, 
 
 
 def _named(index: Index, text: str) -> np.ndarray:
+    if not len(index):
+        raise ExplorerError("the file has no debug information, so no types; .problems says why")
     keyword = _KEYWORD.fullmatch(text)
     name, tags = (keyword[2], _KEYWORD_TAGS[keyword[1]]) if keyword else (text, _NAMED_TYPES)
     types = index.with_tag(*tags)

@@ -13,11 +13,12 @@ from explorer.core.errors import ExplorerError, whole_number
 from explorer.dwarf.address_names import AddressNames
 from explorer.dwarf.analysis import shape_records as sr
 from explorer.dwarf.analysis.catalogue import Catalogue, known
+from explorer.dwarf.analysis.choosing import as_shown
 from explorer.dwarf.analysis.covering import covering, fields_at
 from explorer.dwarf.analysis.flatten import flatten, follow_path
 from explorer.dwarf.analysis.places import Places, concatenate, objects, spread
 from explorer.dwarf.analysis.spelling import type_names
-from explorer.dwarf.analysis.statics import STATIC, STORAGES, Statics, read_statics
+from explorer.dwarf.analysis.statics import STATIC, STORAGES, Statics, read_statics, symbol_size
 from explorer.dwarf.column import as_strings
 from explorer.dwarf.lookup import section_columns
 
@@ -41,17 +42,13 @@ class Globals:
         variables = objects(self._catalogue, statics.entry, statics.type, statics.name.fillna("(unnamed)"))
         # After a tentative `int table[];` gcc may never state the length, but the symbol has the size.
         rows, segments = variables.rows, statics.segments
-        is_open = (rows["role"] == sr.ARRAY) & (rows["bit_size"] == 0)
-        for variable, address, *_ in segments[
-            is_open[segments["variable"]] & (segments["storage"] == STATIC)
-        ].tolist():
+        is_open = ((rows["role"] == sr.ARRAY) & (rows["bit_size"] == 0))[segments["variable"]]
+        for variable, address, *_ in segments[is_open & (segments["storage"] == STATIC)].tolist():
             name = self._catalogue.index.name(statics.entry[variable]) or ""
-            for symbols in (binary.symbols for binary in self._names.binaries):
-                for row in np.flatnonzero(
-                    (symbols.address == address) & (symbols.type == STT_OBJECT)
-                ).tolist():
-                    if name in symbols.name(row) and symbols.byte_size[row] < sr.MOST_BITS // 8:
-                        rows["bit_size"][variable] = 8 * int(symbols.byte_size[row])
+            size = max(
+                (symbol_size(binary, address, name) or 0 for binary in self._names.binaries), default=0
+            )
+            rows["bit_size"][variable] = 8 * size if 8 * size < sr.MOST_BITS else sr.UNKNOWN
         return variables
 
     def __len__(self) -> int:
@@ -97,7 +94,7 @@ class Globals:
     def _named(self, roots: Places, path: str) -> Places:
         if not isinstance(path, str):
             raise ExplorerError(f"a path is text such as 'config.ports[2]', not {path!r:.80}")
-        path = path.strip()
+        path = as_shown(path)
         head = path.replace("[", ".").partition(".")[0]
         names = pd.Series(as_strings([roots.paths]))
         if len(exact := np.flatnonzero((names == head) | names.str.startswith((f"{head}.", f"{head}[")))):

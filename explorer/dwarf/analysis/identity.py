@@ -34,6 +34,9 @@ def copies_of(catalogue: Catalogue, entry: int) -> np.ndarray:
         prints = catalogue.shapes.of(np.append(alike, entry), "fingerprint")
         alike = alike[prints[:-1] == prints[-1]]
     else:
+        if tag == _FUNCTION and index.column(own, "external", inherit=True).flag[0]:
+            # gcc describes a call of memcpy as one of __builtin_memcpy, which links to that name.
+            own = np.append(own, alike[index.column(alike, "linkage_name").equals(name.encode())])
         alike = find_named(index, name, alike)
     keys = identities(catalogue, np.append(alike, entry))
     return np.union1d(alike[keys[:-1] == keys[-1]], own)

@@ -28,6 +28,7 @@ SEGMENT = np.dtype(
         ("storage", np.int8),
     ]
 )
+_LOW_ADDRESSES = 0x1000
 _OP_ADDR, _OP_PIECE, _OP_STACK_VALUE, _OP_WASM_LOCATION = 0x03, 0x93, 0x9F, 0xED
 _INDEXED = (0xA1, 0xFB)
 _TO_THREAD = (0x9B, 0xE0)
@@ -148,19 +149,24 @@ def _evaluate(operations: tuple[Operation, ...]) -> tuple[int, int] | None:
 
 
 def _is_live(index: Index, segments: np.ndarray, symbol_files: list[Binary]) -> np.ndarray:
-    """Linkers leave what they discard at -1, -2 or 0. At 0 only a symbol can vouch for a variable."""
+    """Linkers leave what they discard at -1 or -2, or else at its offset from 0."""
     ids, addresses = segments["variable"], segments["address"]
     unused_bits = (64 - 8 * index.units["address_size"][index.unit[ids]]).astype(np.uint64)
     is_live = addresses < (~np.uint64(0) >> unused_bits) - np.uint64(1)
-    rows = np.flatnonzero((addresses == 0) & (segments["storage"] == STATIC))
-    linked = [binary for binary in symbol_files if binary.format == "elf" and not binary.is_object]
-    if len(rows) and linked:
-        symbols = linked[0].symbols
-        at_zero = (symbols.address == 0) & (symbols.type == STT_OBJECT) & (symbols.section != NO_SECTION)
-        sections = linked[0].sections
-        loaded = [
-            row for row in np.flatnonzero(at_zero).tolist() if sections[symbols.section[row]].is_allocated
-        ]
-        vouched = " ".join(symbols.names(loaded))
-        is_live[rows] = [bool(name) and name in vouched for name in index.names(ids[rows]).fillna("")]
+    rows = np.flatnonzero((addresses < _LOW_ADDRESSES) & (segments["storage"] == STATIC))
+    for binary in (one for one in symbol_files if one.format == "elf" and not one.is_object):
+        for row, name in zip(rows.tolist(), index.names(ids[rows]).fillna(""), strict=True):
+            address = int(addresses[row])
+            is_placed = address > 0 and binary.place(address) is not None
+            is_live[row] = is_placed or symbol_size(binary, address, name) is not None
     return is_live
+
+
+def symbol_size(binary: Binary, address: int, name: str) -> int | None:
+    """Of the loaded symbol for a variable, whose name may have been mangled or numbered."""
+    symbols = binary.symbols
+    there = (symbols.address == address) & (symbols.type == STT_OBJECT) & (symbols.section != NO_SECTION)
+    for row in np.flatnonzero(there).tolist():
+        if name and name in symbols.name(row) and binary.sections[symbols.section[row]].is_allocated:
+            return int(symbols.byte_size[row])
+    return None

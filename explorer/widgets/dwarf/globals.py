@@ -20,11 +20,11 @@ class GlobalsPage(Page):
     table: Table
 
     def build(self) -> None:
-        self._path = Input("Show", self.show, placeholder="a variable or part: table[100:200].id")
-        self._addresses = Input("At", self._show_at, placeholder="data addresses in hex, or symbol+0x10")
-        self._bias = Input("Load bias", self._set_bias, placeholder="0", width=16)
+        self._path = Input("Show", self.show, placeholder="table[10:20].id")
+        self._addresses = Input("At", self._show_at, placeholder="addresses in hex")
+        self._bias = Input("Bias", self._set_bias, placeholder="0", width=14)
         self._back = Button("All", partial(self.show, ""), title="Show all globals")
-        leading = [Column("name", render=self._name), Column("address", hex_text)]
+        leading = [Column("name", render=self._name, least=46), Column("address", hex_text)]
         trailing = [
             Column("byte_size"),
             Column("type"),

@@ -26,6 +26,7 @@ from explorer.widgets.parts import (
 )
 
 _CACHE_LINES = {size: f"{size} bytes" for size in (32, 64, 128, 256)}
+_MOST_ROWS = 12
 _MOST_LINES = 2000
 _IN_BYTES = "In bytes, and after a colon any further bits"
 
@@ -95,7 +96,6 @@ class LayoutView(Stack):
             on_select=lambda _: self._light(),
             on_toggle=self._draw,
             mark=lambda row: "warning" if row["kind"] in GAP_KINDS else "",
-            height=12,
             empty="It has no members.",
         )
         self._map = ByteMap("Byte map", self._choose_field, lines=8)
@@ -114,6 +114,7 @@ class LayoutView(Stack):
             self._link(layout.entry, layout.heading),
             Piece(f"  {layout.summary}", "muted"),
         ]
+        self.members.height = min(max(len(layout.frame), 3), _MOST_ROWS)
         self.members.show(_Members(layout.frame))
         # A variant or an anonymous member says nothing until it is opened.
         top = layout.frame[layout.frame["depth"] == 0]

@@ -23,11 +23,10 @@ class LayoutsPage(Page):
 
     def build(self) -> None:
         columns = [
-            Column("name", render=lambda row: self.link(row.id, row["name"])),
-            Column("kind"),
+            Column("name", render=lambda row: self.link(row.id, row["name"]), least=30),
             Column("byte_size"),
             Column("wasted_bytes", title="Whole bytes in its own holes and padding"),
-            *map(Column, ("holes", "padding_bytes", "members")),
+            *map(Column, ("holes", "padding_bytes")),
             Column("copies", title="Definitions with this name and layout, in all units"),
             Column("file", short_path),
             Column("line"),

@@ -21,9 +21,7 @@ class UsersPage(Page):
     def build(self) -> None:
         self._entry: int | None = None
         self._others: list[int] = []
-        self._typed = Input(
-            "Users of", self._open_typed, placeholder="a type, function or variable, or an id"
-        )
+        self._typed = Input("Users of", self._open_typed, placeholder="a name or id")
         self._through = Toggle("through pointers, qualifiers, arrays and typedefs", self._update, True)
         self._merge = Toggle("merge copies", self._update, True)
         self._heading = Text()

@@ -51,6 +51,8 @@ class Column:
     """A tooltip for the header."""
     right: bool | None = None
     """Aligned right; by default, numbers are."""
+    least: int | None = None
+    """In characters, how far a narrow page may squeeze the column, if less than it would the others."""
 
     @property
     def hexadecimal(self) -> bool:
@@ -123,6 +125,7 @@ class Rows(Window):
             "name": column.name,
             "title": column.title,
             "right": numeric if column.right is None else column.right,
+            "least": column.least,
         }
 
     def state(self) -> State:

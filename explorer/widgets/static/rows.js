@@ -50,7 +50,8 @@ export class RowsView extends WindowView {
         this.widths[at] = Math.min(WIDEST_COLUMN, Math.max(this.widths[at], plain(content).length + indent + padding));
       });
     }
-    const least = this.widths.map((width, at) => (tree && at === 0 ? width : Math.min(width, NARROWEST_SQUEEZED)));
+    const squeezed = (width, at) => Math.min(width, this.state.columns[at].least ?? NARROWEST_SQUEEZED);
+    const least = this.widths.map((width, at) => (tree && at === 0 ? width : squeezed(width, at)));
     const size = (characters) => `calc(${characters}ch + 13px)`;
     const margin = arrows ? MARGIN_WIDTH : 0;
     const style = this.sheet.style;
