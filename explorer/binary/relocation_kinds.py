@@ -19,6 +19,8 @@ class Kind(NamedTuple):
     bits: int
     bias: int = 0
     """Some machines count thread-local offsets from inside the block."""
+    must_fit: bool = False
+    """The addresses that we give to an archive's sections can outgrow a small machine's pointers."""
 
 
 ULEB128 = 0
@@ -27,20 +29,27 @@ NONE = Kind(Action.NONE, 8)
 SET6, SET8, SET16, SET32, SET64, SET_ULEB = (Kind(Action.SET, n) for n in (6, 8, 16, 32, 64, ULEB128))
 ADD6, ADD8, ADD16, ADD32, ADD64, ADD_ULEB = (Kind(Action.ADD, n) for n in (6, 8, 16, 32, 64, ULEB128))
 SUB6, SUB8, SUB16, SUB32, SUB64, SUB_ULEB = (Kind(Action.SUBTRACT, n) for n in (6, 8, 16, 32, 64, ULEB128))
+POINTER16 = Kind(Action.SET, 16, must_fit=True)
 PC16, PC32, PC64 = (Kind(Action.SET_RELATIVE, n) for n in (16, 32, 64))
 # Thread-local sections stay at address 0, so without a bias an offset in one is a plain SET.
 TLS32, TLS64 = SET32, SET64
 TLS32_FROM_0X8000, TLS64_FROM_0X8000 = (Kind(Action.SET, n, 0x8000) for n in (32, 64))
 TLS32_FROM_0X800, TLS64_FROM_0X800 = (Kind(Action.SET, n, 0x800) for n in (32, 64))
 
+EM_SPARC = 2
 EM_386 = 3
+EM_68K = 4
 EM_MIPS = 8
+EM_SPARC32PLUS = 18
 EM_PPC = 20
 EM_PPC64 = 21
 EM_S390 = 22
 EM_ARM = 40
 EM_SPARCV9 = 43
 EM_X86_64 = 62
+EM_AVR = 83
+EM_XTENSA = 94
+EM_MSP430 = 105
 EM_HEXAGON = 164
 EM_AARCH64 = 183
 EM_AMDGPU = 224
@@ -48,6 +57,8 @@ EM_RISCV = 243
 EM_BPF = 247
 EM_LOONGARCH = 258
 EM_ASCEND = 0x1029
+
+_SPARC = {2: SET16, 3: SET32, 23: SET32, 32: SET64, 54: SET64, 55: SET16, 76: TLS32, 77: TLS64}
 
 # fmt: off
 KINDS: dict[int, dict[int, Kind]] = {
@@ -68,7 +79,12 @@ KINDS: dict[int, dict[int, Kind]] = {
     EM_S390: {1: SET8, 3: SET16, 4: SET32, 5: PC32, 22: SET64, 23: PC64, 52: TLS32, 53: TLS64},
     # Before LLVM 13, data used the numbers 1 and 10 that now belong to instructions.
     EM_BPF: {1: SET64, 2: SET64, 3: SET32, 4: SET32, 10: SET32},
-    EM_SPARCV9: {3: SET32, 23: SET32, 32: SET64, 54: SET64},
+    **dict.fromkeys((EM_SPARC, EM_SPARC32PLUS, EM_SPARCV9), _SPARC),
+    EM_68K: {1: SET32, 2: SET16, 4: PC32},
+    # On these two, a field that is marked as a difference already holds it; the mark is for relaxation.
+    EM_AVR: {1: SET32, 4: POINTER16} | dict.fromkeys((30, 31, 32), NONE),
+    EM_XTENSA: {1: ADD32, 14: PC32} | dict.fromkeys((17, 18, 19, 57, 58, 59, 60, 61, 62), NONE),
+    EM_MSP430: {1: SET32, 2: POINTER16, 5: POINTER16},
     EM_HEXAGON: {6: SET32},
     EM_AMDGPU: {3: SET64, 6: SET32},
     EM_LOONGARCH: {

@@ -141,6 +141,9 @@ def _apply_table(binary: Binary, section: Section, relocations: _Relocations, va
             amounts = values[symbols] - np.uint64(kind.bias)
             if relocations.addend is not None:
                 amounts += relocations.addend[rows]
+            if kind.must_fit and (too_far := amounts >> kind.bits != 0).any():
+                cause = f"the sections together pass {kind.bits}-bit addresses (open one member by itself)"
+                _leave_unknown(binary, section, offsets[too_far], cause)
             _apply(section.data, binary.order, kind, offsets, amounts, relocations.addend is None)
 
 

@@ -18,6 +18,7 @@ def _from_pyelftools(architecture: str, count: int) -> dict[int, str]:
 
 
 _POWER = _bank(0, "r", 32) | _bank(32, "f", 32) | {65: "lr", 66: "ctr"}
+_SPARC = _bank(0, "g", 8) | _bank(8, "o", 8) | _bank(16, "l", 8) | _bank(24, "i", 8) | _bank(32, "f", 32)
 _BY_MACHINE = {
     "EM_386": _from_pyelftools("x86", 40) | _bank(93, "k", 8),
     "EM_X86_64": _from_pyelftools("x64", 67)
@@ -33,6 +34,13 @@ _BY_MACHINE = {
     "EM_PPC64": _POWER | _bank(77, "v", 32),
     "EM_MIPS": _bank(0, "$", 28) | _listed(28, "$gp $sp $fp $ra") | _bank(32, "$f", 32),
     "EM_S390": _bank(0, "r", 16) | _listed(16, "f0 f2 f4 f6 f1 f3 f5 f7 f8 f10 f12 f14 f9 f11 f13 f15"),
+    "EM_SPARC": _SPARC,
+    "EM_SPARC32PLUS": _SPARC,
+    "EM_SPARCV9": _SPARC,
+    "EM_68K": _bank(0, "d", 8) | _bank(8, "a", 7) | _listed(15, "sp") | _bank(16, "fp", 8),
+    "EM_AVR": _bank(0, "r", 32) | _listed(32, "sp"),
+    "EM_MSP430": _listed(0, "pc sp sr") | {number: f"r{number}" for number in range(3, 16)},
+    "EM_XTENSA": _bank(0, "a", 16),
     "EM_BPF": _bank(0, "r", 11),
     "EM_LOONGARCH": _bank(0, "r", 32) | _bank(32, "f", 32),
 }

@@ -76,6 +76,15 @@ def relocated(machine, contents, *relocations, is_object=True):
         (0x1029, "ff" * 8, [(0, 257, 2)], "02 01 00 00 00 00 00 00"),
         (0x1029, "ff" * 5, [(1, 258, 2)], "ff 02 01 00 00"),
         (0x1029, "01 00", [(0, 324, 0x20), (0, 328, 8)], "19 00"),
+        # AVR: R_AVR_32, R_AVR_16, and R_AVR_DIFF16 on a difference that is already there.
+        (83, "ff ff ff ff ff ff 07 00", [(0, 1, 2), (4, 4, 3), (6, 31, 9)], "02 01 00 00 03 01 07 00"),
+        # Xtensa adds both the addend and what is there; R_XTENSA_PDIFF16 changes nothing.
+        (94, "10 00 00 00 07 00", [(0, 1, 2), (4, 58, 9)], "12 01 00 00 07 00"),
+        # MSP430, 32-bit SPARC and m68k.
+        *[
+            (machine, "ff" * 4, [(0, kind, 2)], "02 01 00 00")
+            for machine, kind in ((105, 1), (2, 23), (4, 1))
+        ],
     ],
 )
 def test_kinds_that_no_compiler_here_emits(machine, before, relocations, after):
@@ -91,6 +100,12 @@ def test_an_unknown_kind_is_a_problem_and_marks_only_its_value():
     ((_, where, message),) = binary.problems
     assert where == ".debug_info+0x4"
     assert "relocation type 200" in message
+
+
+def test_an_address_too_large_for_its_pointer_is_unknown():
+    binary = relocated(83, bytes(4), (0, 4, 0xFEFF), (2, 4, 0xFF00))
+    assert [binary.section(".debug_info").is_unknown(start, start + 2) for start in (0, 2)] == [False, True]
+    assert "16-bit addresses" in binary.problems[0].message
 
 
 def test_a_relocation_outside_its_section_is_a_problem():
