@@ -9,8 +9,11 @@ from explorer.core import progress
 from explorer.core.columns import categorical, nullable
 from explorer.dwarf import constants, forms, numeric
 from explorer.dwarf.attributes import AttributeDecoder
+from explorer.dwarf.column import Column
+from explorer.dwarf.expressions import ExpressionTexts
 from explorer.dwarf.index import Index
 from explorer.dwarf.line_tables import LineTables
+from explorer.dwarf.list_text import list_texts
 from explorer.dwarf.lists import is_list
 
 _NUMBERS = {forms.ADDRESS, forms.CONSTANT, forms.UNSIGNED, forms.SIGNED, forms.OFFSET}
@@ -34,26 +37,45 @@ def attribute_column(
     if kinds <= _NUMBERS and code in constants.ENUMERATIONS:
         codes, values = pd.factorize(nullable(column.unsigned, ~column.is_constant), sort=True)
         return categorical(codes, [constants.enumeration_name(code, int(value)) for value in values])
+    return _numbers_and_texts(index, decoder, ids, code, column)
+
+
+def _numbers_and_texts(
+    index: Index, decoder: AttributeDecoder, ids: np.ndarray, code: int, column: Column
+) -> Any:
+    """Numbers stay numbers. Anything else is given as its text, so that no id passes for a number."""
     kind, value = numeric.interpret(index, ids, code, column)
-    is_number = np.isin(kind, list(_NUMBERS))
-    if code in constants.LIST_ATTRIBUTES:
-        is_number &= ~is_list(index, column)
-    others = np.flatnonzero(~is_number & (kind > forms.UNKNOWN))
+    lists = is_list(index, column) & (code in constants.LIST_ATTRIBUTES)
+    is_number = np.isin(kind, list(_NUMBERS)) & ~lists
+    if code in numeric.TYPED:
+        is_number &= numeric.scalar_types(index, ids).encoding != numeric.ATE_FLOAT
+    is_other = ~is_number & (kind > forms.UNKNOWN)
     is_negative = is_number & (kind == forms.SIGNED) & (value < 0)
-    if not len(others):
+    if not is_other.any():
         is_wide = (kind == forms.ADDRESS) | (is_number & ~is_negative & (value < 0))
         if not is_wide.any() and code not in constants.ADDRESS_ATTRIBUTES:
             return nullable(value, ~is_number)
         if not is_negative.any():
             return nullable(value.view(np.uint64), ~is_number)
-    # Numbers stay numbers. Anything else is given as its text, so that no id passes for a number.
     cells: np.ndarray = np.full(len(ids), None, object)
     cells[is_number], cells[is_negative] = value[is_number].view(np.uint64), value[is_negative]
-    for row in progress.track(others.tolist(), f"Decoding {constants.attribute_name(code)}", len(others)):
+    expressions = column.is_block if code in constants.EXPRESSION_ATTRIBUTES else kind == forms.EXPRESSION
+    cells[lists] = np.array(
+        list_texts(index, column.take(lists), code in constants.LOCATION_ATTRIBUTES), object
+    )
+    cells[expressions] = np.array(_expression_texts(index, column.take(expressions)), object)
+    rest = np.flatnonzero(is_other & ~lists & ~expressions).tolist()
+    for row in progress.track(rest, f"Decoding {constants.attribute_name(code)}", len(rest)):
         decoded = decoder.decode(int(ids[row]), code, column.row(row))
         is_number[row] = decoded.kind == "constant"
         cells[row] = decoded.value if decoded.kind in ("constant", "unknown") else decoded.text
     return pd.Series(cells, ids, object) if is_number.any() else pd.array(cells, "str")
+
+
+def _expression_texts(index: Index, column: Column) -> list[str]:
+    places = (index.unit[column.holder], column.value, column.raw)
+    texts = map(ExpressionTexts(index).text, *(part.tolist() for part in places))
+    return list(progress.track(texts, "Reading expressions", len(column.kind)))
 
 
 def _kinds(kind: np.ndarray) -> set[int]:

@@ -12,9 +12,10 @@ from explorer.core.steps import Span
 from explorer.dwarf import constants, forms, list_scan, numeric
 from explorer.dwarf.column import Column, Stored
 from explorer.dwarf.entry import Attribute, Entry, ListRow
-from explorer.dwarf.expressions import address_text, expression_text, read_expression
+from explorer.dwarf.expressions import EMPTY, address_text, expression_text, read_expression
 from explorer.dwarf.index import Index
 from explorer.dwarf.line_tables import LineTables
+from explorer.dwarf.list_text import row_texts
 from explorer.dwarf.lists import is_list, read_lists
 from explorer.dwarf.tags import tag_name
 from explorer.dwarf.type_names import TypeNames
@@ -23,12 +24,6 @@ _NEED_CONTEXT = numeric.TYPED | numeric.SMALL | {numeric.HIGH_PC}
 _OFFSETS = constants.attribute_codes("stmt_list macro_info")
 _IDS = constants.attribute_codes("GNU_dwo_id GNU_odr_signature")
 _TYPES = constants.attribute_codes("type containing_type signature")
-_ROW_STATES = {
-    list_scan.DEFAULT: "elsewhere",
-    list_scan.UNKNOWN: "<unknown addresses>",
-    list_scan.DISCARDED: "<discarded by the linker>",
-    list_scan.DAMAGED: "<the rest of the list is damaged or missing>",
-}
 _WHY_UNKNOWN = {
     forms.UNIT_REFERENCE: "no entry starts at offset {:#x} of the unit",
     forms.SECTION_REFERENCE: "no entry starts at offset {:#x}",
@@ -134,7 +129,7 @@ class AttributeDecoder:
         if kind == forms.UNKNOWN:
             return _unknown("it counts from a low_pc that is not known")
         if kind == forms.ADDRESS:
-            return Decoded("address", number, address_text(self._index, unit, number))
+            return Decoded("address", number, address_text(self._index.binary_of(unit), number))
         if kind == forms.OFFSET or code in _OFFSETS:
             return Decoded("offset", number, f"{number:#x}")
         if code in constants.FILE_ATTRIBUTES:
@@ -145,16 +140,12 @@ class AttributeDecoder:
         if code in constants.ENUMERATIONS:
             name = constants.enumeration_name(code, number)
             return Decoded("enumeration", name, name)
-        text = (
-            f"{number:#018x}"
-            if code in _IDS
-            else f"{number} ({number:#x})"
-            if number > 0xFFFF
-            else str(number)
-        )
-        if code in numeric.TYPED and kind != forms.SIGNED and number > 0xFF:
-            text = self._as_float(entry, (number & (1 << 64) - 1).to_bytes(8, "little"), "little") or text
-        return Decoded("constant", number, text)
+        if code in _IDS:
+            return Decoded("constant", number, f"{number:#018x}")
+        is_bits = code in numeric.TYPED and kind != forms.SIGNED
+        if is_bits and (real := self._as_float(entry, number.to_bytes(8, "little"), "little")):
+            return real
+        return Decoded("constant", number, f"{number} ({number:#x})" if number > 0xFFFF else str(number))
 
     def _bytes(self, stored: Stored) -> bytes:
         return self._index.data[stored.value : stored.value + stored.raw].tobytes()
@@ -165,41 +156,37 @@ class AttributeDecoder:
             target = next(
                 (operation.target for operation in operations if operation.target is not None), None
             )
-            return Decoded("expression", operations, expression_text(operations) or "(empty)", target)
+            return Decoded("expression", operations, expression_text(operations) or EMPTY, target)
         if self._index.pool.is_unknown(stored.value, stored.end):
             return _unknown("it needs a relocation that could not be applied")
         data, order = self._bytes(stored), self._index.binary_of(unit).order
-        text = data.hex(" ")
         if code in numeric.TYPED:
             scalars = numeric.scalar_types(self._index, np.array([entry]))
             if scalars.is_integer[0] and scalars.width[0] == len(data) <= 32:
                 number = int.from_bytes(data, order, signed=bool(scalars.is_signed[0]))
                 return Decoded("constant", number, str(number))
-            text = self._as_float(entry, data, order) or text
-        return Decoded("block", data, text)
+            if real := self._as_float(entry, data, order):
+                return real
+        return Decoded("block", data, data.hex(" "))
 
-    def _as_float(self, entry: int, data: bytes, order: str) -> str | None:
+    def _as_float(self, entry: int, data: bytes, order: str) -> Decoded | None:
+        """gcc stores a float as a block, and clang as the integer with its bits."""
         (encoding,), (width,) = numeric.scalar_types(self._index, np.array([entry]))
         if encoding != numeric.ATE_FLOAT or width not in (4, 8) or len(data) < width:
             return None
         (number,) = struct.unpack_from(("<" if order == "little" else ">") + "fd"[width // 8], data)
-        return str(np.float32(number) if width == 4 else number)
+        return Decoded("constant", number, str(np.float32(number) if width == 4 else number))
 
     def _list(self, unit: int, column: Column, locations: bool) -> Decoded:
-        rows = []
-        for _, state, low, high, position, length in read_lists(
-            self._index, column, locations=locations
-        ).tolist():
+        stored, rows = read_lists(self._index, column, locations=locations), []
+        texts = row_texts(self._index, column, stored, locations)
+        for (_, state, low, high, position, length), text in zip(stored.tolist(), texts, strict=True):
+            is_located = locations and state != list_scan.DAMAGED
+            expression = read_expression(self._index, unit, position, length) if is_located else None
             bounds = [numeric.exact(forms.ADDRESS, bound) for bound in (low, high)]
-            texts = (address_text(self._index, unit, bound) for bound in bounds)
-            text = _ROW_STATES.get(state) or f"[{', '.join(texts)})"
-            expression = None
-            if locations and state != list_scan.DAMAGED:
-                expression = read_expression(self._index, unit, position, length)
-                text += f": {expression_text(expression) or '(empty)'}"
             low, high = bounds if state == list_scan.BOUNDED else (None, None)
             rows.append(ListRow(low, high, expression, text))
-        text = "\n".join(row.text for row in rows) or "(empty)"
+        text = "\n".join(row.text for row in rows) or EMPTY
         return Decoded("locations" if locations else "ranges", tuple(rows), text)
 
     def _describe(self, target: int, code: int) -> str:

@@ -1,10 +1,13 @@
 """Reads DWARF expressions and writes them out with register names."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
+from explorer.binary import Binary
 from explorer.core.errors import DecodeError
 from explorer.core.reader import Reader
 from explorer.dwarf import opcodes
@@ -12,7 +15,10 @@ from explorer.dwarf.index import Index
 from explorer.dwarf.registers import register_name
 
 UNREADABLE = "unreadable"
+EMPTY = "(empty)"
 
+_REFERENCES = ("type", "local2", "local4", "global")
+_OF_THE_UNIT = (*_REFERENCES, "address", "index")
 _DEEPEST = 8  # entry values hold expressions, which real ones never nest further
 
 
@@ -36,9 +42,8 @@ def expression_text(operations: tuple[Operation, ...]) -> str:
     return ", ".join(operation.text for operation in operations)
 
 
-def address_text(index: Index, unit: int, address: int) -> str:
+def address_text(binary: Binary, address: int) -> str:
     """In an object file an address means a section and an offset."""
-    binary = index.binary_of(unit)
     place = binary.place(address) if binary.is_object and binary.format == "elf" else None
     return f"{address:#x}" if place is None else f"{place[0].name}+{place[1]:#x}"
 
@@ -48,12 +53,40 @@ def read_expression(index: Index, unit: int, position: int, length: int) -> tupl
     return _Parser(index, int(unit)).parse(int(position), int(length), 0)
 
 
+class ExpressionTexts:
+    """The texts of many expressions. Most are repeats, so each is read once for all that can share it."""
+
+    def __init__(self, index: Index) -> None:
+        self._data = index.data.data
+        self._parser: Callable[[int], _Parser] = lru_cache(1)(partial(_Parser, index))
+        self._binary_of: Callable[[int], Binary] = cache(index.binary_of)
+        self._in_file: dict[tuple[Binary, bytes], str] = {}
+        self._in_unit: dict[tuple[int, bytes], str] = {}
+        # Relocations can give the same bytes another meaning in another place.
+        self._can_share = not len(index.pool.unknown.keys) and not len(index.pool.redirects.keys)
+
+    def text(self, unit: int, position: int, length: int) -> str:
+        stored = bytes(self._data[position : position + length])
+        in_file, in_unit = (self._binary_of(unit), stored), (unit, stored)
+        if text := self._in_file.get(in_file) or self._in_unit.get(in_unit):
+            return text
+        parser = self._parser(unit)
+        parser.used_unit = False
+        text = expression_text(parser.parse(position, length, 0)) or EMPTY
+        if self._can_share and parser.used_unit:
+            self._in_unit[in_unit] = text
+        elif self._can_share:
+            self._in_file[in_file] = text
+        return text
+
+
 class _Parser:
     def __init__(self, index: Index, unit: int) -> None:
         self._index = index
-        self._number = unit
         self._unit = index.units[unit]
         self._binary = index.binary_of(unit)
+        self.used_unit = False
+        """Whether an operand was read whose meaning depends on the unit."""
 
     def parse(self, start: int, length: int, depth: int) -> tuple[Operation, ...]:
         reader = Reader(self._index.data.data, start, end=start + length, order=self._binary.order, name="it")
@@ -80,6 +113,7 @@ class _Parser:
             words.append(register)
         for kind in opcodes.OPERANDS.get(name, ()):
             start = reader.position
+            self.used_unit |= kind in _OF_THE_UNIT
             value = self._stored(reader, kind, operands)
             if kind == "expression":
                 if depth == _DEEPEST:
@@ -94,7 +128,7 @@ class _Parser:
                 operands.append(None)
                 words.append("generic")
                 continue
-            elif kind in ("type", "local2", "local4", "global"):
+            elif kind in _REFERENCES:
                 value = target = self._entry(kind, value, start)
             operands.append(value)
             words.append("<unknown>" if value is None else self._word(name, kind, value))
@@ -145,8 +179,8 @@ class _Parser:
         if kind == "register":
             return register_name(self._binary.machine, value)
         if kind in ("address", "index"):
-            return f"{value:#x}" if "const" in name else address_text(self._index, self._number, value)
-        if kind in ("type", "local2", "local4", "global"):
+            return f"{value:#x}" if "const" in name else address_text(self._binary, value)
+        if kind in _REFERENCES:
             return f"<{self._index.name(value) or hex(self._index.offsets(np.array([value]))[0])}>"
         if name == "DW_OP_WASM_location" and kind == "u1" and value < len(opcodes.WASM_PLACES):
             return opcodes.WASM_PLACES[value]

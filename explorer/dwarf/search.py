@@ -5,13 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from explorer.core.errors import ExplorerError
-from explorer.dwarf.column import Column, as_strings
+from explorer.dwarf.column import Column
 from explorer.dwarf.index import Index
 from explorer.dwarf.qualified import qualified_names
 
 _MANGLED = ("_Z", "_R")
+_NEEDS_BACKTRACKING = re.compile(r"\(\?<?[=!]|\\[1-9]")
 _BRACKETS_AND_SCOPES = re.compile(r"::|operator\W+|->|[<>()\[\]{}]")
 
 
@@ -31,18 +33,25 @@ def find_named(index: Index, name: str, ids: np.ndarray | None = None) -> np.nda
 
 
 def find_matching(index: Index, pattern: str, ids: np.ndarray | None = None) -> np.ndarray:
-    """Those of `ids`, or of all entries, in whose name a regular expression is found."""
+    """Those of `ids`, or of all entries, in whose name a regular expression is found.
+
+    Arrow's regular expressions take linear time, so no pattern can hang the kernel. They spell \\Z as \\z.
+    """
+    spelled = re.sub(r"\\.", lambda escape: escape[0].replace("Z", "z"), pattern)
 
     def matching(some: np.ndarray, names: Column) -> np.ndarray:
         coded = names.arrow_strings().dictionary_encode()
-        hits = pd.Series(as_strings([coded.dictionary])).str.contains(pattern).to_numpy(bool)
+        hits = pc.match_substring_regex(coded.dictionary, spelled).to_numpy(zero_copy_only=False)
         return some[np.append(hits, False)[coded.indices.fill_null(-1).to_numpy()]]
 
     try:
-        re.compile(pattern)
-        return np.concatenate(index.map_names(matching, ids))
-    except (re.error, pa.ArrowInvalid, OverflowError, RecursionError, UnicodeError) as error:
-        raise ExplorerError(f"{pattern[:200]!r} is not a regular expression we can use: {error}") from None
+        pc.match_substring_regex(pa.array([""]), spelled)
+    except (pa.ArrowInvalid, UnicodeError) as error:
+        cause = str(error).removeprefix("Invalid regular expression: ")[:200]
+        if _NEEDS_BACKTRACKING.search(pattern):
+            cause = "look-ahead, look-behind and back-references are not supported"
+        raise ExplorerError(f"{pattern[:200]!r} is not a regular expression we can use: {cause}") from None
+    return np.concatenate(index.map_names(matching, ids))
 
 
 def _find_exactly(index: Index, name: str, ids: np.ndarray | None, attribute: str = "name") -> np.ndarray:

@@ -70,6 +70,8 @@ class Comparison:
                 return value == bytes.fromhex(re.sub(r"<\w+>", "", printed))
             case "constant" if isinstance(attribute.raw, bytes):
                 return attribute.raw == bytes.fromhex(re.sub(r"<\w+>", "", printed))
+            case "constant" if isinstance(value, float):
+                return attribute.raw == int(printed, 0)
             case "constant" | "offset":
                 stored = int(printed.split()[0], 0)
                 # The type's width gives a constant its sign, which the oracle does not apply.

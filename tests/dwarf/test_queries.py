@@ -7,6 +7,7 @@ import pytest
 
 from explorer import ExplorerError, dwarf, samples
 from explorer.dwarf.lists import address_ranges
+from tests.dwarf import writer
 from tests.support import needs
 
 C_BUILDS = ["gcc-v2-O2", "gcc-v5-O2", "clang-v3-O2", "clang-v5-O2", "cross/ppc32be-v2.elf", "dwz/alt-a"]
@@ -107,7 +108,10 @@ def test_find(inventory):
     assert inventory.find("item", "DW_TAG_structure_type").unit.tolist() == [0, 1]
     assert set(inventory.find("round_to_boxes").tag) == {"DW_TAG_subprogram", "DW_TAG_inlined_subroutine"}
     assert set(inventory.find("^STATE_R", regex=True).name) == {"STATE_RECALLED", "STATE_RESERVED"}
-    assert set(inventory.find("(?i)^state_(?!r)", regex=True).name) == {"STATE_ON_SHELF", "STATE_SOLD_OUT"}
+    assert set(inventory.find(r"(?i)^state_(on|so)\w+\Z", regex=True).name) == {
+        "STATE_ON_SHELF",
+        "STATE_SOLD_OUT",
+    }
     for name in ("shop::Till::sell", "::shop::Till::sell", "_ZN4shop4Till4sellER4itemRKNS_5OfferE"):
         assert inventory.find(name).name.tolist() == ["sell", "sell"]
     for name in ("ite", "items2", "", "item\0", "other::Till"):
@@ -156,6 +160,37 @@ def test_table_inherits_all_but_what_a_declaration_says_of_itself(inventory):
     assert definition().linkage_name.startswith("_ZN4shop")
     assert not definition().declaration
     assert np.isnan(definition(inherit=False).linkage_name)
+
+
+@pytest.mark.parametrize(
+    "build", ["gcc-v2-O2", "gcc-lto", "clang-v5-O2", "obj/libstatic.a", "cross/riscv64.o"]
+)
+def test_columns_of_text_read_as_the_single_entries_do(case, build):
+    info = dwarf.load(case(build))
+    table = info.table(None, ["location", "ranges", "frame_base"], inherit=False)
+    assert table.location.count() > 10
+    for name in ("location", "ranges", "frame_base"):
+        attributes = {entry: info.entry(entry).get(name) for entry in table.index}
+        assert table[name].dropna().to_dict() == {entry: a.text for entry, a in attributes.items() if a}
+
+
+def test_equal_bytes_may_mean_another_entry_in_another_unit():
+    table = [
+        writer.ROOT,
+        writer.abbreviation(2, "base_type", ("name", "string")),
+        writer.abbreviation(3, "variable", ("location", "exprloc")),
+    ]
+    units = b"".join(writer.unit(b"\1\2" + name + b"\0\3\2\xa8\x0c\0") for name in (b"int", b"char"))
+    locations = dwarf.load(writer.program(table, units)).table("variable", "location").location
+    assert locations.tolist() == ["DW_OP_convert <int>", "DW_OP_convert <char>"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_float_constant_is_its_value_and_not_its_bits(tmp_path, compiler):
+    source = "static const double d = -2.5; static const float f = 0.25f; double g(void) { return d + f; }"
+    needs.run(compiler, "-g", "-O2", "-xc", "-c", "-", "-o", "a.o", input=source, cwd=tmp_path)
+    constants = dwarf.load(tmp_path / "a.o").table("variable", "const_value")
+    assert dict(zip(constants.name, constants.const_value, strict=True)) == {"d": -2.5, "f": 0.25}
 
 
 def test_address_ranges_cover_a_function_in_two_parts(case):
@@ -240,6 +275,7 @@ def test_a_file_without_dwarf_answers_with_empty_tables(case):
         (lambda info: info.entry(0)["byte_size"], "has no byte_size; it has DW_AT_producer"),
         (lambda info: info.find(3), "must be text"),
         (lambda info: info.find("(", regex=True), "regular expression"),
+        (lambda info: info.find(r"(?=(\w+)+!)", regex=True), "look-ahead"),
         (lambda info: info.find("x", tag="membr"), "DW_TAG_member"),
         (lambda info: info.table("member", ["byte_sise"]), "DW_AT_byte_size"),
         (lambda info: info.at_offset("twelve"), "offset"),
