@@ -1,5 +1,6 @@
 """One entry with its attributes decoded."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -62,6 +63,9 @@ class Entry:
 
     def __contains__(self, attribute: str | int) -> bool:
         return self.get(attribute) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.attributes)
 
     def __getitem__(self, attribute: str | int) -> Attribute:
         if (found := self.get(attribute)) is None:

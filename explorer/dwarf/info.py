@@ -26,6 +26,7 @@ from explorer.dwarf.attribute_table import attribute_column
 from explorer.dwarf.attributes import AttributeDecoder
 from explorer.dwarf.backtrace import backtrace_frame
 from explorer.dwarf.constants import attribute_code
+from explorer.dwarf.dangling import dangling_problems
 from explorer.dwarf.entry import Entry
 from explorer.dwarf.line_tables import LineTables
 from explorer.dwarf.loading import Loaded, load_all
@@ -78,12 +79,13 @@ class DebugInfo:
         self.index = loaded.index
         self.types = TypeNames(self.index)
         self.files = LineTables(self.index)
-        self._problems = loaded.problems
+        self.load_problems = loaded.problems
+        """Those of `problems` that loading came upon."""
         self._decoder = AttributeDecoder(self.index, self.types, self.files)
 
     def __repr__(self) -> str:
         counts = f"{len(self.index):,} entries in {len(self.index.units):,} units"
-        return f"<DebugInfo {self.name}: {counts}{', see .problems' if self._problems else ''}>"
+        return f"<DebugInfo {self.name}: {counts}{', see .problems' if self.load_problems else ''}>"
 
     @cached_property
     def entries(self) -> pd.DataFrame:
@@ -99,8 +101,13 @@ class DebugInfo:
 
     @property
     def problems(self) -> pd.DataFrame:
-        """What could not be read: source, where and message."""
-        return pd.DataFrame(self._problems + self.files.problems, columns=list(Problem._fields), dtype="str")
+        """What could not be read: source, where and message. Its first use checks every name and type."""
+        problems = self.load_problems + self._dangling + self.files.problems
+        return pd.DataFrame(problems, columns=list(Problem._fields), dtype="str")
+
+    @cached_property
+    def _dangling(self) -> list[Problem]:
+        return dangling_problems(self.index, self.load_problems)
 
     @cached_property
     def headers(self) -> pd.DataFrame:

@@ -17,6 +17,8 @@ _TYPES = {"name": "str", "code": "int64", "version": "int64", "sulong_name": "st
 
 def decode_tags(text: str) -> pd.DataFrame:
     """A row for each code or tag name in `text`. Of an old LLVM metadata node, the first operand counts."""
+    if not isinstance(text, str):
+        raise ExplorerError(f"decode_tags takes text, not {type(text).__name__}; decode_tag takes a number")
     limits.PASTE.check(len(text))
     words = []
     tags: dict[str, Tag] = {}

@@ -1,5 +1,7 @@
 """Names with the namespaces and classes that enclose them."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -20,6 +22,9 @@ KEYWORDS = {
     tag_code("module"): "module",
 }
 _ENUM, _NAMESPACE = tag_code("enumeration_type"), tag_code("namespace")
+_MODULE = tag_code("module")
+# In these languages a module only groups entries.
+_MODULES_OUTSIDE_NAMES = re.compile(r"DW_LANG_(C\d*|C_plus_plus.*|ObjC.*|Zig)")
 _IS_SCOPE = np.isin(np.arange(1 << 16), list(KEYWORDS))
 _ANONYMOUS = pa.array([f"(anonymous {KEYWORDS[tag]})" for tag in sorted(KEYWORDS)], pa.large_string())
 _NOTHING, _SEPARATOR = (pa.scalar(text, pa.large_string()) for text in ("", "::"))
@@ -55,6 +60,10 @@ def scopes(index: Index, ids: ArrayLike) -> np.ndarray:
     if len(in_enum := np.flatnonzero(index.tags_of(found) == _ENUM)):
         plain = in_enum[~index.column(found[in_enum], "enum_class", inherit=True).flag]
         found[plain] = index.parent[declarations(index, found[plain])]
+    modules = np.flatnonzero(index.tags_of(found) == _MODULE)
+    units, rows = np.unique(index.unit[found[modules]], return_inverse=True)
+    is_outside = [bool(_MODULES_OUTSIDE_NAMES.fullmatch(index.languages[unit])) for unit in units]
+    found[modules[np.array(is_outside, bool)[rows]]] = -1
     return np.where(_IS_SCOPE[index.tags_of(found)], found, -1)
 
 

@@ -10,16 +10,24 @@ import pyarrow.compute as pc
 from explorer.core.errors import ExplorerError
 from explorer.dwarf.column import Column
 from explorer.dwarf.index import Index
-from explorer.dwarf.qualified import qualified_names
+from explorer.dwarf.qualified import KEYWORDS, qualified_names
 
 _MANGLED = ("_Z", "_R")
+_KEYWORD_TAGS = {keyword: tag for tag, keyword in KEYWORDS.items()}
+_WITH_KEYWORD = re.compile(r"(struct|class|union|enum) +(\S+)")
 _NEEDS_BACKTRACKING = re.compile(r"\(\?<?[=!]|\\[1-9]")
 _BRACKETS_AND_SCOPES = re.compile(r"::|operator\W+|->|[<>()\[\]{}]")
 
 
 def find_named(index: Index, name: str, ids: np.ndarray | None = None) -> np.ndarray:
-    """Those of `ids`, or of all entries, whose name, qualified name or mangled name is `name`."""
+    """Those of `ids`, or of all entries, whose name, qualified name or mangled name is `name`.
+
+    A type is also found as C writes it, such as `struct item`.
+    """
     found = [_find_exactly(index, name, ids)]
+    if written := _WITH_KEYWORD.fullmatch(name):
+        types = find_named(index, written[2], ids)
+        found.append(types[index.tag[types] == _KEYWORD_TAGS[written[1]]])
     last = last_component(name)
     if last != name:
         candidates = _find_exactly(index, last, ids)

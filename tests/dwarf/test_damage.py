@@ -61,6 +61,15 @@ def test_a_missing_string_section_is_listed():
     assert info.problems["where"].tolist() == [".debug_str"]
 
 
+@pytest.mark.parametrize("attribute", [("name", "strp"), ("type", "ref4"), ("abstract_origin", "ref4")])
+def test_a_name_or_type_that_leads_nowhere_is_listed(attribute):
+    body = b"\1" + b"\2\xff\0\0\0" * 3 + b"\0"
+    info = dwarf.load(program([ROOT, abbreviation(2, "variable", attribute)], unit(body), str=b"a\0"))
+    ((_, where, message),) = info.problems.values
+    assert where == ".debug_info+0xc"
+    assert "entry 1 " in message and "2 more" in message
+
+
 def test_entries_may_nest_as_deep_as_the_limit_and_no_deeper():
     def nested(depth):
         return program(TABLE, unit(b"\1" + b"\2n\0" * depth + bytes(depth + 1)))

@@ -106,6 +106,8 @@ def test_an_old_bit_offset_may_be_negative(case):
 
 def test_find(inventory):
     assert inventory.find("item", "DW_TAG_structure_type").unit.tolist() == [0, 1]
+    assert inventory.find("struct item").equals(inventory.find("item", "structure_type"))
+    assert inventory.find("union item").empty
     assert set(inventory.find("round_to_boxes").tag) == {"DW_TAG_subprogram", "DW_TAG_inlined_subroutine"}
     assert set(inventory.find("^STATE_R", regex=True).name) == {"STATE_RECALLED", "STATE_RESERVED"}
     assert set(inventory.find(r"(?i)^state_(on|so)\w+\Z", regex=True).name) == {
@@ -191,6 +193,17 @@ def test_a_float_constant_is_its_value_and_not_its_bits(tmp_path, compiler):
     needs.run(compiler, "-g", "-O2", "-xc", "-c", "-", "-o", "a.o", input=source, cwd=tmp_path)
     constants = dwarf.load(tmp_path / "a.o").table("variable", "const_value")
     assert dict(zip(constants.name, constants.const_value, strict=True)) == {"d": -2.5, "f": 0.25}
+
+
+@pytest.mark.parametrize(("language", "name"), [(0x08, "m::t"), (0x21, "t"), (0x27, "t")])
+def test_a_module_is_part_of_a_name_in_fortran_but_not_in_cxx_or_zig(language, name):
+    table = [
+        writer.abbreviation(1, "compile_unit", ("language", "data1"), children=True),
+        writer.abbreviation(2, "module", ("name", "string"), children=True),
+        writer.abbreviation(3, "typedef", ("name", "string")),
+    ]
+    info = dwarf.load(writer.program(table, writer.unit(bytes([1, language]) + b"\2m\0\3t\0\0\0")))
+    assert info.type_name(2) == name
 
 
 def test_address_ranges_cover_a_function_in_two_parts(case):

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import explorer
+from tests.dwarf import writer
 from tests.support.screen import Screen
 
 
@@ -95,3 +96,33 @@ def test_pasted_tag_codes(screen):
     assert found == [["INLINE_SUBROUTINE", False], ["HI_USER", False], ["COMPILE_UNIT", True]]
     screen.type("textarea", "17\n0xZZ")
     assert screen.error.startswith("line 2:")
+
+
+def test_long_names_are_cut_in_the_breadcrumbs():
+    table = [writer.ROOT, writer.abbreviation(2, "namespace", ("name", "string"), children=True)]
+    body = b"\1" + b"\2first" + b"x" * 5000 + b"last\0\2inner\0\0\0\0"
+    view = explorer.DwarfExplorer(writer.program(table, writer.unit(body)))
+    view.reveal(2)
+    assert f"compile_unit › first{'x' * 19}…{'x' * 20}last › inner" in Screen(view).text
+
+
+def test_the_code_copied_from_tag_codes_runs(screen):
+    screen.tab("Tag codes")
+    screen.menu("Export", "Copy as code")
+    code = screen.text.partition("Copied: ")[2].splitlines()[0]
+    assert eval(code, {"dwarf": explorer.dwarf}).equals(screen.explorer.frame)
+
+
+def test_a_mistake_in_the_search_box_does_not_stop_the_next_file(screen):
+    screen.type("regex", True)
+    screen.type("Search", "(")
+    assert "regular expression" in screen.error
+    screen.explorer.load(explorer.samples.path("dwarf/inventory-revised"))
+    assert screen.explorer.frame.source.iloc[0] == "inventory-revised"
+
+
+def test_a_search_by_tag_alone_and_a_name_that_is_not_text(screen):
+    screen.explorer.search(None, tag=0x11)
+    with pytest.raises(explorer.ExplorerError, match="must be text"):
+        screen.explorer.search(3)
+    assert [row["name"] for row in screen.rows("Hits")] == ["stock.c", "till.cpp"]

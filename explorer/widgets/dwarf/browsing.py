@@ -28,6 +28,14 @@ from explorer.widgets.parts.rows import records_of
 _TREE_HEIGHT = 20
 _TREE_HEIGHT_UNDER_HITS = 12
 _MOST_CRUMBS = 6
+_LONGEST_CRUMB = 48
+
+
+def _shortened(name: str) -> str:
+    """A template's name can fill the screen. A path says most at its end, other names at their start."""
+    if len(name) <= _LONGEST_CRUMB:
+        return name
+    return f"{name[: _LONGEST_CRUMB // 2]}…{name[-_LONGEST_CRUMB // 2 :]}"
 
 
 class _Entries:
@@ -89,7 +97,7 @@ class TreePage(Page):
             self._visit(0)
             if len(info.index.roots) <= _TREE_HEIGHT // 2:
                 self.rows.expand(0)
-        self.finder.repeat()
+        self.finder.carry_over()
 
     def follow(self, entry: int) -> None:
         self._visit(entry)
@@ -123,12 +131,10 @@ class TreePage(Page):
         ancestors = index.ancestors(entry.id)
         crumbs: list[Content] = [Piece("… › ", "muted")] if len(ancestors) > _MOST_CRUMBS else []
         for row in records_of(frames.entry_frame(index, np.array(ancestors[-_MOST_CRUMBS:], np.int64))):
-            text = row["name"] or short_tag(row["tag"])
-            crumbs += [
-                Piece(text, action=partial(self.follow, row.id), title=row["tag"]),
-                Piece(" › ", "muted"),
-            ]
-        return [*crumbs, Piece(entry.name or short_tag(entry.tag), "strong")]
+            name = row["name"] or short_tag(row["tag"])
+            link = Piece(_shortened(name), action=partial(self.follow, row.id), title=f"{row['tag']} {name}")
+            crumbs += [link, Piece(" › ", "muted")]
+        return [*crumbs, Piece(_shortened(entry.name or short_tag(entry.tag)), "strong")]
 
     def _make_room(self, for_hits: bool) -> None:
         self.table = self.finder.hits if for_hits else None

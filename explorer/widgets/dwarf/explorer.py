@@ -34,6 +34,8 @@ _OTHER_PAGES: list[type[Page]] = [
     OverviewPage,
     TagCodesPage,
 ]
+# Checking more entries would hold up the first view, so for such a file that waits for the File tab.
+_MOST_CHECKED = 1_000_000
 _SAMPLES = {
     "A small C and C++ program": samples.path("dwarf/inventory"),
     "Its next revision": samples.path("dwarf/inventory-revised"),
@@ -79,7 +81,7 @@ class DwarfExplorer(Explorer):
         self.tree.follow(self.info.index.checked(entry))
 
     @redraws
-    def search(self, name: str = "", tag: str | None = None, regex: bool = False) -> None:
+    def search(self, name: str | None = None, tag: str | int | None = None, regex: bool = False) -> None:
         """List the entries with a name, a tag or both, and reveal the first definition."""
         self.tabs.open(self.tree.tab)
         self.tree.finder.search(name, tag, regex)
@@ -137,9 +139,10 @@ class DwarfExplorer(Explorer):
         self._page(OverviewPage).show_problems()
 
     def _show_problems(self) -> None:
-        problems = self.info.problems
+        is_huge = len(self.info.index) > _MOST_CHECKED
+        problems = self.info.load_problems if is_huge else self.info.problems.values.tolist()
         self._trouble.value = ""
-        if len(problems):
-            first = ": ".join(filter(None, problems.iloc[0].fillna("")))
+        if problems:
+            first = ": ".join(filter(None, problems[0]))
             rest = Piece(f"All {plural(len(problems), 'problem')}", action=self._list_problems)
             self._trouble.value = [first, "  ", rest] if len(problems) > 1 else first

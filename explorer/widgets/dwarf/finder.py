@@ -41,12 +41,8 @@ class Finder(Stack):
         self._name = Input("Search", lambda _: self.repeat(), placeholder="a name or part of one, then Enter")
         self._regex = Toggle("regex", lambda _: self.repeat())
         self._tags = Menu("Any tag", self._tag_choices)
-        self.controls = [
-            self._name,
-            self._regex,
-            self._tags,
-            Input("Offset", self._jump, placeholder="0x2a", width=10),
-        ]
+        self._offset = Input("Offset", self._jump, placeholder="0x2a", width=10)
+        self.controls = [self._name, self._regex, self._tags, self._offset]
         self._summary = Text(style="muted")
         columns = [
             Column("tag", render=self._tag_cell),
@@ -67,10 +63,20 @@ class Finder(Stack):
         super().__init__(self._summary, self.hits)
         self.visible = False
 
-    def search(self, name: str, tag: str | None, regex: bool) -> None:
-        self._tag = tag and tag_name(tag_code(tag))
-        self._name.value, self._regex.value = name, regex
+    def search(self, name: str | None, tag: str | int | None, regex: bool) -> None:
+        if not isinstance(name, str | None):
+            raise ExplorerError(f"the name to find must be text, not {type(name).__name__}")
+        self._tag = tag_name(tag_code(tag)) if tag else None
+        self._name.value, self._regex.value = name or "", bool(regex)
         self.repeat()
+
+    def carry_over(self) -> None:
+        """Search a file that was just opened. A mistake left in the box must not stop it from opening."""
+        self._offset.value = ""
+        try:
+            self.repeat()
+        except ExplorerError:
+            self._show(None, "", "")
 
     def repeat(self) -> None:
         """Run the search that the controls describe."""

@@ -22,9 +22,7 @@ class TagCodesPage(Page):
             Column("sulong_name", title="What Sulong's DwTagRecord.decode gives"),
             Column("is_descriptor", title="What Sulong's DwTagRecord.isDwarfDescriptor gives", right=False),
         ]
-        self.table = Table(
-            "Tag codes", columns, height=12, empty="Paste codes above.", code="dwarf.decode_tags(text)"
-        )
+        self.table = Table("Tag codes", columns, height=12, empty="Paste codes above.")
         self.parts = [self._pasted, self.table]
 
     def fill(self, info: DebugInfo) -> None:
@@ -33,3 +31,4 @@ class TagCodesPage(Page):
 
     def _decode(self, text: str) -> None:
         self.table.show(decode_tags(text))
+        self.table.code = f"dwarf.decode_tags({text!r})"

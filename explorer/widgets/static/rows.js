@@ -6,7 +6,13 @@ import { WindowView } from "./window.js";
 // In characters: a wider column gives up room, down to this, before the table scrolls sideways.
 const NARROWEST_SQUEEZED = 20;
 const WIDEST_COLUMN = 110;
+// In levels: the first few indent by two characters and the rest by one, up to the deepest.
+const WIDE_LEVELS = 6;
 const DEEPEST_INDENT = 24;
+// Far down a tree, the levels that no row in view has are left out, this many at a time.
+const SKIPPED_LEVELS = 8;
+
+const indentOf = (depth) => Math.min(depth, DEEPEST_INDENT) + Math.min(depth, WIDE_LEVELS);
 
 export class RowsView extends WindowView {
   build() {
@@ -45,7 +51,7 @@ export class RowsView extends WindowView {
     const { lines, tree, arrows } = this.state;
     for (const { cells, depth } of lines) {
       cells.forEach((content, at) => {
-        const indent = tree && at === 0 ? 2 * Math.min(depth, DEEPEST_INDENT) + 2 : 0;
+        const indent = tree && at === 0 ? indentOf(depth) + 2 : 0;
         const padding = content.filter((piece) => /badge|swatch/.test(piece.style)).length * 2;
         this.widths[at] = Math.min(WIDEST_COLUMN, Math.max(this.widths[at], plain(content).length + indent + padding));
       });
@@ -61,6 +67,8 @@ export class RowsView extends WindowView {
   }
 
   draw(lines) {
+    const shallowest = Math.min(...lines.map((line) => line.depth ?? 0));
+    this.skipped = Math.max(0, Math.floor(shallowest / SKIPPED_LEVELS) - 1) * SKIPPED_LEVELS;
     // Rows that have not changed are kept, and with them a text selection or a double click under way.
     const drawn = JSON.stringify([this.top, lines, this.state.columns]);
     if (drawn !== this.drawn) this.body.replaceChildren(...lines.map((line, at) => this.row(line, this.top + at)));
@@ -101,7 +109,7 @@ export class RowsView extends WindowView {
   expander(line, position) {
     const toggle = () => this.send("toggle", position);
     const node = "open" in line ? this.control("expander", line.open ? "Collapse" : "Expand", toggle) : el("span", "expander");
-    node.style.marginLeft = `${2 * Math.min(line.depth, DEEPEST_INDENT)}ch`;
+    node.style.marginLeft = `${indentOf(line.depth - this.skipped)}ch`;
     return node;
   }
 
