@@ -38,7 +38,7 @@ class Finder(Stack):
         self._visit = visit
         self._toggled = on_toggle
         self._tag: str | None = None
-        self._name = Input("Search", lambda _: self.repeat(), placeholder="a name or part of one, then Enter")
+        self._name = Input("Search", lambda _: self.repeat(), placeholder="all or part of a name")
         self._regex = Toggle("regex", lambda _: self.repeat())
         self._tags = Menu("Any tag", self._tag_choices)
         self._offset = Input("Offset", self._jump, placeholder="0x2a", width=10)
