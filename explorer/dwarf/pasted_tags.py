@@ -10,7 +10,9 @@ from explorer.core.errors import DecodeError, ExplorerError
 from explorer.dwarf.tags import Tag, decode_tag
 
 _METADATA_NODE = re.compile(r"!\{\s*(?:i(?:32|64)\s+(-?\d+))?")
-_COMMENT = re.compile(r"#.*|//.*")
+# Comments, a title such as "Tag codes:", and the type that LLVM writes before an operand.
+_NOT_A_CODE = re.compile(r"#.*|//.*|/\*.*?(?:\*/|$)|^[^\d_]*:\s*$|\bi(?:32|64)\b")
+_MODULE = re.compile(r"; ModuleID|target triple|!llvm\.dbg\.cu")
 _WORD = re.compile(r"[^\s,;\[\](){}\"'\ufeff]+")
 _TYPES = {"name": "str", "code": "int64", "version": "int64", "sulong_name": "str", "is_descriptor": "bool"}
 
@@ -20,10 +22,10 @@ def decode_tags(text: str) -> pd.DataFrame:
     if not isinstance(text, str):
         raise ExplorerError(f"decode_tags takes text, not {type(text).__name__}; decode_tag takes a number")
     limits.PASTE.check(len(text))
-    words = []
+    words, is_module = [], bool(_MODULE.search(text))
     tags: dict[str, Tag] = {}
     for number, line in enumerate(text.splitlines(), 1):
-        for word in _words(line):
+        for word in _words(line, is_module):
             try:
                 tags[word] = tags.get(word) or decode_tag(word)
             except ExplorerError as error:
@@ -33,8 +35,9 @@ def decode_tags(text: str) -> pd.DataFrame:
     return distinct.astype(_TYPES).loc[words].reset_index()
 
 
-def _words(line: str) -> Iterator[str]:
+def _words(line: str, is_module: bool) -> Iterator[str]:
+    """In a whole LLVM module, only the metadata holds tags."""
     if node := _METADATA_NODE.search(line):
         yield from filter(None, [node[1]])
-    else:
-        yield from _WORD.findall(_COMMENT.sub("", line))
+    elif not is_module:
+        yield from _WORD.findall(_NOT_A_CODE.sub("", line))

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from explorer import ExplorerError
-from explorer.dwarf import decode_tag
+from explorer.dwarf import decode_tag, decode_tags
 from explorer.dwarf.tags import TAG_NAMES, tag_code
 from tests.dwarf.writer import ROOT, abbreviation, program, uleb, unit
 from tests.support import needs
@@ -71,3 +71,16 @@ def test_what_is_no_code_is_refused(given):
 def test_decoding_a_tag_never_waits_for_the_compiler():
     script = "import sys; from explorer import dwarf; dwarf.decode_tag(17); sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tag codes:\r\n786449 /* the unit */ 0x2e",
+        "i32 786449, i32 46",
+        "; ModuleID = 'a.c'\ndefine i32 @f() {\n  ret i32 7\n}\n!llvm.dbg.cu = !{!0}\n"
+        "!0 = metadata !{i32 786449, i32 0}\n!1 = metadata !{i32 786478} ; [ DW_TAG_subprogram ]",
+    ],
+)
+def test_codes_among_titles_comments_and_code(text):
+    assert decode_tags(text).code.tolist() == [0x11, 0x2E]
