@@ -39,7 +39,9 @@ def test_what_a_load_returned_is_shown():
 
 
 def test_with_no_file_every_explorer_has_rows():
-    assert [len(child.frame) > 0 for child in explorer.explore().children] == [True] * 5
+    everything = explorer.explore()
+    assert [len(child.frame) > 0 for child in everything.children] == [True] * 5
+    assert "stock.c" in everything._repr_mimebundle_()["text/html"]
 
 
 @pytest.mark.parametrize(

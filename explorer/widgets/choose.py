@@ -34,10 +34,21 @@ _BY_CONTENT = {
 _KNOWN = "ELF files, archives, Wasm modules, V8 traces, Ascend simulator logs, and Ascend words or dumps"
 
 
+class _AllExplorers(ipywidgets.Tab):
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        """A saved notebook keeps the preview of each."""
+        previews = "".join(child._repr_mimebundle_()[0]["text/html"] for child in self.children)
+        return {
+            **super()._repr_mimebundle_(**options),
+            "text/plain": "<all explorers>",
+            "text/html": previews,
+        }
+
+
 def explore(source: Any = None) -> ipywidgets.DOMWidget:
     """The explorer for a path, bytes, or what a `load` returned; with none, all of them on samples."""
     if source is None:
-        return ipywidgets.Tab([getattr(explorer, name)() for name in _TITLES.values()], titles=list(_TITLES))
+        return _AllExplorers([getattr(explorer, name)() for name in _TITLES.values()], titles=list(_TITLES))
     first = source[0] if isinstance(source, list) and source else source
     for types, name in _BY_TYPE.items():
         if isinstance(first, types):

@@ -115,6 +115,9 @@ def test_the_limits_on_uploads_and_pastes(screen):
     screen.type(screen.explorer.source.paste_area, "x" * ((64 << 20) + 1))
     assert "limit of 67,108,864 characters" in screen.error
     assert "3 characters" in screen.text
+    screen.type(screen.explorer.source.paste_area, "")
+    screen.send(screen.explorer.source.paste_area, "begin", (64 << 20) + 1, "text")
+    assert "limit of 67,108,864 characters" in screen.error
 
 
 @pytest.mark.parametrize(

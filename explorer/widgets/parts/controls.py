@@ -202,10 +202,12 @@ class TextArea(Input, Receiver):
         super().__init__(label, on_change, value, placeholder=placeholder, live=True)
         self.lines = lines
 
+    def on_begin(self, size: int, name: str) -> None:
+        limits.PASTE.check(size)
+        super().on_begin(size, name)
+
     def on_end(self) -> None:
-        text = self.received().read_text(encoding="utf-8")
-        limits.PASTE.check(len(text))
-        self.on_change(text)
+        self.on_change(self.received().read_text(encoding="utf-8"))
 
     def state(self) -> State:
         return super().state() | {"lines": self.lines}

@@ -1,0 +1,34 @@
+"""Work that takes a while says so, and can be stopped."""
+
+from playwright.sync_api import expect
+
+ENDLESS = """\
+import itertools, time
+from explorer.core import progress
+from tests.support.showcase import Showcase
+class Endless(Showcase):
+    def describe(self, record):
+        for _ in progress.track(itertools.count(), "Counting", 10**6):
+            time.sleep(0.01)
+Endless()"""
+
+
+def test_the_first_use_says_that_it_is_compiling(notebook, tmp_path):
+    empty_cache = f"import os; os.environ['NUMBA_CACHE_DIR'] = {str(tmp_path)!r}"
+    with notebook(f"{empty_cache}\nimport explorer; explorer.explore()") as nb:
+        output = nb.run(0, wait=False)
+        expect(output).to_contain_text("Compiling the decoder")
+        output.get_by_role("tab", name="DWARF").click(timeout=90_000)
+        expect(output.get_by_role("treegrid")).to_contain_text("stock.c")
+        expect(output).not_to_contain_text("Compiling the decoder")
+
+
+def test_a_widgets_own_work_shows_progress_and_can_be_interrupted(notebook):
+    with notebook(ENDLESS) as nb:
+        output = nb.run(0)
+        output.get_by_role("gridcell").first.click()
+        expect(output.get_by_role("status")).to_contain_text("Counting")
+        nb.command("notebook:interrupt-kernel")
+        expect(output.get_by_role("alert").first).to_have_text("Interrupted.")
+        output.get_by_label("Filter").fill("number < 5")
+        expect(output).to_contain_text("5 of 1,000 rows")
