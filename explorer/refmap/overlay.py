@@ -230,5 +230,5 @@ def _with_texts(image: Image, slots: pd.DataFrame) -> pd.DataFrame:
         strings = slots["position"][chosen].to_numpy(np.int64)
         if offset is not None:
             strings = image.hubs.encoding.target(image.heap.word(strings + offset))
-        texts[chosen] = image.strings.texts(strings, _LONGEST_TEXT)
+        texts.iloc[np.flatnonzero(chosen)] = image.strings.texts(strings, _LONGEST_TEXT)
     return slots.assign(class_name=slots["class_name"].astype("str"), text=texts)
