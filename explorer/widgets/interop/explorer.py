@@ -64,8 +64,10 @@ class ForeignReadExplorer(Explorer):
         elif isinstance(value, Array | Struct):
             value, type = None, value
         elif _is_file(value):
+            offset, self.view.load.value = check_request(None, offset, load), load
             self.load(value, type)
-            value, type = None, self.view.type
+            self.view.go_to(offset)
+            return
         elif value is None and type is None:
             type, offset = _SHAPE, offset or _ZERO_FILLED_OFFSET
         self.show(interop.example(type) if value is None else value, type, offset, load)
