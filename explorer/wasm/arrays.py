@@ -5,7 +5,7 @@ import pandas as pd
 
 
 def plain(events: pd.DataFrame, column: str) -> np.ndarray:
-    """A category's codes, or the numbers with 0 where they are missing. It may be a view: do not change it."""
+    """A category's codes, or the numbers with 0 for the missing. It may be a view: do not change it."""
     values = events[column].array
     if isinstance(values, pd.Categorical):
         return values.codes.copy()

@@ -1,6 +1,7 @@
 """Turns one chunk of lines into events and skipped lines."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +32,17 @@ class Block:
     skipped: pa.Table | None
 
 
+class Scanned(NamedTuple):
+    length: int
+    line_count: int
+    events: np.ndarray
+    disagreeing: np.ndarray
+    """The rows whose float's decimal is not its bits."""
+    rejected_numbers: np.ndarray
+    rejected_lines: pa.Array
+    skipped: list[pa.Table]
+
+
 class Workspace:
     """The buffers for one chunk. Reusing them saves more time in page faults than the scan takes."""
 
@@ -43,24 +55,30 @@ class Workspace:
         self._slots = np.empty((1 << len(self._words).bit_length()) + 1, np.int32)
         self._heads = np.zeros(_REMEMBERED_HEADS, codes.EVENT)
 
-    def scan(self, offset: int, length: int, is_cut: bool) -> Block:
+    def scan(self, length: int) -> Scanned:
+        """The part of the work that needs nothing from earlier chunks."""
         events, rejects, line_count = self._scan(length)
-        lines = self._pieces(rejects["start"], rejects["end"]) if len(rejects) else None
-        if lines is not None and (tidied := damage.tidy(lines)):
+        lines = self._pieces(rejects["start"], rejects["end"])
+        if len(lines) and (tidied := damage.tidy(lines)):
             first_numbers, starts, ends = (rejects[name].copy() for name in ("line", "start", "end"))
             for row, line in tidied:
                 self._buffer[starts[row] : ends[row]] = line.rjust(ends[row] - starts[row])
             events, rejects, line_count = self._scan(length)
             lines = lines.take(np.searchsorted(first_numbers, rejects["line"]))
+        described = [damage.describe(rejects["line"], lines)] if len(lines) else []
+        return Scanned(
+            length, line_count, events, self._read_floats(events), rejects["line"], lines, described
+        )
 
-        doubts = {damage.DISAGREES: self._read_floats(events)}
-        if is_cut and len(events) and events["line"][-1] == line_count - 1:
-            is_open = events["flags"][-1] & (codes.OPEN_ENDED | codes.FLOAT_FROM_TEXT)
-            doubts[damage.UNFINISHED] = np.array([len(events) - 1] if is_open else [], dtype=np.intp)
-        parts = []
-        if lines is not None and len(lines):
-            parts.append(damage.describe(rejects["line"], lines))
-            doubts[damage.INTERLEAVED] = damage.interleaved(events, rejects["line"], lines)
+    def block(
+        self, scanned: Scanned, offset: int, is_last: bool, is_cut: bool, owed: damage.OwedValues
+    ) -> Block:
+        length, line_count, events, disagreeing, rejected_numbers, rejected_lines, parts = scanned
+        suspects = owed.suspects(events, rejected_numbers, rejected_lines, is_last)
+        doubts = {damage.DISAGREES: disagreeing, damage.INTERLEAVED: suspects}
+        ends_in_event = len(events) and events["line"][-1] == line_count - 1
+        if is_cut and ends_in_event and events["flags"][-1] & codes.OPEN_ENDED:
+            doubts[damage.UNFINISHED] = np.array([len(events) - 1])
         if dropped := {reason: rows for reason, rows in doubts.items() if len(rows)}:
             for reason, rows in dropped.items():
                 numbers = events["line"][rows]
@@ -81,6 +99,8 @@ class Workspace:
 
     def _pieces(self, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
         """Copies of these spans of the buffer, which are in order and apart."""
+        if not len(starts):
+            return pa.array([], pa.binary())
         bounds = np.column_stack([starts, ends]).astype(np.int32).ravel()
         buffers = [None, pa.py_buffer(bounds), pa.py_buffer(self._buffer)]
         with_gaps = pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)

@@ -16,6 +16,7 @@ from explorer.core.errors import DecodeError
 from explorer.core.files import refuse_utf16
 from explorer.core.threads import WORKERS
 from explorer.wasm.blocks import Block, Workspace
+from explorer.wasm.damage import OwedValues
 
 CHUNK_BYTES = 2 << 20
 GZIP_MAGIC = b"\x1f\x8b"
@@ -42,6 +43,8 @@ def read_blocks(stream: BinaryIO, consume: Callable[[Block], None], *, pasted: b
     capacity = min(CHUNK_BYTES, size + _KEPT_TAIL + 1) if text is stream else CHUNK_BYTES
     chunks, own, reading, turns = _Chunks(text), threading.local(), threading.Lock(), deque[threading.Event]()
 
+    owed = OwedValues()
+
     # One thread takes a chunk all the way: moving it between cores' caches can cost more than the scan.
     def read_one() -> None:
         with reading:
@@ -50,13 +53,14 @@ def read_blocks(stream: BinaryIO, consume: Callable[[Block], None], *, pasted: b
             if not hasattr(own, "space"):
                 own.space = Workspace(capacity)
             offset, length, is_cut = chunks.fill(own.space.chunk)
+            is_last = chunks.ended
             earlier, done = turns.pop() if turns else None, threading.Event()
             turns.append(done)
         try:
-            block = own.space.scan(offset, length, is_cut and not pasted)
+            scanned = own.space.scan(length)
             if earlier:
                 earlier.wait()
-            consume(block)
+            consume(own.space.block(scanned, offset, is_last, is_cut and not pasted, owed))
         finally:
             done.set()
 

@@ -19,7 +19,6 @@ UNFINISHED = "cut: the file ends with no newline, so the value may be incomplete
 INTERLEAVED = "torn: the value may belong to another thread's line"
 
 _SHOWN_BYTES = 200
-_FEW_LINES = 10
 
 _ACCESS = r"(liftoff|turbofan)\s+func"
 _DEPTH = r"\d+:\s+(\.\.\.)?"
@@ -63,20 +62,34 @@ def tidy(lines: pa.Array) -> list[tuple[int, bytes]]:
     return [(row, line[start:]) for row, (line, start), torn in kept if not torn]
 
 
-def interleaved(events: np.ndarray, numbers: np.ndarray, lines: pa.Array) -> np.ndarray:
-    """The rows of `events` that look whole but came while another thread owed a value.
+class OwedValues:
+    """Finds lines that look whole but came while another thread owed a value. It sees the chunks in order.
 
     Node 24 writes a line's head and its value apart. Between a head that lost its value and the value
     that turns up alone, any head can be followed by the other thread's value.
     """
-    heads, ends = (pc.count_substring_regex(lines, piece).to_numpy() for piece in ("val:", " / [0-9a-f]{2}"))
-    owed = np.append(0, np.cumsum(heads - ends))
-    # A value that never turns up was lost, not delayed, unless threads are plainly at work.
-    settled = np.minimum.accumulate(owed[::-1])[::-1]
-    if np.count_nonzero(owed > settled) > _FEW_LINES:
-        settled = owed.min()
-    is_owed = (owed > settled)[np.searchsorted(numbers, events["line"])] & heads.any()
-    return np.flatnonzero(is_owed & (events["dialect"] == codes.NODE_24))
+
+    def __init__(self) -> None:
+        self._owed = 0
+        self._has_threads = False
+
+    def suspects(self, events: np.ndarray, numbers: np.ndarray, lines: pa.Array, is_last: bool) -> np.ndarray:
+        """Rows of `events`, given the rejected lines among them and their numbers."""
+        if not len(lines) and not self._owed:
+            return np.empty(0, np.intp)
+        heads, ends = (
+            pc.count_substring_regex(lines, piece).to_numpy() for piece in ("val:", " / [0-9a-f]{2}")
+        )
+        balance = np.append(0, np.cumsum(heads - ends)) + self._owed
+        owed = balance - np.minimum(np.minimum.accumulate(balance), 0)
+        self._owed = owed[-1]
+        self._has_threads |= bool((np.diff(owed) < 0).any())
+        if is_last or not self._has_threads:
+            # A value that never turns up was simply lost, and harms no other line.
+            owed -= np.minimum.accumulate(owed[::-1])[::-1]
+        return np.flatnonzero(
+            (owed > 0)[np.searchsorted(numbers, events["line"])] & (events["dialect"] == codes.NODE_24)
+        )
 
 
 def describe(numbers: np.ndarray, lines: pa.Array, reason: str | None = None) -> pa.Table:

@@ -221,7 +221,7 @@ def scan(
         event, head = events[event_count], heads[line_hash(text, at) & (len(heads) - 1)]
         event.address = event.bits = event.bits_high = event.int_value = event.width = 0
         event.type, event.float_value = codes.ABSENT, np.nan
-        known_start, known_end = np.int64(head.text_start), np.int64(head.text_end)
+        known_start, known_end = int(head.text_start), int(head.text_end)
         if known_end and repeats(text, at, known_start, known_end):
             _copy_head(head, event)
             stop = at + known_end - known_start

@@ -63,7 +63,8 @@ def build(folder, source):
 def test_fields_are_named(tmp_path):
     needs.tool("node")
     source = """volatile struct { int n; struct { short x, y; } at[3]; } path;
-        __attribute__((export_name("main"))) void run(void) { path.at[2].y = 1; ((volatile char *)&path)[1] = 2; }"""
+        __attribute__((export_name("main"))) void run(void) {
+            path.at[2].y = 1; ((volatile char *)&path)[1] = 2; }"""
     assert rows(wasm.record(build(tmp_path, source)).events, "variable") == ["path.at[2].y", "path.n+1"]
 
 
@@ -79,7 +80,8 @@ def test_a_callee_over_the_engines_size_limit_is_not_taken_for_a_small_one(tmp_p
     (tmp_path / "large.wat").write_text(f"""(module (memory 1)
         (func $small (drop (i32.load (i32.const 8))) (i64.store (i32.const 8) (i64.const 0)))
         (func $large (drop (i32.load (i32.const 4))) {stores})
-        (func (export "main") (param i32) {"nop " * 600} (if (local.get 0) (then (call $small))) (call $large)))""")
+        (func (export "main") (param i32) {"nop " * 600}
+            (if (local.get 0) (then (call $small))) (call $large)))""")
     needs.run("wat2wasm", tmp_path / "large.wat", "-o", tmp_path / "large.wasm")
     run = wasm.record(tmp_path / "large.wasm", [0], tier="turbofan", inlining=True, node=recorded.node_24())
     assert set(run.events.printed_function) == {2}

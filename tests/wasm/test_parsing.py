@@ -201,6 +201,14 @@ def test_a_value_from_another_thread_is_not_taken():
     assert rows(result.skipped, "reason") == [damage.TORN, damage.INTERLEAVED, damage.FRAGMENT]
 
 
+def test_a_value_stays_owed_across_chunks_unless_there_is_one_thread(monkeypatch):
+    head, value = "liftoff     func:     1:0x17e  load from 0000000000001031 val: ", "  i8:1 / 01\n"
+    whole, torn = head + value, head + head + value
+    assert len(wasm.parse(torn + whole * 50).events) == 50
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1100)
+    assert len(wasm.parse((torn + value) * 2 + torn + whole * 50 + value + whole).events) == 1
+
+
 @pytest.mark.parametrize(
     "change",
     [
