@@ -17,6 +17,15 @@ def test_classifying_words(notebook):
         expect(nb.run(1)).to_contain_text("['JUMPCI', 'MOVI', 'END']")
 
 
+def test_the_widest_words_fit(notebook):
+    with notebook("import explorer\nexplorer.AscendExplorer('41260000 15400000 00ae001c ' * 9)") as nb:
+        output = nb.run(0)
+        grid = output.get_by_role("grid", name="Instructions")
+        for width in (1400, 900):
+            nb.page.set_viewport_size({"width": width, "height": 1200})
+            expect(grid.get_by_text("≠ other, 4").first).to_be_in_viewport(ratio=1)
+
+
 def test_from_an_error_report_to_the_code(notebook):
     with notebook("import explorer\nexplorer.AscendExplorer()") as nb:
         output = nb.run(0)

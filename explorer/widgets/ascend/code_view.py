@@ -36,7 +36,7 @@ class CodeView(Stack):
         is_table = isinstance(source, pd.DataFrame)
         code: list[tuple[int, bytes]] = []
         mode, order = self.mode.value, self.order.value
-        if isinstance(source, list | tuple) and all(isinstance(word, str) for word in source):
+        if isinstance(source, list | pd.Series) and all(isinstance(word, str) for word in source):
             source = "\n".join(source)
         if isinstance(source, str) and not source.strip():
             source = []
@@ -71,7 +71,7 @@ def _assumption(frame: pd.DataFrame, chip: str, has_mode: bool) -> Content:
         return ""
     if "as_simt" in frame:
         text = "A 950 word alone does not settle its instruction set: each row assumes the one under “mode”."
-        return Piece(text, "warning")
+        return [Piece(text, "warning"), " Choose a row to see it in all three."]
     return (
         "" if has_mode else Piece("The code is assumed to be scalar; choose its instruction set.", "warning")
     )

@@ -108,7 +108,6 @@ class Listing(Split):
         yield from (WORD, Column("name"), KIND, Column("byte_size"))
         if "as_simt" in frame and chip == "950":
             yield Column("mode", title="The instruction set that this answer assumes")
-            yield from (Column(f"as_{mode}", _plain_kind) for mode in ("scalar", "simd", "simt"))
         yield Column("target", self.link)
         yield Column("msdebug", render=_msdebug, title="What msdebug reports, where that differs")
         if "function" in frame and frame["mode"].nunique() > 1:
@@ -167,11 +166,5 @@ def _loop_bars(row: Record) -> Piece:
     return Piece("│" * (depth - is_head) + "┌" * is_head, title=f"In {plural(row['loop_depth'], 'loop')}")
 
 
-def _plain_kind(kind: str) -> Piece:
-    return Piece(kind, "muted" if kind == "other" else "")
-
-
-def _msdebug(row: Record) -> Content:
-    """Beside the readings of all three sets, there is room only for the sign."""
-    answer = f"≠ {row['msdebug_kind']}, {row['msdebug_size']}" if row["msdebug_differs"] else ""
-    return Piece(answer[:1], title=answer) if row.get("as_simt") else answer
+def _msdebug(row: Record) -> str:
+    return f"≠ {row['msdebug_kind']}, {row['msdebug_size']}" if row["msdebug_differs"] else ""

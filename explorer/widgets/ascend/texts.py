@@ -9,6 +9,8 @@ SET_NAMES = {"scalar": "scalar", "simd": "SIMD", "simt": "SIMT"}
 
 _KIND_HUES = {"branch": 0, "call": 1, "return": 2, "launch": 3}
 _LONGEST_NAME = 44
+# A kernel's name ends with the hash, and keeps a few digits of it.
+_BUILD_HASH = re.compile(r"(?<=_)[0-9a-f]{32}(?=_)|(?<=_[0-9a-f]{4})[0-9a-f]{28}(?![0-9a-f])")
 
 
 def word_text(word: int) -> str:
@@ -23,7 +25,7 @@ def kind_badge(kind: str) -> Piece:
 
 def short_name(symbol: str) -> str:
     """Without the signature or the build's hash. The end is kept, since it tells entries apart."""
-    name = re.sub(r"(?<=_[0-9a-f]{4})[0-9a-f]{28}(?![0-9a-f])", "…", full_name(symbol, signature=False))
+    name = _BUILD_HASH.sub("…", full_name(symbol, signature=False))
     half = _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
 
