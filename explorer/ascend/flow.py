@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from explorer.ascend.tables import require_columns
 from explorer.core.columns import nullable
 
 # (mask, value) of the scalar JUMP, JUMPR, END and RET, and of SEND. A SIMT instruction may be predicated.
@@ -24,6 +25,9 @@ def mark_loops(instructions: pd.DataFrame) -> pd.DataFrame:
     `block` is the address of the row's basic block, `loop` that of the head of its innermost loop, and
     `loop_depth` counts the loops around it. A jump backwards is a loop only if control can come round to it.
     """
+    require_columns(
+        instructions, ("address", "word", "kind", "byte_size", "mode", "target"), "sweep or a kernel"
+    )
     addresses = instructions["address"].to_numpy()
     jumps = jump_rows(instructions)
     joined = _follows_on(instructions)

@@ -15,7 +15,7 @@ from explorer.ascend.program import Program, read_program
 from explorer.ascend.source import SourceFrame, source_frames
 from explorer.binary import Binary, Problem, Section, read_binary
 from explorer.core.columns import nullable
-from explorer.core.errors import ExplorerError, one_of
+from explorer.core.errors import ExplorerError, one_of, whole_number
 
 if TYPE_CHECKING:
     from explorer import dwarf
@@ -129,6 +129,7 @@ class Kernel:
         return self.calls[self.calls["callee"] == self._names[self._row_of(function)]]
 
     def function_at(self, address: int) -> str | None:
+        address = whole_number(address, "address")
         row = bisect_right(self._functions, address, key=lambda function: function.address) - 1
         return self._names[row] if row >= 0 and address < self._functions[row].end else None
 

@@ -55,7 +55,10 @@ def locate(kernels: Kernel | Sequence[Kernel], report: str, entry: str | None = 
     several could have run, the core has a row for each, the likeliest first, and `candidates` counts them.
     `instructions` holds the rows around the address, and `inline_chain` the frames, innermost first.
     """
-    cores, entries = read_report(report), entries_of([kernels] if isinstance(kernels, Kernel) else kernels)
+    kernels = kernels if isinstance(kernels, Sequence) else [kernels]
+    if not kernels or not all(isinstance(kernel, Kernel) for kernel in kernels):
+        raise ExplorerError("locate needs the kernels that load returns")
+    cores, entries = read_report(report), entries_of(kernels)
     # The cores of a report mostly ran one entry and stopped in a few places.
     choose = cache(lambda names, core_type: named(entries, names, core_type))
     surroundings = cache(_surroundings)

@@ -13,12 +13,14 @@ from explorer.ascend.chips import SCALAR, SIMD, SIMT, mode_codes
 from explorer.ascend.lengths import WORD, byte_sizes
 from explorer.ascend.matching import KIND_TYPE, MODE_TYPE, Table, table_for
 from explorer.ascend.patterns import PatternSource
+from explorer.ascend.tables import require_columns
 from explorer.core.columns import nullable
 from explorer.core.errors import DecodeError
 from explorer.core.files import Source, read_source, refuse_utf16, source_name
 from explorer.core.threads import map_in_threads
 
 _LOG_LINE = re.compile(rb"\(PC: *0x\w+\)[^\n(]{0,40}\(Binary:", re.IGNORECASE)
+_LONGEST_LINE = 4096
 _CHUNK = 4 << 20
 _SHORTEST_RECORD = len("[0](PC:0):(Binary:0)")
 
@@ -45,11 +47,14 @@ def is_log(head: bytes) -> bool:
 
 
 def load_log(path: Source, chip: str = "950", patterns: PatternSource = None) -> pd.DataFrame:
-    """A row per logged instruction. `mnemonic` is the log's; `name` and `kind` come from the pattern table.
+    """A row per instruction in a log's file or text.
 
+    `mnemonic` is the log's; `name` and `kind` come from the pattern table.
     `attrs["skipped"]` holds the numbers of the lines that are not whole instruction lines.
     """
     table = table_for(chip, patterns)
+    if isinstance(path, str) and is_log(path[:_LONGEST_LINE].encode(errors="replace")):
+        path = path.encode(errors="replace")
     pieces = map_in_threads(partial(_scan, table), _chunks(read_source(path)), "Reading the log")
     first_lines = np.cumsum([1, *(piece.lines for piece in pieces)])[:-1]
     if not any(len(piece.records.line) for piece in pieces):
@@ -89,6 +94,7 @@ class _LineNumbers(tuple[int, ...]):
 
 def hottest(log: pd.DataFrame, count: int | None = None) -> pd.DataFrame:
     """The addresses of a log, the most often executed first."""
+    require_columns(log, ("cycle", "address", "pipe", "word", "mnemonic", "kind"), "load_log")
     groups = log.groupby("address", sort=True)
     totals = groups["cycle"].agg(executions="size", first_cycle="min", last_cycle="max")
     totals.insert(1, "share", totals["executions"] / len(log))

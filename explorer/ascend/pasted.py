@@ -15,6 +15,7 @@ Code = str | bytes | bytearray | memoryview | Dump
 _WORD_DIGITS = 2 * WORD
 _INSTRUCTION_DIGITS = (_WORD_DIGITS, 2 * _WORD_DIGITS, 2 * LONGEST_INSTRUCTION)
 _SAYS_SOMETHING = re.compile(r"(?:^|[\r\n])[ \t\ufeff]*+(?!#|//)\S")
+_ELF_MAGIC = b"\x7fELF\x02\x01\x01"
 _NOT_A_WORD = "is not a word; write 8 hex digits, or start it with 0x"
 
 
@@ -38,6 +39,10 @@ def read_code(source: Code | list[Dump], order: str | None = None) -> list[Dump]
         return source
     if isinstance(source, bytes | bytearray | memoryview):
         CODE.check(len(source))
+        if bytes(source[: len(_ELF_MAGIC)]) == _ELF_MAGIC:
+            raise ExplorerError(
+                "these bytes are an ELF file, with headers before the code; open it with load"
+            )
         return [Dump(bytes(source), 0, "bytes")]
     raise ExplorerError(f"expected bytes or the text of a dump, not {type(source).__name__}")
 

@@ -18,6 +18,7 @@ _HEADINGS = {"class": "kind", "byte_size": "size", "mnemonic": "name"}
 # A spreadsheet's error, such as #REF!, is no comment.
 _COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|```)")
 _SEPARATORS = ",;\t|"
+_ONLY_DECIMAL_DIGITS = (10, 17, 18, 19, 20)
 
 
 class Pattern(NamedTuple):
@@ -56,6 +57,8 @@ def as_frame(rows: list[Pattern]) -> pd.DataFrame:
 def read_patterns(source: PatternSource) -> tuple[Pattern, ...]:
     """From a CSV file's path, bytes or text, a DataFrame with the same columns, or a log's mnemonics."""
     if source is None or isinstance(source, tuple):
+        if not all(isinstance(row, Pattern) for row in source or ()):
+            raise ExplorerError("patterns must be a CSV file, its text or a DataFrame")
         return source or ()
     if isinstance(source, pd.DataFrame) and {"mnemonic", "word", "mode"} <= set(source.columns):
         logged = source.dropna(subset="mnemonic").drop_duplicates(["mode", "word"])
@@ -68,9 +71,11 @@ def read_patterns(source: PatternSource) -> tuple[Pattern, ...]:
     else:
         text = source if isinstance(source, str) and "\n" in source else read_text(source)
     patterns = []
-    for line, cells in _records(text):
+    records = list(_records(text))
+    radix = _bare_radix([cells.get(column, "") for _, cells in records for column in ("mask", "value")])
+    for line, cells in records:
         try:
-            patterns.append(_pattern(cells))
+            patterns.append(_pattern(cells, radix))
         except ExplorerError as error:
             raise DecodeError(f"in the pattern table, {error}", line=line) from None
     return tuple(patterns)
@@ -110,7 +115,15 @@ def _records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         )
 
 
-def _pattern(cells: dict[str, str]) -> Pattern:
+def _bare_radix(numbers: list[str]) -> int | None:
+    """Of the numbers without 0x, if one of them gives it away. pandas saves them in decimal."""
+    bare = [number for number in numbers if re.fullmatch("(?!0[bB][01]{7})[0-9a-fA-F]{2,20}", number)]
+    if any(not number.isdigit() or number.startswith("0") for number in bare):
+        return 16
+    return 10 if any(len(number) in _ONLY_DECIMAL_DIGITS for number in bare) else None
+
+
+def _pattern(cells: dict[str, str], radix: int | None) -> Pattern:
     chip, mode, name, kind, mask, value, size = (cells.get(field, "") for field in Pattern._fields)
     if not name:
         raise ExplorerError("the name is empty")
@@ -119,8 +132,8 @@ def _pattern(cells: dict[str, str]) -> Pattern:
         mode and one_of("mode", mode.lower(), MODES),
         name,
         kind and one_of("kind", kind.lower(), KINDS),
-        _number("mask", mask),
-        _number("value", value),
+        _number("mask", mask, radix),
+        _number("value", value, radix),
         int(one_of("size", re.sub(r"[.,]0+$", "", size), ("4", "8", "16"))) if size else None,
     )
     if pattern.value & ~pattern.mask:
@@ -128,10 +141,15 @@ def _pattern(cells: dict[str, str]) -> Pattern:
     return pattern
 
 
-def _number(column: str, text: str) -> int:
+def _number(column: str, text: str, radix: int | None) -> int:
     digits = text.lower().replace("_", "")
-    if re.fullmatch("0x[0-9a-f]{1,16}|[0-9a-f]{8}|[0-9a-f]{16}", digits):
+    if radix == 10 and re.fullmatch("[0-9]{1,20}", digits) and int(digits) < 1 << 64:
+        return int(digits)
+    if re.fullmatch("0x[0-9a-f]{1,16}|[0-9a-f]{8}|[0-9a-f]{16}|[0-9]", digits):
         return int(digits, 16)
     if re.fullmatch("0b[01]{1,64}", digits):
         return int(digits, 2)
+    # A spreadsheet drops the leading zeros of hex that has no letter.
+    if radix == 16 and re.fullmatch("[0-9a-f]{1,7}", digits):
+        return int(digits, 16)
     raise ExplorerError(f"the {column} {text[:40]!r} is not 0x and up to 16 hex digits")

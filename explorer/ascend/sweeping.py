@@ -1,7 +1,5 @@
 """Contiguous code, one instruction after another."""
 
-from operator import index
-
 import pandas as pd
 
 from explorer.ascend.chips import mode_code
@@ -10,7 +8,7 @@ from explorer.ascend.matching import table_for
 from explorer.ascend.pasted import Code, read_code
 from explorer.ascend.patterns import PatternSource
 from explorer.core.dumps import Dump
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, whole_number
 
 
 def sweep(
@@ -28,10 +26,9 @@ def sweep(
     """
     table = table_for(chip, patterns)
     code = mode_code(table.chip, mode)
-    if not hasattr(address, "__index__"):
-        raise ExplorerError(f"address must be an integer, not {type(address).__name__}")
+    address = whole_number(address, "address")
     dumps = read_code(source, order)
-    shift = index(address) - dumps[0].address if address else 0
+    shift = address - dumps[0].address if address else 0
     stretches = [Stretch(dump.address + shift, dump.data, code) for dump in dumps]
     if not all(0 <= stretch.address <= (1 << 64) - max(len(stretch.code), 1) for stretch in stretches):
         raise ExplorerError(f"code at address {address:#x} does not fit in 64-bit addresses")

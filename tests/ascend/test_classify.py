@@ -211,3 +211,12 @@ def test_a_long_instruction_as_a_simulator_log_prints_it():
 @pytest.mark.parametrize("text", ["", " \r\n", "# words go here\n// and here"])
 def test_no_words_give_no_rows(text):
     assert ascend.classify(text).empty and ascend.sweep(text).empty
+
+
+def test_a_table_that_pandas_or_a_spreadsheet_saved():
+    saved = ascend.pattern_table("910B").assign(chip="950", name="OWN").to_csv(index=False)
+    assert ascend.classify([0x07000005, 0x41600000], patterns=saved)["name"].tolist() == ["OWN", "OWN"]
+    dropped_zeros = "name,mask,value\nA,FFC00000,2000000\nB,FFFFFFFF,0\n"
+    assert ascend.classify([0x02000880, 0], patterns=dropped_zeros)["name"].tolist() == ["A", "B"]
+    with pytest.raises(DecodeError, match=r"line 2: .* the mask '255'"):
+        ascend.classify(1, patterns="name,mask,value\nA,255,17")

@@ -148,3 +148,18 @@ def test_no_file_stays_open(tmp_path):
     assert len(os.listdir("/proc/self/fd")) <= before
     path.write_bytes(b"")
     assert kernels[0].instructions["name"].tolist() == ["JUMPC", "END"]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda kernel: ascend.sweep(kernel.data), "an ELF file.*load"),
+        (lambda kernel: ascend.hottest(kernel.instructions), "from load_log.*lacks cycle"),
+        (lambda kernel: ascend.mark_loops(ascend.classify(1)), "lacks address, target"),
+        (lambda kernel: ascend.locate(SAMPLE, "pc start: 0, current: 4"), "that load returns"),
+        (lambda kernel: kernel.function_at("main"), "must be an integer"),
+    ],
+)
+def test_one_result_passed_for_another(call, message):
+    with pytest.raises(ExplorerError, match=message):
+        call(ascend.load(SAMPLE)[0])

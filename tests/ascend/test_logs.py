@@ -74,3 +74,8 @@ def test_line_numbers_run_on_across_chunks():
 def test_refusals(data, message):
     with pytest.raises(DecodeError, match=message):
         ascend.load_log(data)
+
+
+def test_pasted_lines():
+    log = ascend.load_log("[info] [00000410] (PC: 0x10d00010) FC       : (Binary: 0x40200002) JUMPC")
+    assert cells(log, "cycle", "address", "kind") == [(410, 0x10D00010, "branch")]

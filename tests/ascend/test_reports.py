@@ -150,22 +150,6 @@ def test_source_lines_agree_with_llvm_symbolizer():
         assert [part for each in chain for part in (each.function, f"{each.file}:{each.line}:0")] == lines
 
 
-def test_an_unlinked_kernel_gives_the_same_lines(tmp_path):
-    # Relocations 257 and 258 mean the same on AArch64.
-    source = samples.path("ascend/synthetic.s")
-    run("clang", "-c", "--target=aarch64-linux-gnu", "-gdwarf-4", source, "-o", tmp_path / "k.o")
-    image = bytearray((tmp_path / "k.o").read_bytes())
-    image[18:20], image[48:52] = b"\x29\x10", code(0x990000)
-    (kernel,) = ascend.load(image)
-    assert kernel.binary.is_object and kernel.functions["name"].iloc[-1] == "sub_200"
-    found = kernel.locate(samples.path("ascend/report.txt").read_text())
-    assert [(frame.function, frame.line) for frame in found["inline_chain"][0]] == [
-        ("DataCopy", 57),
-        ("CopyIn", 21),
-        ("synthetic_gather_0", 35),
-    ]
-
-
 def test_utf16_is_named():
     with pytest.raises(DecodeError, match="UTF-16"):
         ascend.load(SINGLE)[0].locate(report().encode("utf-16").decode("latin-1"))

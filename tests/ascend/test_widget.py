@@ -1,5 +1,7 @@
 """The explorer, driven through its messages."""
 
+import re
+
 import pandas as pd
 import pytest
 
@@ -31,10 +33,8 @@ def test_the_table_follows_the_text_and_survives_a_mistake():
 def test_the_assumed_set_is_shown_and_can_be_chosen():
     screen = Screen(AscendExplorer("418e019c"))
     assert "does not settle its instruction set" in screen.text
-    assert (
-        screen.rows("Instructions")[0].items()
-        >= {"name": "BREAK", "mode": "scalar", "as_simt": "other"}.items()
-    )
+    assert screen.rows("Instructions")[0].items() >= {"name": "BREAK", "mode": "scalar"}.items()
+    assert "as SIMT" in screen.text and screen.explorer.selection["as_simt"] == "other"
     screen.choose("Instruction set", "SIMT")
     assert column(screen, "msdebug") == ["≠ return, 4"]
     assert "does not settle" not in screen.text
@@ -196,3 +196,14 @@ def test_every_sample_and_every_result_opens():
 def test_refusals(source, message):
     with pytest.raises(ExplorerError, match=message):
         AscendExplorer(source)
+
+
+def test_copied_code_gives_the_frame():
+    explorer = AscendExplorer(SAMPLE)
+    screen = Screen(explorer)
+    screen.type("Filter", "loop_depth == 2")
+    screen.send("Export", "open")
+    screen.follow("Copy as code", within="Export")
+    code = re.search("Copied: (.*)", screen.text)[1]
+    assert eval(code, {"ascend": ascend, "kernel": explorer.kernel}).equals(explorer.frame)
+    assert explorer.frame["address"].tolist() == list(range(0x3C, 0x5C, 4))

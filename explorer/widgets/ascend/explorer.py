@@ -1,7 +1,7 @@
 """Sends each kind of input to its view."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,17 @@ from explorer.ascend.chips import CHIPS, MODES, chip_table, mode_code
 from explorer.ascend.loading import content_kind
 from explorer.ascend.patterns import PatternSource, read_patterns
 from explorer.ascend.reports import is_report
+from explorer.ascend.tables import require_columns
 from explorer.core import files, limits
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, whole_number
 from explorer.widgets.ascend.code_view import CodeView
 from explorer.widgets.ascend.kernel_view import KernelView
 from explorer.widgets.ascend.log_view import LogView
 from explorer.widgets.parts import Bar, Choice, Explorer, Input, Source, Stack, Table, redraws
 
+_SHARED_COLUMNS = ("word", "name", "kind", "mode", "byte_size", "bits")
+_CODE_COLUMNS = ("msdebug_kind", "msdebug_size", "msdebug_differs", "cut_off")
+_LOG_COLUMNS = ("line", "address", "pipe", "mnemonic", "operands")
 _WORDS = """\
 4020000d 41600000  # a conditional jump, and END
 07260650 418e019c  # these mean different things in scalar and in SIMT code
@@ -95,7 +99,8 @@ class AscendExplorer(Explorer):
     def load(self, source: Any) -> None:
         if isinstance(source, str) and not files.names_a_file(source):
             return self.source.paste(source)
-        listed = list(source) if isinstance(source, list | tuple) else [source]
+        source = list(source) if isinstance(source, Iterator | tuple | set) else source
+        listed = source if isinstance(source, list) else [source]
         if listed and all(isinstance(each, ascend.Kernel) for each in listed):
             self._patterns = self._patterns or listed[0].patterns
             self._show_kernels(listed)
@@ -111,6 +116,7 @@ class AscendExplorer(Explorer):
     @redraws
     def go_to(self, place: int | str) -> None:
         """Select the instruction at an address, or in a kernel the first one of a named function."""
+        place = place if isinstance(place, str) else whole_number(place, "the address")
         if self.view is self.kernel_view:
             self.kernel_view.go_to(place)
         elif self.view is self.code_view and isinstance(place, int) and "target" in self.frame:
@@ -153,10 +159,8 @@ class AscendExplorer(Explorer):
             self._show_code(text)
 
     def _show_table(self, frame: pd.DataFrame) -> None:
-        if not {"word", "name", "kind", "mode", "bits"} <= set(frame.columns):
-            raise ExplorerError(
-                "a table must come from classify, sweep, load_log or a kernel, with all its columns"
-            )
+        own = _LOG_COLUMNS if "cycle" in frame else _CODE_COLUMNS
+        require_columns(frame, (*_SHARED_COLUMNS, *own), "classify, sweep, load_log or a kernel")
         chip = self.chip.value = frame.attrs.get("chip", self.chip.value)
         view = self.log_view if "cycle" in frame else self.code_view
         view.show(frame, chip, self._patterns)

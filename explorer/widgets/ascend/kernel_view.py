@@ -50,6 +50,7 @@ class KernelView(Stack):
         )
         self.listing = Listing(self._index, describe=self._describe, height=18)
         self.table = self.listing.table
+        self.table.code = "ascend.mark_loops(kernel.instructions)"
         self.functions = FunctionsPage(self.go_to)
         self.mix = MixPage(self.go_to)
         self.report = ReportView(self._show_crash)
@@ -75,6 +76,8 @@ class KernelView(Stack):
 
     def go_to(self, place: int | str) -> None:
         """An address, or the name of a function."""
+        if isinstance(place, str) and place.lower().startswith("0x") and _ADDRESS.fullmatch(place):
+            place = int(place, 16)
         if isinstance(place, str):
             functions = self.kernel.functions
             named = functions[functions["name"] == place]

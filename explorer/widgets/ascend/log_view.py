@@ -46,6 +46,7 @@ class LogView(Stack):
             height=18,
             example="400 <= cycle < 500",
             facets=["pipe", "kind", "mnemonic"],
+            code="log",
         )
         self._detail = Detail()
         columns = [
@@ -54,7 +55,9 @@ class LogView(Stack):
             Column("share", "{:.1%}".format),
         ]
         self.hottest = Table(
-            "Hottest addresses", [*columns, Column("pipe"), WORD, Column("mnemonic"), KIND], code="hottest"
+            "Hottest addresses",
+            [*columns, Column("pipe"), WORD, Column("mnemonic"), KIND],
+            code="ascend.hottest(log)",
         )
         self._pipes = Bars("Instructions by pipe")
         pages = {
