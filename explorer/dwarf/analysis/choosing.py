@@ -8,8 +8,9 @@ import pandas as pd
 
 from explorer.core.errors import ExplorerError
 from explorer.dwarf.analysis import shape_records as sr
-from explorer.dwarf.analysis.catalogue import TYPEDEF, Catalogue, Copies, whole_bytes
+from explorer.dwarf.analysis.catalogue import TYPEDEF, Catalogue, Copies, Strings, whole_bytes
 from explorer.dwarf.analysis.shapes import STRUCT_TAGS, is_definition, is_local
+from explorer.dwarf.analysis.shorthand import is_shorthand
 from explorer.dwarf.index import Index
 from explorer.dwarf.qualified import KEYWORDS, qualified_names
 from explorer.dwarf.search import find_named, last_component
@@ -43,7 +44,7 @@ def choose_type(catalogue: Catalogue, name_or_id: str | int) -> Copies:
     index = catalogue.index
     if isinstance(name_or_id, str):
         label = as_shown(name_or_id)
-        ids = _named(index, label)
+        ids = _named(catalogue, label)
     else:
         entry = index.checked(name_or_id)
         label, ids = f"entry {entry}", np.array([entry])
@@ -99,7 +100,8 @@ def _under_typedefs(catalogue: Catalogue, ids: np.ndarray) -> tuple[np.ndarray, 
     return bare[~is_declared], bare[is_declared]
 
 
-def _named(index: Index, text: str) -> np.ndarray:
+def _named(catalogue: Catalogue, text: str) -> np.ndarray:
+    index = catalogue.index
     if not len(index):
         raise ExplorerError("the file has no debug information, so no types; .problems says why")
     keyword = _KEYWORD.fullmatch(text)
@@ -107,21 +109,27 @@ def _named(index: Index, text: str) -> np.ndarray:
     types = index.with_tag(*tags)
     if len(found := find_named(index, name, types)):
         return found
-    # Compilers space template arguments differently, and outer namespaces are often left out.
-    codes, names = pd.factorize(index.names(types))
-    packed = pd.Series(names).str.replace(" ", "")
-    wanted = name.replace(" ", "")
-    last = last_component(wanted)
-    found = types[np.append(packed == last, False)[codes]]
-    fits = np.zeros(len(found), bool)
-    for inline in (True, False):
-        full = "::" + pd.Series(qualified_names(index, found, inline_namespaces=inline)).str.replace(" ", "")
-        fits |= (full == wanted if wanted.startswith("::") else full.str.endswith(f"::{wanted}")).to_numpy()
-    if fits.any():
-        return found[fits]
-    nearest = qualified_names(index, found).unique().tolist()[:5] or _nearest(last, pd.Series(names))
+    codes, distinct = pd.factorize(index.names(types))
+    names, last = pd.Series(distinct), last_component(name)
+    stem, bracket, _ = last.replace(" ", "").partition("<")
+    packed = names.str.replace(" ", "")
+    found = types[np.append(packed.str.startswith(f"{stem}<") if bracket else packed == stem, False)[codes]]
+    # Outer namespaces are often left out.
+    for fits in (_ends_with, is_shorthand):
+        spellings = (qualified_names(index, found, inline_namespaces=inline) for inline in (True, False))
+        if len(fitting := found[np.any([fits(name, full) for full in spellings], axis=0)]):
+            return fitting
+    if name.endswith(")") and (made_up := catalogue.structs.name == name).any():
+        return catalogue.structs.first[np.flatnonzero(made_up)]
+    nearest = sorted(qualified_names(index, found).unique(), key=len)[:5] or _nearest(last, names)
     hint = f"; the nearest are {', '.join(nearest)}" if nearest else ""
     raise ExplorerError(f"no {keyword[1] if keyword else 'type'} is named {name[:200]!r}{hint}")
+
+
+def _ends_with(typed: str, names: Strings) -> np.ndarray:
+    """Compilers space template arguments differently."""
+    full, wanted = "::" + pd.Series(names).str.replace(" ", ""), typed.replace(" ", "")
+    return (full == wanted if wanted.startswith("::") else full.str.endswith(f"::{wanted}")).to_numpy()
 
 
 def _nearest(name: str, names: pd.Series) -> list[str]:

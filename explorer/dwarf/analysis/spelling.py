@@ -29,6 +29,8 @@ _NEUTRAL = (
     (r"\(void\)", "()"),
     (r"\b(\d+)[UL]+\b", r"\1"),
     (r"\b(?:struct|class|union|enum) ", ""),
+    (r"([<,] ?)([\w: ]+) const\b", r"\1const \2"),
+    (r"\b(?:__complex__|_Complex|complex) (?:float|double|long double)\b", "complex"),
 )
 _NAMING_TAGS = [*KEYWORDS, tag_code("typedef"), tag_code("base_type")]
 _FEW = 200
