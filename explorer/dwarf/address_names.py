@@ -20,6 +20,8 @@ ADDRESS_LIMIT = 1 << 64
 
 _HEX = re.compile(r"(?:0x)?0*([0-9a-f]{1,16})", re.IGNORECASE)
 _NAME_AND_OFFSET = re.compile(r"(.+?)(?:\+(?:0[xX]([0-9a-fA-F]{1,16})|([0-9]{1,19})))?")
+_MANGLED_GLOBAL = re.compile(r"_ZL?([0-9]{1,4})")
+_ABI_TAG = re.compile(r"\[abi:\w+\]")
 
 
 class Extent(NamedTuple):
@@ -65,7 +67,10 @@ class AddressNames:
 
     def extents(self, name: str) -> list[Extent]:
         """The distinct places of the symbols, or else the sections, with this name."""
-        places = (self._by_source_name if "::" in name else self._by_symbol).get(name)
+        if "::" in name:
+            places = self._by_source_name.get(name)
+        else:
+            places = self._by_symbol.get(name) or self._by_global_name.get(name)
         if not places:
             sections = (section for binary in self.binaries for section in binary.named(name))
             places = [(section.address, section.byte_size) for section in sections if section.has_address]
@@ -87,7 +92,18 @@ class AddressNames:
         for symbol, extents in self._by_symbol.items():
             # A part that was split off, such as f.cold, is not f. Rust spells :: as two dots.
             if "." not in symbol.replace("..", ""):
-                places.setdefault(demangle(symbol, signature=False), []).extend(extents)
+                name = demangle(symbol, signature=False)
+                for spelling in {name, _ABI_TAG.sub("", name)}:
+                    places.setdefault(spelling, []).extend(extents)
+        return places
+
+    @cached_property
+    def _by_global_name(self) -> dict[str, list[tuple[int, int]]]:
+        """C++ names outside any namespace, which can be read off without demangling every symbol."""
+        places: dict[str, list[tuple[int, int]]] = {}
+        for symbol, extents in self._by_symbol.items():
+            if "." not in symbol and (start := _MANGLED_GLOBAL.match(symbol)):
+                places.setdefault(symbol[start.end() :][: int(start[1])], []).extend(extents)
         return places
 
     def resolve(self, text: str) -> int:

@@ -68,3 +68,9 @@ def test_types_of_one_name_are_paired_by_their_likeness(tmp_path):
 def test_a_stripped_file_is_not_taken_for_one_without_types(case):
     with pytest.raises(ExplorerError, match="no debug information"):
         dwarf.diff(case("gcc-v5-O2"), case("stripped"))
+
+
+def test_gcc_and_clang_spell_bases_and_arguments_differently(tmp_path):
+    source = """struct A { int a; } a; typedef A Alias; struct D : Alias { _Complex float z; } d;
+    template <class T> struct Box { T *at; }; struct Holder { Box<const int> box; } holder;"""
+    assert changes(*(load_cpp(tmp_path, source, compiler=name) for name in ("g++", "clang++"))) == []

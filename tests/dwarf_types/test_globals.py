@@ -7,7 +7,7 @@ from elftools.elf.elffile import ELFFile
 
 from explorer import ExplorerError, dwarf
 from tests.dwarf.test_real_files import glibc
-from tests.dwarf_types.building import build, load_c
+from tests.dwarf_types.building import build, load_c, load_cpp
 from tests.support import needs
 
 DATA = """extern "C" int printf(const char *, ...);
@@ -173,3 +173,35 @@ def test_the_symbol_fills_in_what_the_types_leave_out(tmp_path):
     assert info.globals("t")["name"].tolist() == ["t", "t[0]", "t[1]", "t[2]"]
     found = info.globals_at("t+8 f+8")
     assert found[["name", "offset", "kind"]].to_numpy().tolist() == [["t[2]", 0, "field"], ["f", 8, "symbol"]]
+
+
+def test_fields_that_share_a_name_are_told_apart_by_their_bases(tmp_path):
+    source = "struct A { int x; }; struct L : A { int y; }; struct R : A {}; struct D : L, R { int y; } d;"
+    info = load_cpp(tmp_path, source)
+    frame = info.globals("d")
+    offsets = dict(zip(frame["name"], frame["address"] - frame["address"][0], strict=True))
+    assert offsets == {"d": 0, "d.L::A::x": 0, "d.L::y": 4, "d.R::A::x": 8, "d.y": 12}
+    assert info.globals("d.R::A::x")["address"].tolist() == [frame["address"][0] + 8]
+    assert info.globals_at("d+8")["name"].tolist() == ["d.R::A::x"]
+
+
+def test_what_a_partial_link_discards_is_not_put_in_its_first_function(tmp_path):
+    """Kernel modules are linked like this."""
+    (tmp_path / "module.ld").write_text("SECTIONS { /DISCARD/ : { *(.discard) } }")
+    source = 'int kept; static int gone __attribute__((used, section(".discard"))); int f(void) { return 1; }'
+    module = build(tmp_path, "gcc", {"module.c": source}, "-r", "-nostdlib", "-Wl,-T,module.ld")
+    assert dwarf.load(module).globals()["name"].tolist() == ["kept"]
+
+
+def test_a_variable_of_a_class_that_no_unit_defines_has_its_symbols_size(tmp_path):
+    source = "struct Far { virtual void key(); long a[4]; }; Far far; static_assert(sizeof far == 40);"
+    info = load_cpp(tmp_path, source)
+    assert info.globals("far")["byte_size"].tolist() == [40]
+
+
+def test_cpp_names_outside_a_namespace_and_with_abi_tags_give_addresses(tmp_path):
+    source = """[[gnu::abi_tag("v2")]] int tagged; namespace n { [[gnu::abi_tag("v2")]] int inner; }
+    static int hidden; int plain(int k) { return hidden += k; }"""
+    info, names = load_cpp(tmp_path, source), ["tagged", "n::inner", "hidden"]
+    assert info.globals_at(names)["name"].tolist() == names
+    assert info.lookup("plain+4")["function"].tolist() == ["plain"]

@@ -40,15 +40,17 @@ class Globals:
     def _variables(self) -> Places:
         statics = self._statics
         variables = objects(self._catalogue, statics.entry, statics.type, statics.name.fillna("(unnamed)"))
-        # After a tentative `int table[];` gcc may never state the length, but the symbol has the size.
+        # The symbol has the size where gcc never completes `int table[];`, or no unit defines a class.
         rows, segments = variables.rows, statics.segments
-        is_open = ((rows["role"] == sr.ARRAY) & (rows["bit_size"] == 0))[segments["variable"]]
-        for variable, address, *_ in segments[is_open & (segments["storage"] == STATIC)].tolist():
+        is_open = (rows["role"] == sr.ARRAY) & (rows["bit_size"] == 0) | (rows["flags"] & sr.DECLARED != 0)
+        is_whole = (segments["storage"] == STATIC) & (segments["end"] == sr.MOST_BITS)
+        for variable, address, *_ in segments[is_open[segments["variable"]] & is_whole].tolist():
             name = self._catalogue.index.name(statics.entry[variable]) or ""
             size = max(
                 (symbol_size(binary, address, name) or 0 for binary in self._names.binaries), default=0
             )
-            rows["bit_size"][variable] = 8 * size if 8 * size < sr.MOST_BITS else sr.UNKNOWN
+            if 0 < 8 * size < sr.MOST_BITS:
+                rows["bit_size"][variable] = 8 * size
         return variables
 
     def __len__(self) -> int:

@@ -11,7 +11,8 @@ from explorer.core import limits
 from explorer.dwarf.analysis import members
 from explorer.dwarf.analysis import shape_records as sr
 from explorer.dwarf.analysis.catalogue import Catalogue, Strings
-from explorer.dwarf.analysis.spelling import types_of
+from explorer.dwarf.analysis.spelling import type_names, types_of
+from explorer.dwarf.index import Index
 
 PLACE = np.dtype(
     [
@@ -27,6 +28,7 @@ PLACE = np.dtype(
     align=True,
 )
 _MOST_DIMENSIONS = 32
+_MOST_QUALIFIERS = 32
 _COLUMN_MAJOR = 1
 
 
@@ -108,6 +110,9 @@ def _named_fields(catalogue: Catalogue, structs: np.ndarray, as_declared: bool) 
     nothing = pa.repeat(pa.scalar("", pa.large_string()), len(rows))
     level = Places(rows, nothing).take(np.flatnonzero(structs >= 0))
     found, whole, count = [level.take(np.empty(0, np.int64))], np.ones(len(level.rows), bool), 0
+    # A route is the last base on the way to a row, as a row of `bases`: its id, and its own route.
+    routes, found_routes = np.full(len(level.rows), -1), [np.empty(0, np.int64)]
+    bases: list[tuple[int, int]] = []
     while len(level.rows):
         limits.NESTING.check(len(found) - 2, f"the type at entry {structs[level.rows['root'][0]]}")
         limits.FIELDS.check(count := count + members.count_members(index, level.rows["bare"]))
@@ -123,14 +128,36 @@ def _named_fields(catalogue: Catalogue, structs: np.ndarray, as_declared: bool) 
         names = names.mask(names.isna() & (parts["kind"] == members.DISCRIMINANT), "(discriminant)")
         names[is_base] = None
         if as_declared:
-            names[is_base] = "(base " + pd.Series(catalogue.type_names(parts["entry"][is_base])).array + ")"
+            # clang names a base by the typedef that the source used, and gcc by the class.
+            names[is_base] = "(base " + type_names(index, catalogue.types, parts["bare"][is_base]) + ")"
+            rows["type"][is_base] = parts["bare"][is_base]
             is_passed &= ~is_base
             rows["bit_size"][is_variant] = 0
         inner = _inside(level.take(parts["owner"]), rows, arrow(("." + names).fillna("").array))
         is_listed = names.notna().to_numpy() & (as_declared | ~is_passed)
         found.append(inner.take(np.flatnonzero(is_listed)))
         level, whole = inner.take(np.flatnonzero(is_passed)), ~is_base[is_passed]
-    return concatenate(found)
+        routes, is_entered = routes[parts["owner"]], is_base & is_passed
+        found_routes.append(routes[is_listed])
+        entered = zip(parts["bare"][is_entered].tolist(), routes[is_entered].tolist(), strict=True)
+        routes[is_entered] = len(bases) + np.arange(np.count_nonzero(is_entered))
+        bases += entered
+        routes = routes[is_passed]
+    fields = concatenate(found)
+    return _told_apart(index, fields, np.concatenate(found_routes), bases) if bases else fields
+
+
+def _told_apart(index: Index, fields: Places, routes: np.ndarray, bases: list[tuple[int, int]]) -> Places:
+    """A base's field that shares its name is `.Base::field`, with as many bases as it takes."""
+    frame = pd.DataFrame({"root": fields.rows["root"], "path": pd.array(fields.paths, "str")})
+    ids, earlier = np.array(bases).T
+    for _ in range(_MOST_QUALIFIERS):
+        if not len(rows := np.flatnonzero(frame.duplicated(keep=False) & (routes >= 0))):
+            break
+        scopes = index.names(ids[routes[rows]]).fillna("(anonymous)")
+        frame.loc[rows, "path"] = "." + scopes + "::" + frame["path"][rows].str.removeprefix(".").array
+        routes[rows] = earlier[routes[rows]]
+    return Places(fields.rows, arrow(frame["path"].array))
 
 
 class Elements:
