@@ -18,6 +18,7 @@ from explorer.dwarf.address_names import Addresses, AddressNames
 from explorer.dwarf.analysis.catalogue import Catalogue
 from explorer.dwarf.analysis.diff import diff_frame
 from explorer.dwarf.analysis.globals import MAX_ELEMENTS, Globals
+from explorer.dwarf.analysis.identity import only_named
 from explorer.dwarf.analysis.layout import Expand, Layout, read_layout
 from explorer.dwarf.analysis.referrers import Referrers
 from explorer.dwarf.analysis.sizes import size_frame
@@ -246,13 +247,14 @@ class DebugInfo:
         """
         return self.statics.at(self.address_names.as_array(addresses, bias), every)
 
-    def referrers(self, id: int, *, through: bool = True, merge: bool = True) -> pd.DataFrame:
-        """The entries that refer to one, by id.
+    def referrers(self, id: int | str, *, through: bool = True, merge: bool = True) -> pd.DataFrame:
+        """The entries that refer to one, which is given by its id or by a name with one meaning.
 
         `through` sees past pointers, qualifiers, arrays and typedefs.
         `merge` takes in the entry's copies in other units, and gives one row for all the copies of a user.
         """
-        return self._referrers.frame(self.index.checked(id), bool(through), bool(merge))
+        entry = only_named(self.catalogue, id) if isinstance(id, str) else self.index.checked(id)
+        return self._referrers.frame(entry, bool(through), bool(merge))
 
     def sizes(self, by: str = "section") -> pd.DataFrame:
         """Bytes by "section", or of the entries by "unit", "tag", declaring "file" or repeated "type"."""

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from explorer import dwarf
+from explorer import ExplorerError, dwarf
 from tests.dwarf.test_real_files import glibc
 from tests.dwarf_types.building import load_c, load_cpp
 from tests.support import needs
@@ -104,3 +104,10 @@ def test_direct_users_in_glibc_are_those_that_llvm_prints():
     found = info.referrers(info.layout("_IO_FILE").entry, through=False)
     assert found["copies"].sum() == len(re.findall(r'DW_AT_type\t\(0x\w+ "_IO_FILE"\)', printed))
     assert len(found) < 10
+
+
+def test_a_name_will_do_unless_it_has_several_meanings(case):
+    info = dwarf.load(case("gcc-v5-O0"))
+    assert {"g_holey", "h"} <= set(info.referrers("holey")["name"])
+    with pytest.raises(ExplorerError, match=r"2 different.*\n.*id \d+"):
+        info.referrers("clash")

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from explorer.core.errors import ExplorerError
 from explorer.dwarf.analysis import shape_records as sr
 from explorer.dwarf.analysis.catalogue import Catalogue, Strings, known
 from explorer.dwarf.analysis.choosing import definitions
@@ -11,13 +12,14 @@ from explorer.dwarf.analysis.spelling import mixed, neutral, text_hashes, type_n
 from explorer.dwarf.index import Index
 from explorer.dwarf.qualified import declarations, enclosing, qualified_names
 from explorer.dwarf.search import find_named
-from explorer.dwarf.tags import tag_code
+from explorer.dwarf.tags import tag_code, tag_name
 
 WRAPPERS = (sr.ALIAS, sr.POINTER, sr.MEMBER_POINTER, sr.ARRAY)
 
 _FUNCTION, _VARIABLE, _PARAMETER = map(tag_code, ("subprogram", "variable", "formal_parameter"))
 _FUNCTION_TYPE, _ENUM = tag_code("subroutine_type"), tag_code("enumeration_type")
 _CALLS = (tag_code("call_site"), tag_code("GNU_call_site"))
+_MOST_LISTED = 20
 _OWNERS = [*STRUCT_TAGS, *sr.FUNCTION_TAGS, _FUNCTION_TYPE, _ENUM, tag_code("namespace"), tag_code("module")]
 
 
@@ -45,15 +47,34 @@ def copies_of(catalogue: Catalogue, entry: int) -> np.ndarray:
 def distinct_named(catalogue: Catalogue, name: str) -> np.ndarray:
     """One id for each different thing of this name: types first, then symbols, then members and locals."""
     index = catalogue.index
-    ids = find_named(index, name)
+    ids = find_named(index, name.strip())
     ids = ids[~index.column(ids, "abstract_origin").present & ~index.column(ids, "signature").present]
+    if not len(ids):
+        raise ExplorerError(f"no entry is named {name[:200]!r}")
     is_struct, is_declared = sr.ROLES[index.tag[ids]] == sr.STRUCT, index.column(ids, "declaration").flag
     if (is_struct & ~is_declared).any():
         ids, is_declared = ids[~(is_struct & is_declared)], is_declared[~(is_struct & is_declared)]
-    roles = sr.ROLES[index.tag[ids]]
-    is_minor = is_local(index, ids) | (roles >= sr.FIELD)
-    ids = ids[np.lexsort((ids, is_declared, roles == sr.OTHER, is_minor))]
+    ids = ids[np.lexsort((ids, is_declared, sr.ROLES[index.tag[ids]] == sr.OTHER, _is_minor(index, ids)))]
     return ids[~pd.Series(identities(catalogue, ids)).duplicated()]
+
+
+def only_named(catalogue: Catalogue, name: str) -> int:
+    """Members, constructors and locals count only if no type or symbol has the name."""
+    index, ids = catalogue.index, distinct_named(catalogue, name)
+    is_constructor = np.asarray(index.names(index.parent[ids]) == index.names(ids))
+    is_major = ~(_is_minor(index, ids) | is_constructor)
+    ids = ids[is_major] if is_major.any() else ids
+    if len(ids) == 1:
+        return int(ids[0])
+    listed = [
+        f"\n  id {entry}: {tag_name(index.tag[entry])} {catalogue.types.qualified_name(entry)}"
+        for entry in ids[:_MOST_LISTED].tolist()
+    ]
+    raise ExplorerError(f"{name} names {len(ids):,} different things; choose one by its id:{''.join(listed)}")
+
+
+def _is_minor(index: Index, ids: np.ndarray) -> np.ndarray:
+    return is_local(index, ids) | (sr.ROLES[index.tag[ids]] >= sr.FIELD)
 
 
 def _struct_copies(catalogue: Catalogue, own: np.ndarray) -> np.ndarray:

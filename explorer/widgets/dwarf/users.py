@@ -4,7 +4,6 @@ from functools import partial
 
 import pandas as pd
 
-from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo, Entry
 from explorer.dwarf.analysis.identity import distinct_named
 from explorer.widgets.dwarf.page import Page, name_or_id, short_path, short_tag
@@ -50,8 +49,7 @@ class UsersPage(Page):
         self.host.show_tab(self.tab)
         info = self.host.info
         if isinstance(name_or_id, str):
-            if not (found := distinct_named(info.catalogue, name_or_id).tolist()):
-                raise ExplorerError(f"no entry is named {name_or_id[:200]!r}")
+            found = distinct_named(info.catalogue, name_or_id).tolist()
         else:
             found = [info.index.checked(name_or_id)]
         self._choose(found[0], found)
