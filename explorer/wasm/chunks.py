@@ -32,7 +32,9 @@ def unzipped(stream: BinaryIO) -> Any:
     return gzip.GzipFile(fileobj=stream) if is_gzipped else stream
 
 
-def read_blocks(stream: BinaryIO, consume: Callable[[Block], None], *, pasted: bool = False) -> None:
+def read_blocks(
+    stream: BinaryIO, consume: Callable[[Block], None], *, pasted: bool = False, workers: int = WORKERS
+) -> None:
     """Hand `consume` the blocks, in order and one at a time. A block is overwritten afterwards.
 
     A file's last line may be cut if no newline follows it, whereas `pasted` text seldom ends in one.
@@ -67,12 +69,12 @@ def read_blocks(stream: BinaryIO, consume: Callable[[Block], None], *, pasted: b
     def finished(pool: ThreadPoolExecutor) -> Iterator[None]:
         running: deque[Future[None]] = deque()
         while running or not chunks.ended:
-            while not chunks.ended and len(running) < 2 * WORKERS:
+            while not chunks.ended and len(running) < 2 * workers:
                 running.append(pool.submit(copy_context().run, read_one))
             yield running.popleft().result()
 
-    with ThreadPoolExecutor(WORKERS) as pool:
-        total = size // CHUNK_BYTES + 2 * WORKERS if text is stream else None
+    with ThreadPoolExecutor(workers) as pool:
+        total = size // CHUNK_BYTES + 2 * workers if text is stream else None
         for _ in progress.track(finished(pool), "Reading the trace", total):
             pass
 

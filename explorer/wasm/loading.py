@@ -21,7 +21,7 @@ from explorer.wasm.trace import ModuleSource, Trace, as_module
 # The text of a file up to this size stays in memory, so rewriting the file changes nothing.
 _KEPT_BYTES = 16 << 20
 _SNIFFED_BYTES = 1 << 20
-_ROW_GROUP_EVENTS = 250_000
+_ROW_GROUP_EVENTS = 125_000
 _TRACE_LINE = re.compile(rb"(liftoff|turbofan) +func:? *\d+[:+]0x|\d: +[~*]wasm-function\[\d")
 
 
@@ -71,7 +71,8 @@ def to_parquet(trace_path: Source, out: PathLike, *, overwrite: bool = False) ->
             raise ExplorerError(f"{source_name(trace_path)} is a Parquet file already")
         _refuse_module(stream)
         with parquet.Writer(scratch) as writer:
-            read_blocks(stream, write)
+            # Writing is the slow part, and each further thread would keep buffers of its own.
+            read_blocks(stream, write, workers=1)
             rest = table.finish()
             _refuse_other_text(source_name(trace_path), table.event_count, rest.skipped)
             writer.finish(rest)
