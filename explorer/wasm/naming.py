@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from explorer.binary.demangling import demangle
 from explorer.binary.wasm import Module
 from explorer.core.columns import categorical, nullable
 from explorer.dwarf import DebugInfo
@@ -14,7 +15,7 @@ from explorer.wasm.arrays import plain, present
 def add_function_names(
     events: pd.DataFrame, printed_names: list[tuple[int, str]], module: Module | None
 ) -> dict[int, str]:
-    """Add `function_name` if the module or the call lines give any names, and return them by index."""
+    """Add `function_name` if the module or the call lines give any names, and return those used, by index."""
     names = (
         {function.index: function.name for function in module.functions if function.name} if module else {}
     )
@@ -26,6 +27,7 @@ def add_function_names(
         names.pop(function, None)
     if names or module:
         rows, functions = pd.factorize(plain(events, "function"))
+        names = {f: demangle(names[f]) for f in functions.tolist() if f in names}
         found = pd.array([names.get(function) for function in functions.tolist()], dtype="str")
         events["function_name"] = _spread(found, np.where(present(events, "function"), rows, codes.ABSENT))
     return names

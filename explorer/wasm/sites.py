@@ -54,11 +54,7 @@ def resolve(code: Code, sites: list[Site]) -> list[list[Instruction] | None]:
     doubtful = [site for site in sites if site.may_be_inlined and code.body(site.function)]
     all_fit = all(candidates[site] for site in doubtful)
     if doubtful and not (all_fit and len(doubtful) >= _PROOF_OF_NO_INLINING):
-        # With no sign of inlining, a function that has lines of its own was simply called.
-        called = {site.function for site in sites} if all_fit else set()
-        for site, possible in _inlined_candidates(code, doubtful, sites).items():
-            kept = [one for one in possible if one.function == site.function or one.function not in called]
-            candidates[site] = kept or candidates[site]
+        candidates |= _inlined_candidates(code, doubtful, sites)
     return [
         candidates[site] or ([] if code.is_unread(site.function, position) else None)
         for site, position in zip(sites, positions, strict=True)

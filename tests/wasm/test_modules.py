@@ -88,6 +88,26 @@ def test_a_callee_over_the_engines_size_limit_is_not_taken_for_a_small_one(tmp_p
     assert rows(run.events, "function") == [None] + [1] * 75
 
 
+def test_an_inlined_access_is_not_taken_for_its_callers_twin(tmp_path):
+    # Both loads are at the same offset in their bodies, and the callee also runs on its own.
+    (tmp_path / "twins.wat").write_text("""(module (memory 1)
+        (func $inner (export "inner") (drop (i32.load (i32.const 4))))
+        (func (export "outer") (drop (i32.load (i32.const 8))) (call $inner)))""")
+    needs.run("wat2wasm", tmp_path / "twins.wat", "-o", module := tmp_path / "twins.wasm")
+    (tmp_path / "both.js").write_text("""const bytes = require("fs").readFileSync(process.argv[2]);
+        const { inner, outer } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
+        inner(); outer();""")
+    options = {"module": module, "tier": "turbofan", "inlining": True, "node": recorded.node_24()}
+    events = wasm.record(tmp_path / "both.js", module, **options).events
+    assert rows(events, "address", "printed_function") == [(4, 0), (8, 1), (4, 1)]
+    assert rows(events, "function")[1:] == [None, None]
+
+
+def test_function_names_are_demangled():
+    run = wasm.parse('   1: ~wasm-function[3] "_ZN4core3fmt5write17h8abcb87ccd54a46aE" {\n')
+    assert rows(run.events, "function_name") == rows(run.functions, "name") == ["core::fmt::write"]
+
+
 @pytest.mark.parametrize(
     ("name", "truth", "least"),
     [
