@@ -33,7 +33,7 @@ class Side(NamedTuple):
     site: np.ndarray
     """A number for the function and position, the same in both traces."""
     site_is_paired: np.ndarray
-    """By site. One that has found a partner before is not one that the other tier leaves out."""
+    """By site. One that has found an ordinary partner is not one that the other tier leaves out."""
 
 
 @compiled(helper=True)
@@ -108,7 +108,8 @@ def align(a: Side, b: Side, left: np.ndarray, right: np.ndarray, omitted: np.nda
         has_a, has_b = i < len(a.place) and not omits_b, j < len(b.place) and not omits_a
         if has_a and has_b and not extra:
             if _equal(a, b, i, j):
-                a.site_is_paired[a.site[i]] = b.site_is_paired[b.site[j]] = True
+                a.site_is_paired[a.site[i]] |= b.is_ordinary[j]
+                b.site_is_paired[b.site[j]] |= a.is_ordinary[i]
                 run += 1
                 misses = 0 if run >= 2 * _IN_STEP else misses
             else:

@@ -212,6 +212,7 @@ def _compare(
     if len(odd):
         reasons[odd] = _pair_reasons(name, streams, both, narrowed, (left[odd], right[odd]), rule)
     for own, rows_here, rows_there, label in ((both[0], left, right, "a"), (both[1], right, left, "b")):
+        sides.settle_atomics(own, rows_here, rows_there, omitted)
         lone = np.flatnonzero(rows_there < 0)
         is_presumed = own.omitted[rows_here[lone]] == align.PERHAPS
         reasons[lone] = _first_that_holds(

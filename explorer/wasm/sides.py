@@ -153,13 +153,33 @@ def _number_sites(streams: tuple[Stream, Stream], sides: list[Side]) -> None:
 
 def _presume_atomics(events: Stream, own: Side, other: Side) -> None:
     """With no opcode to go by, an aligned integer access that TurboFan never printed may be an atomic."""
-    is_shared = np.bincount(other.site, minlength=len(own.site_is_paired))[own.site] > 0
+    is_shared = np.bincount(other.site[other.is_ordinary], minlength=len(own.site_is_paired))[own.site] > 0
     is_aligned = own.place.astype(np.uint8) & (events.column("width") - np.uint8(1)) == 0
     could_be = ~own.is_ordinary & ~is_shared & is_aligned & events.has("int_value")
     own.omitted[could_be & (own.omitted == NEVER)] = PERHAPS
     if could_be.any():
         kept = np.where(own.omitted == NEVER, np.arange(len(could_be)), len(could_be))
         np.minimum.accumulate(kept[::-1], out=own.next_kept[::-1])
+
+
+def settle_atomics(own: Side, rows: np.ndarray, partners: np.ndarray, omitted: np.ndarray) -> None:
+    """Correct `omitted` now that all pairs are known: an atomic keeps lacking a partner once it has begun to.
+
+    It may have had partners until the other run changed tier. Then one miss alone is no evidence.
+    """
+    lone = np.flatnonzero(partners < 0)
+    lone = lone[own.omitted[rows[lone]] == PERHAPS]
+    if not len(lone):
+        return
+    sites, site_count = own.site[rows[lone]], len(own.site_is_paired)
+    first_miss = np.full(site_count, len(rows))
+    np.minimum.at(first_miss, sites, lone)
+    paired = np.flatnonzero((rows >= 0) & (partners >= 0))
+    paired_sites = own.site[rows[paired]]
+    is_later = paired > first_miss[paired_sites]
+    against = np.bincount(paired_sites[is_later], minlength=site_count)
+    against[paired_sites[~is_later]] += 1
+    omitted[lone] = (np.bincount(sites, omitted[lone], site_count) > against)[sites]
 
 
 def _narrow_widening_loads(streams: tuple[Stream, Stream], sides: list[Side]) -> list[np.ndarray]:

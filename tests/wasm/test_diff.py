@@ -124,3 +124,27 @@ def test_refusals():
         wasm.diff(trace(LIFTOFF), trace(LIFTOFF), "V8")
     with pytest.raises(ExplorerError, match="same flags"):
         wasm.diff(trace(LIFTOFF), trace("calls.node26.liftoff"))
+
+
+def test_an_access_lost_on_its_first_visit_is_no_atomic():
+    # Inlining hides that TurboFan prints this position on later visits.
+    lost = edited("wordcount.node24.turbofan", lambda lines: lines.pop(2))
+    result = wasm.diff(trace("wordcount.node24.liftoff"), lost)
+    assert rows(result.frame, "a", "b", "reason") == [(2, None, "only in a")] and result.omitted.empty
+
+
+def test_a_run_may_end_with_an_atomic():
+    site = "{} func: 0:{:#x} load from {:016} val: i32:1 / 00000001\n"
+    plain, atomic = site.format("liftoff", 0x10, 16), site.format("liftoff", 0x20, 32)
+    result = wasm.diff(wasm.parse((plain + atomic) * 3), wasm.parse(plain.replace("liftoff", "turbofan") * 3))
+    assert result.first is None and rows(result.omitted, "a") == [1, 3, 5]
+
+
+def test_atomics_vanish_when_a_run_changes_tier():
+    site = "{} func: 0:{:#x} load from {:016} val: i32:1 / 00000001\n"
+    plain, atomic = site.format("liftoff", 0x10, 16), site.format("liftoff", 0x20, 32)
+    liftoff, optimised = wasm.parse((atomic + plain) * 6), plain.replace("liftoff", "turbofan")
+    result = wasm.diff(liftoff, wasm.parse((atomic + plain) * 3 + optimised * 3))
+    assert result.first is None and rows(result.omitted, "a") == [6, 8, 10]
+    lost = wasm.diff(liftoff, wasm.parse((atomic + plain) * 5 + optimised))
+    assert rows(lost.frame, "a", "reason") == [(10, "only in a")]
