@@ -56,3 +56,36 @@ def test_other_files_and_versions_are_refused(tmp_path, monkeypatch):
         wasm.to_parquet(b"", tmp_path / "later")
     with pytest.raises(ExplorerError, match="format 2"):
         wasm.load(tmp_path / "later")
+
+
+# format1.parquet was converted from these lines. Never remake it: it stands for the files that users keep.
+FORMAT_1_LINES = [
+    "starting",
+    '   1: ~wasm-function[2] "main" {',
+    "liftoff  func     2:0x4d   mem 1 i64.store    to   0000000100000014"
+    " val:  i64:18446744073709551613 / 0xfffffffffffffffd",
+    "turbofan func     2:0x52   mem 0 f32.load     from 0000000000000020 val:  f32:1.5 / 0x3fc00000",
+    "liftoff     func:     2:0x60     store to 0000000000000048"
+    " val: s128:1 2 3 4 / 00000001 00000002 00000003 00000004",
+    "liftoff  func     2:0x6b   global.set 3 val: externref:0x1234",
+    "   1: } -> -5",
+]
+
+
+def test_a_file_in_format_1_still_opens():
+    kept = wasm.load(recorded.HERE / "format1.parquet")
+    assert recorded.rows(kept.events, "line", "kind", "memory", "address", "type", "bits", "bits_high") == [
+        (2, "call", None, None, None, None, None),
+        (3, "store", 1, 0x100000014, "i64", 2**64 - 3, None),
+        (4, "load", 0, 0x20, "f32", 0x3FC00000, None),
+        (5, "store", 0, 48, "s128", 2 << 32 | 1, 4 << 32 | 3),
+        (6, "global.set", None, None, "externref", None, None),
+        (7, "return", None, None, None, None, None),
+    ]
+    assert recorded.rows(kept.skipped, "line", "text") == [(1, "starting")]
+    pd.testing.assert_frame_equal(kept.events, wasm.parse("\n".join(FORMAT_1_LINES)).events)
+
+
+def test_format_1_keeps_its_columns(tmp_path):
+    wasm.to_parquet(b"", tmp_path / "out")
+    assert pq.read_schema(tmp_path / "out").equals(pq.read_schema(recorded.HERE / "format1.parquet"), True)
