@@ -52,6 +52,8 @@ def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> T
     if not isinstance(text, str):
         raise ExplorerError(f"parse takes text, not {type(text).__name__}; load takes paths and bytes")
     limits.PASTE.check(len(text))
+    if "\n" not in text:
+        text = text.replace("\r", "\n")
     kept = TraceText(text.encode("utf-8", "backslashreplace"))
     with open_source(kept.source) as stream:
         return Trace(_gather(stream, kept, pasted=True), "pasted lines", kept, as_module(module), partial)

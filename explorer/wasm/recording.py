@@ -1,5 +1,6 @@
 """Runs a script or a module's export under Node and reads its trace."""
 
+import math
 import os
 import re
 import shutil
@@ -7,9 +8,8 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
-from numbers import Real
 from pathlib import Path
 
 from explorer.binary.wasm import MAGIC
@@ -34,7 +34,7 @@ _SHOWN_STDERR_BYTES = 2000
 
 def record(
     script_or_module: PathLike,
-    args: Sequence[object] = (),
+    args: Sequence[object] | None = None,
     *,
     export: str | None = None,
     module: ModuleSource = None,
@@ -44,22 +44,20 @@ def record(
     globals: bool = False,
     inlining: bool = False,
     out: PathLike | None = None,
-    node: PathLike = "node",
+    node: PathLike | None = None,
     flags: Sequence[str] = (),
-    timeout: float = 60,
-    max_bytes: int = 2 << 30,
+    timeout: float | None = 60,
+    max_bytes: int | None = 2 << 30,
 ) -> Trace:
     """Run a JavaScript file with `args`, or call a module's `export` (by default `main`) with them.
 
     `memory`, `calls` and `globals` choose what is traced. The text is kept at `out`, if that is given.
-    Past `timeout` seconds or `max_bytes` of output, Node is stopped and LimitError raised.
+    Past `timeout` seconds or `max_bytes` of output, Node is stopped and LimitError raised; None is no limit.
     A trap or an uncaught error ends the trace and is in its `outcome`.
     """
     path = source_path(script_or_module)
     if path is None:
         raise ExplorerError("record takes the path of a script or a module")
-    if isinstance(args, str | bytes | Real):
-        args = [args]
     if read_source(path, len(MAGIC)) == MAGIC:
         program, module = [str(_DRIVER), str(path.absolute()), export or ""], module or path
     elif export:
@@ -69,6 +67,7 @@ def record(
     # A script may run other modules besides; Node itself runs some.
     partial, module = len(program) == 1, as_module(module)
 
+    node = node or "node"
     executable = shutil.which(os.path.expanduser(node))
     if not executable:
         raise ExplorerError(
@@ -77,14 +76,14 @@ def record(
         )
     traced = {"--trace-wasm-memory": memory, "--trace-wasm": calls, "--trace-wasm-globals": globals}
     chosen = _flags(executable, tier, [flag for flag, wanted in traced.items() if wanted], inlining)
-    command = [executable, *chosen, *flags, *program, *map(str, args)]
+    command = [executable, *chosen, *_words(flags), *program, *_words(args)]
 
     with tempfile.TemporaryDirectory(prefix="wasm-trace-") as folder:
         trace_file, errors = Path(folder, "trace.txt"), Path(folder, "stderr.txt")
         with ExitStack() as finishing:
             if out is not None:
                 trace_file = finishing.enter_context(new_file(out))
-            status = _run(command, trace_file, errors, timeout, max_bytes)
+            status = _run(command, trace_file, errors, _limit(timeout), _limit(max_bytes))
             outcome = _outcome(status, errors)
             if status and not recognises(trace_file):
                 raise ExplorerError(f"nothing was traced. {outcome}")
@@ -92,6 +91,17 @@ def record(
         trace = read_trace(trace_file if out is None else out, name, module, partial, inlining or bool(flags))
     trace.outcome = outcome
     return trace
+
+
+def _words(given: object) -> list[str]:
+    """A lone path, number or string is one word."""
+    if given is None:
+        return []
+    return list(map(str, given if isinstance(given, Iterable) and not isinstance(given, str) else [given]))
+
+
+def _limit(given: float | None) -> float:
+    return math.inf if given is None else given
 
 
 def _flags(executable: str, tier: str, traced: list[str], inlining: bool) -> list[str]:
@@ -111,7 +121,7 @@ def _flags(executable: str, tier: str, traced: list[str], inlining: bool) -> lis
     return [*traced, *(flag for flag in wanted if flag.replace("--no-", "--") in known)]
 
 
-def _run(command: list[str], trace_file: Path, errors: Path, timeout: float, max_bytes: int) -> int:
+def _run(command: list[str], trace_file: Path, errors: Path, timeout: float, max_bytes: float) -> int:
     """Output goes to files, because Node silently drops what does not fit a pipe."""
     with trace_file.open("wb") as stdout, errors.open("wb") as stderr:
         try:

@@ -107,7 +107,7 @@ class Trace:
     ) -> pd.DataFrame:
         """The stores that last wrote any of these bytes, in order, not counting the event `before` itself."""
         count = len(self.events)
-        before = count if before is None else _whole_number("before", before, count + 1)
+        before = count if before is None else min(_whole_number("before", before, 2**64), count)
         return self.events.iloc[self._memory(memory).last_writers(*_byte_range(address, width), before)]
 
     def history(self, address: int, width: int = 1, memory: int = 0) -> pd.DataFrame:

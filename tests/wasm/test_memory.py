@@ -14,6 +14,7 @@ def test_last_write_finds_stores_that_cover_the_bytes():
     )
     assert written.last_write(0x11).index.tolist() == [0]
     assert written.last_write(0x12).index.tolist() == [3]
+    assert written.last_write(0x12, before=10**9).index.equals(written.last_write(0x12).index)
     assert written.last_write(0x12, before=3).index.tolist() == [1]
     assert written.last_write(0x12, width=2).index.tolist() == [1, 3]
     assert written.last_write(0x10, width=16).index.tolist() == [0, 1, 2, 3]
@@ -89,7 +90,7 @@ def test_heat_map_leaves_out_unused_memory():
         lambda bulk: bulk.memory_at(0, 0, 1 << 40),
         lambda bulk: bulk.memory_at(0, 2**64 - 1, 2),
         lambda bulk: bulk.last_write("0x20"),
-        lambda bulk: bulk.last_write(0x20, before=8),
+        lambda bulk: bulk.last_write(0x20, before=-1),
         lambda bulk: bulk.stack(1.5),
         lambda bulk: bulk.heat_map(np.array([99])),
     ],

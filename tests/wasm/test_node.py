@@ -41,6 +41,11 @@ def test_record_an_export(node, tier):
     assert run.outcome == "main returned 24"
 
 
+def test_record_takes_lone_words_and_no_limits(node):
+    run = wasm.record(WORDCOUNT, 25, flags="--no-liftoff", tier="mixed", timeout=None, max_bytes=None)
+    assert rows(run.events, "tier") == ["turbofan"] * 1965
+
+
 def test_record_a_chatty_script_loses_nothing(node, tmp_path):
     script = tmp_path / "-a b;$(x).js"
     script.write_text(f"console.log('starting'); process.stdout.write('progress: ');\n{RUN.read_text()}")

@@ -277,3 +277,7 @@ def test_limits(monkeypatch):
 def test_recognises():
     assert all(wasm.recognises(recorded.HERE / "traces" / f"{name}.txt.gz") for name in recorded.NAMES)
     assert not any(map(wasm.recognises, [recorded.WORDCOUNT, b"", b"liftoff", b"\x1f\x8bno", b"PAR1no"]))
+
+
+def test_pasted_lines_may_end_in_cr_alone():
+    assert wasm.parse(text("bulk.node26.liftoff").replace("\n", "\r")).events.line.tolist() == [*range(1, 8)]

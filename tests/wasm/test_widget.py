@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from explorer import ExplorerError, WasmTraceExplorer, samples, wasm
+from explorer.widgets.wasm.cells import brief_name
 from tests.support import needs
 from tests.support.screen import Screen
 from tests.wasm import recorded
@@ -158,3 +159,21 @@ def test_every_tab_draws_every_sort_of_event(name, with_module):
     for tab in widget.pages:
         screen.tab(tab)
         assert screen.error == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "brief"),
+    [
+        ("Grid<int>::at(int)", "Grid<int>::at(int)"),
+        (
+            "std::pair<Iterator<int>, bool> std::table<int, std::hash<int> >::emplace<int>(int const&)",
+            "std::table<…>::emplace<…>(…)",
+        ),
+        (
+            "<alloc::vec::Vec<alloc::string::String, A> as core::ops::drop::Drop>::drop",
+            "<alloc::vec::Vec<…> as core::ops::drop::Drop>::drop",
+        ),
+    ],
+)
+def test_long_names_are_folded(name, brief):
+    assert brief_name(name) == brief

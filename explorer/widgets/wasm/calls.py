@@ -46,7 +46,8 @@ class FunctionsPage(Page):
             return Piece("unknown", action=partial(self.host.filter, 'attribution == "unknown"'))
         events = partial(self.host.filter, f"function == {row['function']}")
         doubt = Piece(" ?", "warning", title=cells.ATTRIBUTION_HINTS["doubtful"]) if row["doubtful"] else ""
-        return [Piece(row["name"] or f"function {row['function']}", action=events), doubt]
+        name = row["name"] or f"function {row['function']}"
+        return [Piece(cells.brief_name(name), action=events, title=name), doubt]
 
 
 class _CallTree:

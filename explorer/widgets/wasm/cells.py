@@ -1,8 +1,9 @@
 """How an event reads on screen."""
 
 import math
+import re
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -17,6 +18,19 @@ ATTRIBUTION_HINTS = {
     "repaired": "Inlined: V8 printed the outer function, and the module shows the true one",
     "unknown": "No single instruction of the module fits this line",
 }
+_LONGEST_WHOLE_NAME = 60
+_DEEPEST_FOLDED = 32
+
+
+@lru_cache(1024)
+def brief_name(name: str) -> str:
+    """A long C++ or Rust name without its return type, template arguments and parameters."""
+    if len(name) <= _LONGEST_WHOLE_NAME:
+        return name
+    for _ in range(_DEEPEST_FOLDED):
+        name = re.sub(r"(?<=\w)<[^<>]*>", "\0", name)
+    name = re.sub(r"\([^()]+\)( const)?$", "(…)", name)
+    return re.sub(r"^([\w:*&\0]+ )+(?=[\w:]+\0)", "", name).replace("\0", "<…>")
 
 
 def event_record(trace: Trace, event: int) -> Record:
@@ -28,7 +42,7 @@ def kind_text(kind: str) -> Content:
 
 
 def function_label(trace: Trace, function: int) -> str:
-    return f"{function} {trace.function_names.get(function, '')}".strip()
+    return f"{function} {brief_name(trace.function_names.get(function, ''))}".strip()
 
 
 def function_text(trace: Trace, event: Record) -> Content:
@@ -101,10 +115,10 @@ def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[C
         Column("type"),
         Column("value", render=value_text, right=True, title="Filter by int_value, float_value or bits"),
         Column("from", render=writer_link),
-        Column("variable"),
     ]
     if "source_line" in trace.events:
         columns.append(Column("source_line", render=source_text, right=False))
+    columns.append(Column("variable"))
     has_opcodes = len(trace.events["opcode"].cat.categories)
     opcode = [Column("opcode", render=opcode_text)] if has_opcodes else []
     return [*columns, *opcode, Column("position", hex_text), Column("tier"), Column("line")]

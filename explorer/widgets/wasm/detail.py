@@ -97,12 +97,12 @@ class EventDetail(Stack):
 
     def _stack(self, event: Record) -> Content:
         trace = self._page.host.trace
-        stack = trace.stack(event.id)
+        stack, names = trace.stack(event.id), trace.function_names
         calls = stack["function"].iloc[::-1].head(_SHOWN_FRAMES).items()
         links: list[Content] = [
             [
                 " ← " * bool(row),
-                self._page.link(call, trace.function_names.get(function, f"function {function}")),
+                self._page.link(call, cells.brief_name(names.get(function, f"function {function}"))),
             ]
             for row, (call, function) in enumerate(calls)
         ]

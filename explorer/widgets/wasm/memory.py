@@ -40,6 +40,10 @@ _MEANINGS = {
     "untraced": "a load contradicted the replay, so something untraced wrote it",
     "unknown": "the trace does not show it",
 }
+_CAVEAT = (
+    "V8 does not trace memory.copy, memory.fill, atomic updates or the host. "
+    "What they wrote shows here only once a load has read it."
+)
 # The view scrolls over this much of a memory; typing an address reaches the rest of a 64-bit one.
 _WINDOW = 1 << 32
 _WASM_PAGE = 1 << 16
@@ -101,7 +105,7 @@ class MemoryPage(Page):
         self.table = Table("Untraced writes", on_select=self._show_load, height=6, plain=True)
         self._untraced = Stack(self.table, title="Loads that reveal an untraced write")
         controls = Bar(self._address, self._memory, self._event, back, onward, self.slider)
-        beside = Stack(self._facts, self._untraced)
+        beside = Stack(self._facts, self._untraced, Text(_CAVEAT, "muted"))
         self._view = Stack(controls, self._now, Split(Stack(self.bytes, legend), beside, 0.65))
 
     def fill(self, trace: Trace) -> None:
@@ -170,5 +174,5 @@ class MemoryPage(Page):
         }
         if byte["event"] is not None:
             summary = cells.summary(trace, cells.event_record(trace, byte["event"]))
-            facts["set by"] = [self.link(byte["event"]), ": ", summary]
+            facts["set by" if state == "stored" else "seen by"] = [self.link(byte["event"]), ": ", summary]
         self._facts.show(facts)
