@@ -2,20 +2,23 @@
 
 import os
 import random
+import shutil
 import struct
 from contextlib import suppress
 from functools import partial
 
 import pytest
 
-from explorer import ExplorerError, LimitError, dwarf, samples
+from explorer import DwarfExplorer, ExplorerError, LimitError, dwarf, samples
 from explorer.binary import read_binary
 from explorer.dwarf.analysis.sizes import GROUPINGS
 from tests.dwarf.test_damage import mutated
 from tests.dwarf.writer import ROOT, abbreviation, program, unit
 from tests.dwarf_types.building import load_c
+from tests.support.screen import Screen
 
-ROUNDS = int(os.environ.get("EXPLORER_FUZZ_ROUNDS", "8"))
+ROUNDS = int(os.environ.get("EXPLORER_FUZZ_ROUNDS", "5"))
+ROUNDS_PER_EXPLORER = 5
 TABLE = [
     ROOT,
     abbreviation(2, "structure_type", ("name", "string"), ("byte_size", "data1"), children=True),
@@ -38,7 +41,7 @@ def with_variable(body):
     return dwarf.load(program(TABLE, unit(b"\1" + body + variable + b"\0")))
 
 
-def ask_everything(info, chance, other=None):
+def ask_everything(info, chance, other=None, addresses=(0x1000,)):
     def layout(entry):
         found = info.layout(entry, expand=True)
         return found.frame.to_csv(), found.fields(), repr(found)
@@ -58,7 +61,14 @@ def ask_everything(info, chance, other=None):
         fields,
         partial(info.globals_at, 0x1000),
         partial(info.layout, "s"),
+        partial(info.layout, "Box<int, 4>"),
+        partial(info.referrers, "holey"),
         partial(dwarf.diff, other or info, info),
+        partial(info.lookup, addresses),
+        partial(info.backtrace, "\n".join(f"#1 {address:#x} in main ()" for address in addresses[:3])),
+        *(partial(info.variables_at, address) for address in addresses[:4]),
+        *(partial(info.lines, unit) for unit in range(min(len(info.index.units), 3))),
+        *(partial(getattr, info, name) for name in ("headers", "sections", "symbols", "producers")),
     ]
     questions += [partial(info.sizes, by) for by in GROUPINGS] + [partial(layout, entry) for entry in some]
     for question in questions + [partial(info.referrers, entry) for entry in some[-5:]]:
@@ -109,12 +119,50 @@ def test_too_many_fields_are_refused_at_once(tmp_path):
             info.globals(path)
 
 
-@pytest.mark.parametrize("name", ["sample", "gxx-v5", "clangxx-types-v5", "clang-v2-O2", "obj/rust.o"])
-def test_mutated_files(case, name):
-    data = (samples.path("dwarf/inventory") if name == "sample" else case(name)).read_bytes()
-    sections = [s for s in read_binary(data).sections if s.name.startswith((".debug_info", ".debug_abbrev"))]
-    spans, sound = [(s.file_offset, s.stored_size) for s in sections], dwarf.load(data)
+def open_every_tab(explorer, info, other, addresses):
+    """`Screen` fails on any error that is not an ExplorerError."""
+    screen = Screen(explorer)
+    explorer.load(other)
+    explorer.compare(other)
+    explorer.backtrace(" ".join(map(hex, addresses[:3])))
+    explorer.show_tab("Tree")
+    with suppress(ExplorerError):
+        explorer.load(info)
+    for title in explorer.pages:
+        screen.tab(title)
+
+
+@pytest.mark.parametrize(
+    ("damaged", "opened"),
+    [
+        *[(name, name) for name in ("sample", "gxx-v5", "clangxx-types-v5", "clang-v2-O2", "gcc-lto")],
+        *[(name, name) for name in ("obj/rust.o", "cross/ppc32be-v2.elf", "cross/wasm32.wasm", "dwz/alt-a")],
+        ("split/packed-v5.dwp", "split/packed-v5"),
+        ("dwz/alt.common", "dwz/alt-a"),
+    ],
+)
+def test_mutated_files(case, tmp_path, damaged, opened):
+    original = samples.path("dwarf/inventory") if opened == "sample" else case(opened)
+    for companion in original.parent.glob("[ap]*") if "dwz" in opened or "split" in opened else [original]:
+        shutil.copy(companion, tmp_path)
+    opened = tmp_path / original.name
+    damaged = opened if damaged == "sample" else tmp_path / case(damaged).name
+    data, sound, explorer = damaged.read_bytes(), dwarf.load(opened), DwarfExplorer()
+    sections = [s for s in read_binary(data).sections if s.name.startswith((".debug_", ".symtab"))]
+    # The entries are what most questions read, so they are damaged most.
+    spans = [(s.file_offset, s.stored_size) for s in sections for _ in range(8 if "info" in s.name else 1)]
+    code, asked = sound.table("subprogram").index, 0
+    code = [int(low) + 1 for entry in code for low in sound.ranges(entry)["low"]]
     for round in range(ROUNDS):
-        chance = random.Random(f"{name} {round}")
-        with suppress(ExplorerError):
-            ask_everything(dwarf.load(mutated(data, spans, chance)), chance, sound)
+        chance = random.Random(f"{damaged.name} {round}")
+        damaged.write_bytes(mutated(data, spans, chance))
+        addresses = chance.sample(code, len(code))
+        try:
+            info = dwarf.load(opened)
+        except ExplorerError:
+            continue
+        ask_everything(info, chance, sound, addresses)
+        if asked % ROUNDS_PER_EXPLORER == 0:
+            open_every_tab(explorer, info, sound, addresses)
+        asked += 1
+    assert asked > ROUNDS // 2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.core.threads import map_in_threads
-from explorer.dwarf import forms, opcodes
+from explorer.dwarf import forms, list_scan, opcodes
 from explorer.dwarf.analysis.places import spread
 from explorer.dwarf.column import chunks
 from explorer.dwarf.constants import EXPRESSION_ATTRIBUTES, LOCATION_ATTRIBUTES, attribute_code
@@ -79,9 +79,10 @@ def expression_references(index: Index, targets: np.ndarray) -> References:
         found = []
         for code, ids in _holders(index, rows, codes):
             column = index.column(ids, code)
-            lists = read_lists(index, column, locations=True) if code in LOCATION_ATTRIBUTES else None
             spans = [np.stack([ids, column.value, column.raw])[:, column.is_block]]
-            if lists is not None:
+            if code in LOCATION_ATTRIBUTES:
+                lists = read_lists(index, column, locations=True)
+                lists = lists[lists["state"] != list_scan.DAMAGED]
                 spans.append(np.stack([ids[lists["list"]], lists["expression"], lists["length"]]))
             users, starts, lengths = np.concatenate(spans, axis=1)
             pairs = {
