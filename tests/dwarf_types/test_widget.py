@@ -1,8 +1,9 @@
 import shutil
 
+import pandas as pd
 import pytest
 
-from explorer import DwarfExplorer, samples
+from explorer import DwarfExplorer, dwarf, samples
 from tests.dwarf_types.building import load_c
 from tests.support.screen import Screen, plain
 
@@ -146,3 +147,21 @@ def test_every_tab_opens_on_odd_files(screen, case, name):
     for by in screen.state("By")["options"]:
         screen.choose("By", by)
         assert screen.error == ""
+
+
+@pytest.mark.parametrize("title", [*TABS, "Addresses", "Lines", "File"])
+def test_the_copied_code_gives_the_frame(screen, title):
+    view = screen.explorer
+    view.show_users("item")
+    view.compare(NEW)
+    view.backtrace(hex(0x5000 + view.info.lookup("restock")["address"][0]), bias=0x5000)
+    screen.tab(title)
+    copied = view.pages[title].table._exports()[-1].copies
+    assert len(view.frame)
+    pd.testing.assert_frame_equal(eval(copied, {"info": view.info, "dwarf": dwarf}), view.frame)
+
+
+def test_users_of_a_name_outlast_a_rebuild(screen):
+    screen.explorer.show_users("item")
+    screen.explorer.load(NEW)
+    assert "next" in set(screen.explorer.frame["name"])

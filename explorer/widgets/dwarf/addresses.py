@@ -30,6 +30,7 @@ from explorer.widgets.source_view import SourceView
 
 _RETURNS = {None: "as the format says", True: "all", False: "none"}
 _WITH_CODE = ("DW_TAG_subprogram", "DW_TAG_inlined_subroutine", "DW_TAG_lexical_block")
+_LONGEST_QUOTED = 4000
 _HINT = "From gdb, lldb, a sanitizer, Valgrind or the kernel; or a list such as 0x401136 main+0x1c"
 
 
@@ -57,9 +58,7 @@ class AddressesPage(Page):
             Column("text", lambda text: Piece(text, "muted")),
         ]
         empty = "Paste a backtrace above, or follow “Variables” from a function in the tree."
-        self.table = Table(
-            "Frames", columns, on_select=self._choose, height=7, empty=empty, code="info.backtrace(text)"
-        )
+        self.table = Table("Frames", columns, on_select=self._choose, height=7, empty=empty)
         variables = [
             Column("name", render=lambda row: self.link(row["entry"], row["name"] or "(unnamed)")),
             *map(Column, ("kind", "location", "type", "function", "expression")),
@@ -111,8 +110,12 @@ class AddressesPage(Page):
         self._update()
 
     def _update(self, changed: object = None) -> None:
-        bias, module = self._bias.value.strip() or None, self._module.value.strip() or None
-        self._show(self.host.info.backtrace(self._pasted.value, bias, self._returns.value, module))
+        text, module = self._pasted.value, self._module.value.strip() or None
+        options = {"bias": self._bias.value.strip() or None, "returns": self._returns.value, "module": module}
+        frames = self.host.info.backtrace(text, **options)
+        given = "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
+        self.table.code = f"info.backtrace({repr(text) if len(text) <= _LONGEST_QUOTED else 'text'}{given})"
+        self._show(frames)
 
     def _show(self, frames: pd.DataFrame) -> None:
         self.table.show(frames)

@@ -44,7 +44,6 @@ class ComparePage(Page):
             height=8,
             facets=["change", "name"],
             shortcuts={"Whole types": "member.isna()"},
-            code="dwarf.diff(old, new)",
         )
         self._codes = {side: Code(f"The {role} layout") for side, role in _ROLES.items()}
         self._sides = {side: Stack(self._codes[side]) for side in ("old", "new")}
@@ -68,6 +67,9 @@ class ComparePage(Page):
         changes = pd.DataFrame() if other is None else dwarf.diff(**self._builds(other))
         self._other = other or self._other
         self.table.empty = _HOW if other is None else "No layout differs between the two builds."
+        path = other and other.binaries[0].path
+        named = {"old": "info", "new": "info", self._role.value: repr(str(path)) if path else "other"}
+        self.table.code = "dwarf.diff({old}, {new})".format(**named)
         self.table.show(changes)
         self._both.visible = False
         if len(shown := self.table.frame):

@@ -1,9 +1,11 @@
 """Who uses an entry."""
 
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
 
+from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo, Entry
 from explorer.dwarf.analysis.identity import distinct_named
 from explorer.widgets.dwarf.page import Page, name_or_id, short_path, short_tag
@@ -19,6 +21,7 @@ class UsersPage(Page):
 
     def build(self) -> None:
         self._entry: int | None = None
+        self._name: str | None = None
         self._others: list[int] = []
         self._typed = Input("Users of", self._open_typed, placeholder="a name or id")
         self._through = Toggle("through pointers, qualifiers, arrays and typedefs", self._update, True)
@@ -39,20 +42,30 @@ class UsersPage(Page):
         self.parts = [Bar(self._typed, self._through, self._merge), self._heading, self.table]
 
     def fill(self, info: DebugInfo) -> None:
+        """Ids change with a rebuild, so after a reload only a name is looked up again."""
         self._entry, self._heading.value, self.table.empty = None, "", _HOW
         self.table.show(pd.DataFrame())
+        if self._name is not None:
+            with suppress(ExplorerError):
+                self._find(self._name)
 
     def offers(self, entry: Entry) -> list[Piece]:
         return [Piece("Who uses this", action=partial(self.show, entry.id))]
 
     def show(self, name_or_id: str | int) -> None:
+        self._name = None
         self.host.show_tab(self.tab)
+        self._find(name_or_id)
+
+    def _find(self, name_or_id: str | int) -> None:
         info = self.host.info
         if isinstance(name_or_id, str):
             found = distinct_named(info.catalogue, name_or_id).tolist()
         else:
             found = [info.index.checked(name_or_id)]
         self._choose(found[0], found)
+        self._name = name_or_id if isinstance(name_or_id, str) else None
+        self._typed.value = str(name_or_id)
 
     def _open_typed(self, text: str) -> None:
         self.show(name_or_id(text))
