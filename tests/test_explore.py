@@ -31,6 +31,24 @@ def test_a_text_file_of_words_is_classified(tmp_path):
     assert explorer.explore(tmp_path / "words").frame["name"].tolist() == ["END"]
 
 
+def test_lines_of_text_are_content_and_not_a_path():
+    assert explorer.explore("\n" * 9000 + "41600000").frame["name"].tolist() == ["END"]
+    line = "liftoff  func     0:0x5c   global.get 0 val: i32:206912\n"
+    assert explorer.explore(line).frame["int_value"].tolist() == [206912]
+
+
+def test_a_dump_and_a_log_are_shown():
+    assert explorer.explore(explorer.parse_dump("00 00 60 41")).frame["name"].tolist() == ["END"]
+    log = explorer.ascend.load_log(samples.path("ascend/instr_log.dump"))
+    assert explorer.explore(log).frame["cycle"].tolist() == log["cycle"].tolist()
+
+
+def test_a_missing_file_says_where_it_was_looked_for(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(explorer.ExplorerError, match=re.escape(str(tmp_path))):
+        explorer.explore("a.out")
+
+
 def test_what_a_load_returned_is_shown():
     kernels = explorer.ascend.load(samples.path("ascend/synthetic.o"))
     assert explorer.explore(kernels).kernel is kernels[0]
@@ -51,6 +69,7 @@ def test_with_no_file_every_explorer_has_rows():
         (b"MZ\x90\0", "a PE file"),
         (b"\x01\0\x02\0", "no format that we know"),
         (b"Dear reader,\nthis is a letter.\n", "no trace lines"),
+        (b"#0  0x0000000000400150 in main () at a.c:11\n", "no words"),
         ("41600000".encode("utf-16"), "UTF-16"),
     ],
 )

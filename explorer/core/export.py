@@ -13,6 +13,7 @@ from explorer.core.files import new_file
 
 # A spreadsheet runs a cell that starts with one of these; a leading apostrophe keeps it text.
 _FORMULA_START = r"^([=+\-@\t\r])"
+_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?(e[-+]?\d+)?$"
 
 
 def save(frame: pd.DataFrame, path: Path) -> None:
@@ -42,5 +43,6 @@ def _inert(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-        return pc.replace_substring_regex(column, _FORMULA_START, r"'\1")
+        guarded = pc.replace_substring_regex(column, _FORMULA_START, r"'\1")
+        return pc.if_else(pc.match_substring_regex(column, _NEGATIVE_NUMBER), column, guarded)
     return column

@@ -62,7 +62,9 @@ def open_source(source: Source) -> Iterator[BinaryIO]:
         stream = path.open("rb")
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise ExplorerError(f"cannot open {str(path)[:300]}: {cause}") from None
+        # A kernel starts in its notebook's folder, which is seldom where the user started JupyterLab.
+        folder = "" if path.is_absolute() else f" (paths start from {os.path.abspath(os.curdir)})"
+        raise ExplorerError(f"cannot open {str(path)[:300]}: {cause}{folder}") from None
     with stream:
         yield stream
 

@@ -1,13 +1,16 @@
 """Picks the explorer for a file by its content."""
 
+import os
 from typing import Any
 
 import ipywidgets
+import pandas as pd
 
 import explorer
 from explorer import ascend, dwarf, interop, refmap, wasm
 from explorer.binary import foreign
 from explorer.core import files
+from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError
 
 _TITLES = {
@@ -18,7 +21,7 @@ _TITLES = {
     "Foreign reads": "ForeignReadExplorer",
 }
 _BY_TYPE = {
-    (ascend.Kernel,): "AscendExplorer",
+    (ascend.Kernel, Dump, pd.DataFrame): "AscendExplorer",
     (dwarf.DebugInfo,): "DwarfExplorer",
     (refmap.Image, refmap.Walk): "RefMapExplorer",
     (wasm.Trace, wasm.Diff): "WasmTraceExplorer",
@@ -46,9 +49,11 @@ class _AllExplorers(ipywidgets.Tab):
 
 
 def explore(source: Any = None) -> ipywidgets.DOMWidget:
-    """The explorer for a path, bytes, or what a `load` returned; with none, all of them on samples."""
+    """The explorer for a path, bytes, lines of text, or what a `load` returned; with none, all of them on samples."""
     if source is None:
         return _AllExplorers([getattr(explorer, name)() for name in _TITLES.values()], titles=list(_TITLES))
+    if isinstance(source, str) and "\n" in source and not os.path.isfile(source):
+        source = source.encode(errors="replace")
     first = source[0] if isinstance(source, list) and source else source
     for types, name in _BY_TYPE.items():
         if isinstance(first, types):
@@ -60,16 +65,19 @@ def explore(source: Any = None) -> ipywidgets.DOMWidget:
     files.refuse_utf16(head)
     if described := foreign.describe(head):
         raise _unknown(source, "".join(described))
-    if not head.strip():
+    if not head.strip() and len(head) < foreign.SNIFF_SIZE:
         raise _unknown(source, "empty")
     if b"\0" in head:
         raise _unknown(source, "in no format that we know; raw bytes go to AscendExplorer or RefMapExplorer")
     try:
-        return explorer.AscendExplorer(source)
+        words = explorer.AscendExplorer(source)
     except ExplorerError as error:
         raise _unknown(
             source, f"text with no trace lines near its start, and not words either ({error})"
         ) from None
+    if words.frame.empty:
+        raise _unknown(source, "text with no trace lines near its start, and no words")
+    return words
 
 
 def _unknown(source: files.Source, what: str) -> ExplorerError:

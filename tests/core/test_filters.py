@@ -74,12 +74,29 @@ def passing(text):
         ("STORE file", [0]),
         ("std::io", [3]),
         ("Vec<u8>", [1]),
+        ("0<address and value>2", [1, 4]),
         ("0x7ff", [1]),
         ("io and value == 0", [3]),
     ],
 )
 def test_rows_that_pass(text, rows):
     assert passing(text) == rows
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "std::vector<int>::at",
+        "map<a, b>::find(a const&)",
+        "Till::~Till()",
+        "A::operator==",
+        "A::f(int) const",
+    ],
+)
+def test_a_cpp_name_is_searched_for_and_survives_a_click(name):
+    frame = pd.DataFrame({"name": ["other", name, name], "value": [1, 1, 2]})
+    for text, rows in ((name, [1, 2]), (filters.with_clause(name, frame, "value", "value == 1"), [1])):
+        assert np.flatnonzero(filters.mask(filters.parse(text, frame), frame)).tolist() == rows
 
 
 def test_a_list_of_mixed_signs_stays_exact():
@@ -92,6 +109,11 @@ def test_a_list_of_mixed_signs_stays_exact():
     [
         ("adress > 1", "did you mean address?", 0),
         ('kind == "a" and vlaue in [1]', "did you mean value?", 16),
+        ("adress<5 and value>2", "did you mean address?", 0),
+        ("address & 0xf", "no arithmetic", 8),
+        ("address % 4 == 0", "no arithmetic", 8),
+        ("address is None", "address.isna()", 8),
+        ("operator==", "put it in quotes", 10),
         ('kind = "store"', "write ==", 5),
         ("kind == store", 'quotes: "store"', 8),
         ('address == "0x10"', "holds numbers", 11),

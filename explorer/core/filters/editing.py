@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from explorer.core.filters.parser import parse
+from explorer.core.filters.parser import is_code_name, parse
 from explorer.core.filters.syntax import AllOf, AnyOf, Not, Term
 from explorer.core.filters.tokens import tokenize
 
@@ -15,18 +15,19 @@ def equals_clause(column: str, value: object, *, hexadecimal: bool = False) -> s
     if isinstance(value, int | float):
         literal = hex(value) if hexadecimal and isinstance(value, int) else repr(value)
     else:
-        literal = '"' + re.sub(r'([\\"])', r"\\\1", str(value)) + '"'
+        literal = _quoted(str(value))
     return f"{column if column.isidentifier() else f'`{column}`'} == {literal}"
 
 
-def range_clause(column: str, start: int, end: int, *, hexadecimal: bool = False) -> str:
-    spell = hex if hexadecimal else str
-    return f"{spell(start)} <= {column} < {spell(end)}"
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r'([\\"])', r"\\\1", text) + '"'
 
 
 def with_clause(text: str, frame: pd.DataFrame, column: str, clause: str) -> str:
     """`text` with `clause`, which may be empty, in place of the conditions that are about `column` alone."""
-    kept = [part for part in _conditions(text) if _columns(parse(part, frame)) != {column}]
+    # Alone, a name such as Vec<u8> is a search; joined to more it would read as comparisons.
+    parts = [_quoted(text.strip())] if is_code_name(text, frame) else _conditions(text)
+    kept = [part for part in parts if _columns(parse(part, frame)) != {column}]
     return " and ".join(filter(None, [*kept, clause]))
 
 
@@ -40,8 +41,7 @@ def _conditions(text: str) -> list[str]:
         if token.kind == "end" or (depth == 0 and token.kind == "and"):
             parts.append(text[start : token.position].strip())
             start = token.position + len(token.text)
-    # Bare, a name such as Vec<u8> is a search; joined to more it would read as comparisons.
-    return [f'"{part}"' if part.endswith(">") else part for part in parts]
+    return parts
 
 
 def _columns(term: Term) -> set[str]:

@@ -35,7 +35,12 @@ _ANCHORS = {
     "startswith": "^{}",
     "endswith": "{}$",
 }
-_TEMPLATE_NAME = re.compile(r"([\w:]+)<[^=\"']*>[\w:]*")
+# Names that hold signs, in shapes that no comparison has.
+_CODE_NAME = re.compile(
+    r"""(?P<template>[A-Za-z_][\w:]*)<[^="']*>(?:::[^"']*)?"""  # Vec<u8>, std::vector<int>::at(long)
+    r"""|\w+::[^\s("']*(?:\([^"']*\)(?: const)?)?"""  # Till::~Till(), Till::operator==
+)
+_ARITHMETIC = tuple("+-*/%^&|")
 _DEEPEST = 100
 _LONGEST_NUMBER = 100
 
@@ -45,9 +50,15 @@ def parse(text: str, frame: pd.DataFrame) -> Term:
     limits.FILTER.check(len(text))
     if not text.strip():
         return AllOf(())
-    if (name := _TEMPLATE_NAME.fullmatch(text.strip())) and name[1] not in frame.columns:
-        return _search(name[0], frame)
+    if is_code_name(text, frame):
+        return _search(text.strip(), frame)
     return _Parser(text, frame).whole()
+
+
+def is_code_name(text: str, frame: pd.DataFrame) -> bool:
+    """Whether the whole text is a C++ or Rust name, which is searched for, signs and all."""
+    name = _CODE_NAME.fullmatch(text.strip())
+    return name is not None and name["template"] not in frame.columns
 
 
 def _search(word: str, frame: pd.DataFrame) -> Term:
@@ -76,6 +87,9 @@ class _Parser:
     def error(self, cause: str, token: Token) -> FilterError:
         return FilterError(cause, self.text, token.position)
 
+    def missing_value_error(self, name: str, token: Token) -> FilterError:
+        return self.error(f"write {name}.isna() or {name}.notna() to test for missing values", token)
+
     def accept(self, *kinds: str) -> Token | None:
         return self.tokens.pop() if self.next.kind in kinds else None
 
@@ -84,7 +98,9 @@ class _Parser:
             raise self.error("write == to compare", self.next)
         if token := self.accept(*kinds):
             return token
-        raise self.error(f"expected {wanted}", self.next)
+        names_a_column = not set(re.findall(r"\w+", self.text)).isdisjoint(self.frame.columns)
+        hint = "" if names_a_column else "; to search for the text as it is, put it in quotes"
+        raise self.error(f"expected {wanted}{hint}", self.next)
 
     def operand(self) -> Token:
         return self.expect("a column, a number or quoted text", "word", "string", "column")
@@ -137,6 +153,10 @@ class _Parser:
         if self.is_column(first):
             if pd.api.types.is_bool_dtype(self.frame[first.text].dtype):
                 return Compare(first.text, "==", True)
+            if self.next.text.lower() == "is":
+                raise self.missing_value_error(first.text, self.next)
+            if holds_numbers(self.frame[first.text]) and self.next.text.startswith(_ARITHMETIC):
+                raise self.error("a filter has no arithmetic; use pandas on .frame for that", self.next)
             return _search(first.text, self.frame)
         words = [first]
         while word := self.accept("word"):
@@ -219,7 +239,7 @@ class _Parser:
         column = self.frame[name]
         value = number(token.text) if token.kind == "word" and len(token.text) < _LONGEST_NUMBER else None
         if token.kind == "word" and token.text.lower() in ("none", "nan", "null"):
-            raise self.error(f"write {name}.isna() or {name}.notna() to test for missing values", token)
+            raise self.missing_value_error(name, token)
         if holds_numbers(column):
             if value is None:
                 raise self.error(f"{name} holds numbers; write one such as 16 or 0x10", token)

@@ -27,11 +27,10 @@ class Bytes(Window):
         *,
         per_line: int = 16,
         height: int = 8,
-        empty: str = "No bytes.",
         text: bool = False,
         styles: dict[str, str] | None = None,
     ) -> None:
-        super().__init__(label, height, empty)
+        super().__init__(label, height, "No bytes.")
         self.per_line = per_line
         self._text = text
         self._fixed_styles = styles or {}

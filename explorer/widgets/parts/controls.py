@@ -82,9 +82,9 @@ class Slider(_Field):
 
     kind = "slider"
 
-    def __init__(self, label: str, on_change: Callable[[int], object] | None = None, last: int = 0) -> None:
+    def __init__(self, label: str, on_change: Callable[[int], object] | None = None) -> None:
         super().__init__(label, 0, on_change)
-        self.last = last
+        self.last = 0
 
     def state(self) -> State:
         return super().state() | {"last": self.last}

@@ -12,6 +12,11 @@ from explorer.widgets.parts.rows import Column, Rows
 _MOST_ARROWS = 60
 
 
+def _has_own_order(column: pd.Series) -> bool:
+    """Wide integers and lists sort by value; as text, 16 would come before 8."""
+    return set(map(type, column.dropna())) in ({int}, {list}, {tuple})
+
+
 class FrameRows(Rows):
     def __init__(self, *arguments: Any, on_narrow: Callable[[Column, object], object] | None) -> None:
         super().__init__(*arguments)
@@ -45,7 +50,7 @@ class FrameRows(Rows):
         column = self.source[name] if self.passing is None else self.source[name].take(self.passing)
         if isinstance(column.dtype, pd.CategoricalDtype) and not column.cat.ordered:
             column = column.cat.reorder_categories(column.cat.categories.sort_values())
-        elif column.dtype == object and pd.api.types.infer_dtype(column) != "integer":
+        elif column.dtype == object and not _has_own_order(column):
             column = column.astype("str")
         order = column.reset_index(drop=True).sort_values(ascending=ascending, kind="stable").index.to_numpy()
         return order if self.passing is None else self.passing[order]

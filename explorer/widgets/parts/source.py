@@ -1,5 +1,6 @@
 """Where input comes from: a path, an upload, pasted text or a sample."""
 
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -44,7 +45,6 @@ class Source(Stack):
         path_hint: str = "a path on the kernel's machine",
         paste_label: str = "Paste",
         paste_hint: str = "",
-        pasting: bool = False,
     ) -> None:
         self._opened = on_open
         self._pasted = on_paste
@@ -53,7 +53,7 @@ class Source(Stack):
         """The file last opened, which "Reload" reads again."""
         self.box = Input(label, self._open_typed, placeholder=path_hint)
         self.paste_area = TextArea(paste_label, self.paste, placeholder=paste_hint)
-        self.paste_area.visible = bool(on_paste) and (pasting or not on_open)
+        self.paste_area.visible = bool(on_paste) and not on_open
         self._reload = Button("Reload", self.reload, title="Read the file again")
         self._reload.enabled = False
         controls: list[Part] = []
@@ -78,7 +78,7 @@ class Source(Stack):
 
     def opened(self, source: object) -> None:
         """Show in the box what code has loaded: a path, or anything else for no file."""
-        self.path = files.source_path(source) if isinstance(source, str | Path) else None
+        self.path = files.source_path(source) if isinstance(source, str | os.PathLike) else None
         self.box.value = "" if self.path is None else str(self.path)
         self._reload.enabled = self.path is not None
 

@@ -98,6 +98,8 @@ class Table(Stack):
         self._settle(text)
 
     def filter(self, text: str) -> None:
+        # A mistake stays in the box, and is there to be cleared.
+        self._clear.enabled = True
         self.rows.keep(_passing(text, self.rows.source))
         self._settle(text)
         if self._filtered:

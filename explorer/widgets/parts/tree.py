@@ -53,7 +53,7 @@ class Tree(Rows):
         self.top, self.selected, self.position = 0, None, None
         self.contents += 1
 
-    def reveal(self, node: int, *, notify: bool = True) -> None:
+    def reveal(self, node: int) -> None:
         """Open the way to `node`, choose it and scroll to it."""
         path = [node]
         while (parent := self.source.parent(path[-1])) is not None:
@@ -64,7 +64,7 @@ class Tree(Rows):
             if step != node:
                 self.expand(position)
         self.scroll_to(position)
-        self.pick(position, notify)
+        self.pick(position)
 
     def _is_open(self, position: int) -> bool:
         return position + 1 < len(self.nodes) and bool(self._depths[position + 1] > self._depths[position])
