@@ -49,7 +49,7 @@ class _AllExplorers(ipywidgets.Tab):
 
 
 def explore(source: Any = None) -> ipywidgets.DOMWidget:
-    """The explorer for a path, bytes, lines of text, or what a `load` returned; with none, all of them on samples."""
+    """The explorer for a path, bytes, lines of text or what a `load` returned; with none, all on samples."""
     if source is None:
         return _AllExplorers([getattr(explorer, name)() for name in _TITLES.values()], titles=list(_TITLES))
     if isinstance(source, str) and "\n" in source and not os.path.isfile(source):

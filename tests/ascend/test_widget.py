@@ -17,6 +17,16 @@ def column(screen, name, table="Instructions"):
     return [row[name] for row in screen.rows(table)]
 
 
+@pytest.mark.parametrize("contiguous", [False, True])
+def test_copied_code_gives_the_rows_of_pasted_words(contiguous):
+    words = "4020000d 41600000 4061f000"
+    screen = Screen(AscendExplorer(words, contiguous=contiguous))
+    screen.type("Filter", 'kind == "return"')
+    screen.send("Export", "open")
+    code = screen.state("Export")["items"][-1][0]["copies"]
+    assert eval(code, {"ascend": ascend, "words": words}).equals(screen.explorer.frame)
+
+
 def test_the_table_follows_the_text_and_survives_a_mistake():
     screen = Screen(AscendExplorer())
     screen.type("textarea", "4020000D, 0x41600000")

@@ -48,6 +48,21 @@ def test_names_stay_text_and_code_is_copied(notebook):
         assert output.locator("img, mjx-container").count() == 0
 
 
+def test_a_menu_follows_the_page_and_closes_on_a_second_click(notebook):
+    with notebook(SHOWCASE.format(100), "\n" * 200) as nb:
+        output = nb.run(0)
+        button, menu = output.get_by_role("button", name="Export"), output.get_by_role("menu")
+        button.click()
+        expect(menu).to_be_visible()
+        before = menu.bounding_box()["y"]
+        nb.page.mouse.wheel(0, 100)
+        nb.page.wait_for_timeout(500)
+        assert button.bounding_box()["y"] < menu.bounding_box()["y"] < before - 50
+        button.click()
+        nb.page.wait_for_timeout(500)
+        expect(menu).to_be_hidden()
+
+
 def test_a_link_moves_the_keyboard_into_the_tree_and_play_steps_on(notebook):
     with notebook(SHOWCASE.format(100)) as nb:
         output = nb.run(0)

@@ -11,7 +11,7 @@ from explorer.core.reader import Reader
 FRAME = pd.DataFrame(
     {
         "name": pd.array(["=cmd()", "@x", "a,b", None], "str"),
-        "kind": pd.Categorical(["+1", "-2", "load", None]),
+        "kind": pd.Categorical(["+1", "-2+3", "-2", None]),
         "address": pd.array([2**64 - 1, None, 2**53 + 1, 0], "UInt64"),
         "value": [-1, 2, 3, 4],
     }
@@ -23,8 +23,8 @@ def test_csv_is_exact_and_runs_no_formula(tmp_path):
     assert list(csv.reader((tmp_path / "t.csv").read_text().splitlines())) == [
         ["id", "name", "kind", "address", "value"],
         ["0", "'=cmd()", "'+1", "18446744073709551615", "-1"],
-        ["1", "'@x", "'-2", "", "2"],
-        ["2", "a,b", "load", "9007199254740993", "3"],
+        ["1", "'@x", "'-2+3", "", "2"],
+        ["2", "a,b", "-2", "9007199254740993", "3"],
         ["3", "", "", "0", "4"],
     ]
 

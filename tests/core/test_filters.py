@@ -74,7 +74,7 @@ def passing(text):
         ("STORE file", [0]),
         ("std::io", [3]),
         ("Vec<u8>", [1]),
-        ("0<address and value>2", [1, 4]),
+        ("0<address and value>2", [1, 2, 4]),
         ("0x7ff", [1]),
         ("io and value == 0", [3]),
     ],

@@ -5,6 +5,7 @@ import weakref
 import pandas as pd
 import pytest
 
+from explorer.widgets.parts import Table
 from tests.support.screen import Screen
 from tests.support.showcase import HOSTILE, TOP, Showcase
 
@@ -44,6 +45,20 @@ def test_categories_sort_by_their_text_and_a_third_click_restores_the_order(scre
         screen.send("Numbers", "sort", 3)
         firsts.append(screen.rows("Numbers")[0]["name"])
     assert firsts == [min(HOSTILE), max(HOSTILE), HOSTILE[0]]
+
+
+def test_lists_sort_by_value():
+    table = Table("Maps")
+    table.show(pd.DataFrame({"offsets": [(16,), (8, 24), (), (8, 104)]}))
+    table.rows.on_sort(0)
+    assert table.frame.offsets.tolist() == [(), (8, 24), (8, 104), (16,)]
+
+
+def test_a_mistake_can_be_cleared(screen):
+    screen.type("Filter", "number = 3")
+    assert screen.state("Clear")["enabled"]
+    screen.click("Clear")
+    assert (screen.state("Filter")["value"], screen.error) == ("", "")
 
 
 def test_the_selection_follows_its_row_through_a_filter(screen):

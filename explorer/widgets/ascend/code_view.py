@@ -48,14 +48,18 @@ class CodeView(Stack):
         # The choice follows the kind of input when that changes, and is otherwise the user's.
         looks_like_code = bool(dumps) and (dumps[0].addressed or not isinstance(source, str))
         contiguous = self.contiguous.value if looks_like_code == self._looked_like_code else looks_like_code
+        own = ", patterns=patterns" if patterns else ""
         if is_table:
-            frame = source
+            frame, call = source, "frame"
         elif contiguous:
             dumps = dumps or read_code(" ".join(map(hex, np.ravel(np.array(source, dtype=object)))) or b"")
             frame = ascend.sweep(dumps, chip, mode or "scalar", patterns=patterns)
+            call = f"ascend.sweep(words, {chip!r}, {mode or 'scalar'!r}{own})"
             code = [(dump.address, dump.data) for dump in dumps]
         else:
             frame = ascend.classify(dumps or source, chip, mode, patterns)
+            call = f"ascend.classify(words, {chip!r}, {mode!r}{own})"
+        self.table.code = f"ascend.mark_loops({call})" if "target" in frame else call
         self.listing.show(frame, chip, patterns, code)
         self._looked_like_code, self.contiguous.value = looks_like_code, contiguous
         self._format, self.order.value = format, order

@@ -3,20 +3,36 @@ import { View } from "./view.js";
 
 export class MenuView extends View {
   build() {
-    this.button = el("button", "button opens", { "aria-haspopup": "menu", onclick: () => this.open() });
+    this.button = el("button", "button opens", {
+      "aria-haspopup": "menu",
+      // The press itself dismisses an open list, so by the click it is too late to ask.
+      onpointerdown: () => (this.wasOpen = this.list.matches(":popover-open")),
+      onclick: (event) => (event.detail && this.wasOpen) || this.open(),
+    });
     // A popover is drawn above the cell's output area, which would clip it.
     this.list = el("div", "menu", { role: "menu", popover: "auto", onkeydown: (event) => this.key(event) });
+    // The list is fixed to the window, and would be left behind by a page that scrolls.
+    this.scrolled = (event) => event.target !== this.list && this.list.matches(":popover-open") && this.place();
+    window.addEventListener("scroll", this.scrolled, true);
     return el("span", "", {}, this.button, this.list);
+  }
+
+  dispose() {
+    window.removeEventListener("scroll", this.scrolled, true);
   }
 
   async open() {
     if (!(await this.send("open")) || !this.root.isConnected) return;
     this.list.showPopover();
+    this.place();
+    this.list.querySelector("button")?.focus({ preventScroll: true });
+  }
+
+  place() {
     const { left, top, bottom } = this.button.getBoundingClientRect();
     const { offsetWidth: width, offsetHeight: height } = this.list;
     this.list.style.left = `${clamp(left, 0, window.innerWidth - width - 8)}px`;
     this.list.style.top = `${bottom + height < window.innerHeight ? bottom + 2 : Math.max(0, top - height - 2)}px`;
-    this.list.querySelector("button")?.focus({ preventScroll: true });
   }
 
   close() {
