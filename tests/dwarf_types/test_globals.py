@@ -205,3 +205,11 @@ def test_cpp_names_outside_a_namespace_and_with_abi_tags_give_addresses(tmp_path
     info, names = load_cpp(tmp_path, source), ["tagged", "n::inner", "hidden"]
     assert info.globals_at(names)["name"].tolist() == names
     assert info.lookup("plain+4")["function"].tolist() == ["plain"]
+
+
+def test_wasm_data_is_not_said_to_be_in_the_code_section(tmp_path):
+    source = "int first; int f(void) { return first; }"
+    flags = ("--target=wasm32", "-nostdlib", "-Wl,--no-entry,--export-all,--global-base=4")
+    frame = dwarf.load(build(tmp_path, "clang", {"low.c": source}, *flags)).globals()
+    assert frame[["name", "address"]].values.tolist() == [["first", 4]]
+    assert "section" not in frame

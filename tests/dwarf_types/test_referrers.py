@@ -111,3 +111,5 @@ def test_a_name_will_do_unless_it_has_several_meanings(case):
     assert {"g_holey", "h"} <= set(info.referrers("holey")["name"])
     with pytest.raises(ExplorerError, match=r"2 different.*\n.*id \d+"):
         info.referrers("clash")
+    with pytest.raises(ExplorerError, match="no entry is named"):
+        info.referrers("a::\ud800")

@@ -12,11 +12,12 @@ WRITTEN = [
     "std::map<std::string, unsigned long>",
     "std::unordered_set<short>",
     "std::unique_ptr<int>",
+    "std::list<std::string>",
     "std::array<short, 3>",
     "Ring<Cell, 5>",
     "Ring<const char *, 2>",
 ]
-HEADERS = ["array", "cstdio", "map", "memory", "string", "unordered_set", "vector"]
+HEADERS = ["array", "cstdio", "list", "map", "memory", "string", "unordered_set", "vector"]
 SOURCE = "".join(f"#include <{name}>\n" for name in HEADERS)
 SOURCE += "namespace app { struct Cell { char c[3]; }; template <class T, int N> struct Ring { T at[N]; }; }"
 SOURCE += "using namespace app; int main() {"
@@ -32,10 +33,14 @@ def built(request, tmp_path_factory):
 def test_default_arguments_and_namespaces_may_be_left_out(built):
     info, sizes = built
     assert [info.layout(name).size for name in WRITTEN] == sizes
+    assert "v" in set(info.referrers(WRITTEN[0])["name"])
 
 
 # unique_ptr<int> holds a tuple<int *, default_delete<int>>.
-@pytest.mark.parametrize("name", ["std::tuple<int *>", "std::array<short>", "Ring<other::Cell, 5>", "Ring<"])
+@pytest.mark.parametrize(
+    "name",
+    ["std::tuple<int *>", "std::array<short>", "Ring<other::Cell, 5>", "Ring<", "std::__cxx11::vector<int>"],
+)
 def test_nothing_else_may(built, name):
     with pytest.raises(ExplorerError, match="no type is named"):
         built[0].layout(name)

@@ -82,7 +82,9 @@ class Globals:
         )
         if (~is_static & ~is_lost).any():
             columns["storage_offset"] = nullable(addresses.copy(), is_static | is_lost)
-        sections = section_columns(self._names.binaries, addresses, linked=True)
+        # The addresses of Wasm's sections count code, not memory.
+        files = [binary for binary in self._names.binaries if binary.format == "elf"]
+        sections = section_columns(files, addresses, linked=True)
         for column in sections.values():
             column[~is_static] = None
         return pd.DataFrame(columns | sections, copy=False)

@@ -6,7 +6,7 @@ import pandas as pd
 from explorer.core.errors import ExplorerError
 from explorer.dwarf.analysis import shape_records as sr
 from explorer.dwarf.analysis.catalogue import Catalogue, Strings, known
-from explorer.dwarf.analysis.choosing import definitions
+from explorer.dwarf.analysis.choosing import as_shown, choose_type, definitions
 from explorer.dwarf.analysis.shapes import STRUCT_TAGS, is_definition, is_local
 from explorer.dwarf.analysis.spelling import mixed, neutral, text_hashes, type_names, types_of
 from explorer.dwarf.index import Index
@@ -47,7 +47,9 @@ def copies_of(catalogue: Catalogue, entry: int) -> np.ndarray:
 def distinct_named(catalogue: Catalogue, name: str) -> np.ndarray:
     """One id for each different thing of this name: types first, then symbols, then members and locals."""
     index = catalogue.index
-    ids = find_named(index, name.strip())
+    ids = find_named(index, as_shown(name))
+    if not len(ids) and "<" in name:
+        return choose_type(catalogue, name).first
     ids = ids[~index.column(ids, "abstract_origin").present & ~index.column(ids, "signature").present]
     if not len(ids):
         raise ExplorerError(f"no entry is named {name[:200]!r}")

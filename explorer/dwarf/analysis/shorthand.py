@@ -11,15 +11,17 @@ from explorer.dwarf.analysis.spelling import neutral
 # Source leaves out the libraries' default arguments. No others may be left out: tuple<int> is no
 # shorthand for tuple<int, char>.
 _HAS_DEFAULTS = re.compile(
-    r"std::(?:vector|deque|(?:forward_)?list|(?:unordered_)?(?:multi)?(?:map|set)|unique_ptr|basic_\w+)$"
+    r"std::(?:__\w+::)?(?:vector|deque|unique_ptr|basic_\w+"
+    r"|(?:forward_)?list|(?:unordered_)?(?:multi)?(?:map|set))$"
     r"|(?:alloc|std::collections|hashbrown)::[\w:]+$"
 )
 _DEFAULT = re.compile(
     r"std::(?:allocator|char_traits|default_delete|equal_to|hash|less)<(?!void>)"
     r"|alloc::alloc::Global|std::[\w:]+::RandomState"
 )
-_LONGEST_TEMPLATE, _LONGEST_TYPED = 100, 2000
-_INLINE_NAMESPACES = r"\b(?:__cxx11|__1|__2|__ndk1)::"
+_LONGEST_TEMPLATE = 100
+_LONGEST_TYPED = 2000
+_INLINE_IN_ARGUMENT = r"([<,(](?:const)?std::)(?:__cxx11|__1|__2|__ndk1)::"
 _ARGUMENT_START = re.compile(r"(?<=[<,(\[&])(?=[A-Za-z_])")
 _ANY_SCOPES = r"(?:\w+::|\(anonymousnamespace\)::)*"
 _STRINGS = r"basic_(string(?:_view)?)<char(?:,std::char_traits<char>(?:,std::allocator<char>)?)?>"
@@ -40,7 +42,7 @@ def is_shorthand(typed: str, names: Strings) -> np.ndarray:
 
 
 def _plain(names: Strings) -> pd.Series:
-    packed = pd.Series(neutral(names)).str.replace(_INLINE_NAMESPACES, "", regex=True)
+    packed = pd.Series(neutral(names)).str.replace(_INLINE_IN_ARGUMENT, r"\1", regex=True)
     return packed.str.replace(_STRINGS, r"\1", regex=True)
 
 
