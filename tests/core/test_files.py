@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from explorer import DecodeError, ExplorerError
-from explorer.core import export, files
+from explorer.core import export, files, progress
 from explorer.core.reader import Reader
 
 FRAME = pd.DataFrame(
@@ -27,6 +27,16 @@ def test_csv_is_exact_and_runs_no_formula(tmp_path):
         ["2", "a,b", "-2", "9007199254740993", "3"],
         ["3", "", "", "0", "4"],
     ]
+
+
+@pytest.mark.parametrize(("suffix", "read"), [(".csv", pd.read_csv), (".parquet", pd.read_parquet)])
+@pytest.mark.parametrize(("count", "reports"), [(0, []), (500_001, [1 / 3, 2 / 3, 1])])
+def test_a_long_export_reports_progress_and_keeps_every_row(tmp_path, suffix, read, count, reports):
+    fractions = []
+    with progress.reported_to(lambda message, fraction: fractions.append(fraction)):
+        export.save(pd.DataFrame({"number": range(count)}), tmp_path / f"t{suffix}")
+    assert fractions == reports
+    assert read(tmp_path / f"t{suffix}")["number"].tolist() == list(range(count))
 
 
 def test_parquet_comes_back_the_same(tmp_path):

@@ -5,7 +5,7 @@ import weakref
 import pandas as pd
 import pytest
 
-from explorer.widgets.parts import Table
+from explorer.widgets.parts import Source, Table
 from tests.support.screen import Screen
 from tests.support.showcase import HOSTILE, TOP, Showcase
 
@@ -45,6 +45,12 @@ def test_categories_sort_by_their_text_and_a_third_click_restores_the_order(scre
         screen.send("Numbers", "sort", 3)
         firsts.append(screen.rows("Numbers")[0]["name"])
     assert firsts == [min(HOSTILE), max(HOSTILE), HOSTILE[0]]
+
+
+def test_a_path_that_is_not_utf8_can_travel():
+    source = Source(on_open=print)
+    source.opened("caf\udce9.o")
+    assert source.box.value == "caf\\xe9.o"
 
 
 def test_lists_sort_by_value():

@@ -41,15 +41,13 @@ class Menu(Part):
         self.label = label
         self._make_items = items
         self._items: list[Content] = []
-        self._openings = 0
 
     def on_open(self) -> None:
         self._items = list(self._make_items())
-        self._openings += 1
 
     def state(self) -> State:
         items = [self.encode(item, 120) for item in self._items or [Piece("Nothing to choose", "muted")]]
-        return {"label": self.label, "items": items, "openings": self._openings}
+        return {"label": self.label, "items": items}
 
 
 class _Field(Part):

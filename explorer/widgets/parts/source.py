@@ -79,7 +79,7 @@ class Source(Stack):
     def opened(self, source: object) -> None:
         """Show in the box what code has loaded: a path, or anything else for no file."""
         self.path = files.source_path(source) if isinstance(source, str | os.PathLike) else None
-        self.box.value = "" if self.path is None else str(self.path)
+        self.box.value = "" if self.path is None else files.visible_text(os.fsencode(self.path))
         self._reload.enabled = self.path is not None
 
     def paste(self, text: str) -> None:
