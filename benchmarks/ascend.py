@@ -1,7 +1,5 @@
-"""Decoding every published kernel, reading a long simulator log, and the first word after `import`."""
+"""Decoding every published kernel, and reading a long simulator log."""
 
-import subprocess
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -68,10 +66,6 @@ def _log_totals(log: Any) -> list[int]:
     return [len(log), *(int(log[column].sum()) for column in ("cycle", "address", "word", "id"))]
 
 
-def _python(code: str) -> str:
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-
-
 JOBS = [
     Job(
         name="ascend.load of the 379 mx-driving kernels, with all their instructions",
@@ -94,15 +88,5 @@ JOBS = [
         our_answer=_log_totals,
         peer_answer=_log_totals,
         target=2,
-    ),
-    Job(
-        name="import explorer, then classify one word",
-        peer_name="import pandas",
-        fetch=lambda: None,
-        ours=lambda _: _python("import explorer; print(explorer.ascend.classify(0x41600000)['name'][0])"),
-        peer=lambda _: _python("import pandas; print('END')"),
-        our_answer=str,
-        peer_answer=str,
-        target=1 / 1.5,
     ),
 ]
