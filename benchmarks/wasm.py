@@ -99,6 +99,12 @@ def inlined_events(result: tuple[wasm.Diff, pd.DataFrame]) -> int:
 
 
 def timings(words: int) -> dict[str, str]:
+    """The second of two passes: the first compiles, and takes its memory from the system."""
+    one_pass(words)
+    return one_pass(words)
+
+
+def one_pass(words: int) -> dict[str, str]:
     path, figures = trace(NEW_NODE, words=words), {}
 
     def timed(name: str, action: Callable[[], object]) -> object:
@@ -130,7 +136,6 @@ def timings(words: int) -> dict[str, str]:
 
 
 def growth() -> str:
-    timings(25)  # Compiles.
     small, large = timings(WORDS), timings(10 * WORDS)
     rows = [f"| {name} | {small[name]} | {large[name]} |" for name in small]
     return "\n".join(["| Wasm traces | 107 MB | 1 GB |", "|---|--:|--:|", *rows])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -69,6 +69,11 @@ class _Pairs(NamedTuple):
     b: np.ndarray
     reason: np.ndarray
 
+    def rows_with(self, verdict: int) -> np.ndarray:
+        """The rows of any verdict but "same"."""
+        odd = np.flatnonzero(self.reason != _CODE[""])
+        return odd[_VERDICT_OF_REASON[self.reason[odd]] == verdict]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Diff:
@@ -83,15 +88,7 @@ class Diff:
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """The whole alignment, with a `verdict` on each row."""
-        pairs = self._pairs
-        columns = {
-            "stream": categorical(pairs.stream, list(sides.STREAMS)),
-            "a": nullable(pairs.a, pairs.a == codes.ABSENT),
-            "b": nullable(pairs.b, pairs.b == codes.ABSENT),
-            "verdict": categorical(_VERDICT_OF_REASON.take(pairs.reason), VERDICTS),
-            "reason": categorical(pairs.reason - 1, list(_REASONS)[1:]),
-        }
-        return pd.DataFrame(columns, copy=False)
+        return pd.DataFrame(_pair_columns(self._pairs), copy=False)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -128,14 +125,27 @@ class Diff:
         return "\n".join([f"<Diff by {self.rule}: {tally}; first: {self.first}>", *self.notes])
 
     def _detailed(self, verdict: str) -> pd.DataFrame:
-        rows = self.pairs[self.pairs["verdict"] == verdict].drop(columns="verdict")
-        ids = {"a": self._pairs.a[rows.index], "b": self._pairs.b[rows.index]}
+        rows = self._pairs.rows_with(VERDICTS.index(verdict))
+        pairs = _Pairs(*(column[rows] for column in self._pairs))
+        columns = _pair_columns(pairs)
+        del columns["verdict"]
         for column in _SHOWN:
-            for side, trace in (("a", self.a), ("b", self.b)):
-                values = trace.events[column]
-                values = values.astype("Int64") if column == "line" else values
-                rows[f"{column}_{side}"] = values.array.take(ids[side], allow_fill=True)
-        return rows
+            for side, trace, ids in (("a", self.a, pairs.a), ("b", self.b, pairs.b)):
+                values = trace.events[column].array
+                if column == "line":
+                    values = nullable(values.to_numpy(), np.zeros(len(values), bool))
+                columns[f"{column}_{side}"] = values.take(ids, allow_fill=True)
+        return pd.DataFrame(columns, rows, copy=False)
+
+
+def _pair_columns(pairs: _Pairs) -> dict[str, Any]:
+    return {
+        "stream": categorical(pairs.stream, list(sides.STREAMS)),
+        "a": nullable(pairs.a, pairs.a == codes.ABSENT),
+        "b": nullable(pairs.b, pairs.b == codes.ABSENT),
+        "verdict": categorical(_VERDICT_OF_REASON.take(pairs.reason), VERDICTS),
+        "reason": categorical(pairs.reason - 1, list(_REASONS)[1:]),
+    }
 
 
 def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects") -> Diff:
@@ -174,10 +184,10 @@ def _in_order(parts: list[_Pairs]) -> _Pairs:
 
 
 def _first_difference(pairs: _Pairs) -> Difference | None:
-    differs = _VERDICT_OF_REASON.take(pairs.reason) == _DIFFERS
-    if not differs.any():
+    differing = pairs.rows_with(_DIFFERS)
+    if not len(differing):
         return None
-    pair = int(differs.argmax())
+    pair = int(differing[0])
     stream, a, b, reason = (int(column[pair]) for column in pairs)
     ids = (None if event == codes.ABSENT else event for event in (a, b))
     return Difference(list(sides.STREAMS)[stream], next(ids), next(ids), list(_REASONS)[reason], pair)
@@ -205,10 +215,13 @@ def _compare(
         left, right, omitted = left[:count], right[:count], omitted[:count]
 
     reasons = np.zeros(len(left), np.int8)
-    paired = np.flatnonzero((left >= 0) & (right >= 0))
-    is_prefix = not len(paired) or paired[-1] == len(paired) - 1
-    rows = (slice(len(paired)),) * 2 if is_prefix else (left[paired], right[paired])
-    odd = paired[_needs_a_look(streams, both, narrowed, rows, rule)]
+    is_paired = (left >= 0) & (right >= 0)
+    pair_count = np.count_nonzero(is_paired)
+    # Where nothing had to be realigned, the columns compare as they stand.
+    is_prefix = is_paired[:pair_count].all()
+    rows = (slice(pair_count),) * 2 if is_prefix else (left[is_paired], right[is_paired])
+    odd = np.flatnonzero(_needs_a_look(streams, both, narrowed, rows, rule))
+    odd = odd if is_prefix else np.flatnonzero(is_paired)[odd]
     if len(odd):
         reasons[odd] = _pair_reasons(name, streams, both, narrowed, (left[odd], right[odd]), rule)
     for own, rows_here, rows_there, label in ((both[0], left, right, "a"), (both[1], right, left, "b")):
