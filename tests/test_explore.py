@@ -1,6 +1,8 @@
+import gc
 import re
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import pytest
@@ -87,3 +89,13 @@ def test_warming_compiles_every_compiled_function(tmp_path, monkeypatch):
         for name in re.findall(r"^@compiled\ndef (\w+)", path.read_text(), re.MULTILINE)
     }
     assert written - {path.name.split("-")[0] for path in tmp_path.rglob("*.nbi")} == set()
+
+
+@pytest.mark.parametrize(("widget", "data"), [("DwarfExplorer", "info"), ("WasmTraceExplorer", "trace")])
+def test_closing_a_shown_explorer_frees_its_data(widget, data):
+    view = getattr(explorer, widget)()
+    view._repr_mimebundle_()
+    held = weakref.ref(getattr(view, data))
+    view.close()
+    gc.collect()
+    assert held() is None

@@ -125,6 +125,7 @@ def test_a_list_of_mixed_signs_stays_exact():
         ('value.str.contains("1")', "holds numbers", 0),
         ("name.apply(print)", "not a filter method", 0),
         ("__import__('os').system('true')", "expected", 10),
+        ("ab\ud83d", "half of a character", 2),
         ("(" * 500, "nests at most", 100),
     ],
 )

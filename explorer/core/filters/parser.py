@@ -48,6 +48,8 @@ _LONGEST_NUMBER = 100
 def parse(text: str, frame: pd.DataFrame) -> Term:
     """The terms of `text`. Blank text passes every row."""
     limits.FILTER.check(len(text))
+    if half := re.search("[\ud800-\udfff]", text):
+        raise FilterError("this is half of a character", text.encode(errors="replace").decode(), half.start())
     if not text.strip():
         return AllOf(())
     if is_code_name(text, frame):

@@ -62,6 +62,7 @@ class Explorer(anywidget.AnyWidget):
         self._change_depth = 0
         self._progress_due = 0.0
         super().__init__()
+        self._own_attributes = {*vars(self), "_own_attributes"}
 
     def mount(self, *parts: Part) -> None:
         self._root.parts = [self._banner, *parts]
@@ -82,6 +83,13 @@ class Explorer(anywidget.AnyWidget):
 
     def open(self) -> None:
         """Put off until the widget is shown: ipywidgets keeps an opened widget, and so its data, for ever."""
+
+    def close(self) -> None:
+        """Also lets go of the data, since the notebook's `Out` keeps whatever a cell has shown."""
+        super().close()
+        for name in vars(self).keys() - getattr(self, "_own_attributes", vars(self)):
+            delattr(self, name)
+        self._root, self._parts = Stack(), {}
 
     @property
     def model_id(self) -> str:
