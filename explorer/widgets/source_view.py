@@ -1,5 +1,6 @@
 """The lines around a place in a source file, for every explorer that can name one."""
 
+import os
 import weakref
 
 from explorer.dwarf import DebugInfo
@@ -39,7 +40,8 @@ class SourceView(Stack):
             return
         doubt = "  The file has changed since the build, so its lines may have moved."
         is_changed = found.is_newer or line > len(found.lines)
-        self._caption.value = [Piece(f"{found.path}:{line}", "code"), Piece(doubt * is_changed, "warning")]
+        shown = str(found.path).removeprefix(os.getcwd() + os.sep)
+        self._caption.value = [Piece(f"{shown}:{line}", "code"), Piece(doubt * is_changed, "warning")]
         first = max(line - self._around, 1)
         self._code.show(found.lines[first - 1 : first + 2 * self._around], first, line)
 

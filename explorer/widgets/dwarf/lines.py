@@ -19,10 +19,8 @@ class LinesPage(Page):
     table: Table
 
     def build(self) -> None:
-        units = [Column("name", short_path), Column("source")]
         self._units = Table(
             "Units",
-            units,
             on_select=self._choose_unit,
             height=11,
             empty="There are no units.",
@@ -51,6 +49,7 @@ class LinesPage(Page):
 
     def fill(self, info: DebugInfo) -> None:
         units = info.units
+        self._units.columns = [Column("name", short_path)] + [Column("source")] * (len(info.binaries) > 1)
         self._units.show(units[units["kind"].isin(["compile", "skeleton"])])
         self._show(pd.DataFrame(), _NO_ROWS)
         if len(shown := self._units.frame):
