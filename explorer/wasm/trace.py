@@ -1,6 +1,5 @@
 """A loaded trace, and the questions it answers."""
 
-import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.binary.wasm import Module, read_module
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.files import Source
 from explorer.core.limits import Limit
 from explorer.wasm import codes
@@ -107,7 +106,7 @@ class Trace:
     ) -> pd.DataFrame:
         """The stores that last wrote any of these bytes, in order, not counting the event `before` itself."""
         count = len(self.events)
-        before = count if before is None else min(_whole_number("before", before, 2**64), count)
+        before = count if before is None else min(_number_below("before", before, 2**64), count)
         return self.events.iloc[self._memory(memory).last_writers(*_byte_range(address, width), before)]
 
     def history(self, address: int, width: int = 1, memory: int = 0) -> pd.DataFrame:
@@ -142,7 +141,7 @@ class Trace:
     ) -> Heat:
         """How many of the loads and stores with these ids (by default all) fall in each block and period."""
         return self._heat.count(
-            ids, _whole_number("rows", rows, 4097), _whole_number("columns", columns, 4097)
+            ids, _number_below("rows", rows, 4097), _number_below("columns", columns, 4097)
         )
 
     @cached_property
@@ -150,7 +149,7 @@ class Trace:
         return HeatCounter(self.events)
 
     def _memory(self, index: int) -> LinearMemory:
-        index = _whole_number("memory", index, 2**32)
+        index = _number_below("memory", index, 2**32)
         if index not in self._memories:
             self._memories[index] = LinearMemory(self.events, index, self.module)
         return self._memories[index]
@@ -158,7 +157,7 @@ class Trace:
     def _event_id(self, name: str, event: int) -> int:
         if self.events.empty:
             raise ExplorerError("the trace has no events")
-        return _whole_number(name, event, len(self.events))
+        return _number_below(name, event, len(self.events))
 
     def _caveats(self, printed: Printed) -> list[str]:
         notes = []
@@ -191,18 +190,15 @@ def as_module(module: ModuleSource) -> Module | None:
     return module if module is None or isinstance(module, Module) else read_module(module)
 
 
-def _whole_number(name: str, value: Any, limit: int) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise ExplorerError(f"{name} must be a whole number, not {value!r}") from None
+def _number_below(name: str, value: Any, limit: int) -> int:
+    number = whole_number(value, name)
     if not 0 <= number < limit:
         raise ExplorerError(f"{name} is {number:,}; it must be from 0 to {limit - 1:,}")
     return number
 
 
 def _byte_range(address: int, length: int) -> tuple[int, int]:
-    address = _whole_number("the address", address, 2**64)
-    length = _whole_number("the number of bytes", length, 2**64 - address + 1)
+    address = _number_below("the address", address, 2**64)
+    length = _number_below("the number of bytes", length, 2**64 - address + 1)
     MEMORY_RANGE.check(length)
     return address, length
