@@ -1,12 +1,12 @@
 """DWARF debug information as tables and trees."""
 
-from explorer.dwarf.analysis.choosing import AmbiguousTypeError
-from explorer.dwarf.analysis.layout import Layout
-from explorer.dwarf.entry import Attribute, Entry, ListRow
-from explorer.dwarf.expressions import Operation
+from explorer.dwarf.attributes.entry import Attribute, Entry, ListRow
+from explorer.dwarf.attributes.expressions import Operation
 from explorer.dwarf.info import DebugInfo, diff, load, recognises
-from explorer.dwarf.pasted_tags import decode_tags
-from explorer.dwarf.tags import Tag, decode_tag
+from explorer.dwarf.spec.tags import Tag, decode_tag
+from explorer.dwarf.tag_codes import decode_tags
+from explorer.dwarf.types.layout import Layout
+from explorer.dwarf.types.resolve import AmbiguousTypeError
 
 __all__ = [
     "AmbiguousTypeError",

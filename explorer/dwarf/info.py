@@ -12,31 +12,32 @@ from explorer.binary.companions import DebugDirs
 from explorer.binary.tables import section_table, symbol_table
 from explorer.core.errors import ExplorerError
 from explorer.core.files import PathLike, Source, source_name
-from explorer.dwarf import frames, search
-from explorer.dwarf.address_map import AddressMap
-from explorer.dwarf.address_names import Addresses, AddressNames
-from explorer.dwarf.analysis.catalogue import Catalogue
-from explorer.dwarf.analysis.diff import diff_frame
-from explorer.dwarf.analysis.globals import MAX_ELEMENTS, Globals
-from explorer.dwarf.analysis.identity import only_named
-from explorer.dwarf.analysis.layout import Expand, Layout, read_layout
-from explorer.dwarf.analysis.referrers import Referrers
-from explorer.dwarf.analysis.sizes import size_frame
-from explorer.dwarf.analysis.structs import struct_frame
-from explorer.dwarf.attribute_table import attribute_column
-from explorer.dwarf.attributes import AttributeDecoder
-from explorer.dwarf.backtrace import backtrace_frame
-from explorer.dwarf.constants import attribute_code
-from explorer.dwarf.dangling import dangling_problems
-from explorer.dwarf.entry import Entry
-from explorer.dwarf.line_tables import LineTables
-from explorer.dwarf.loading import Loaded, load_all
-from explorer.dwarf.lookup import line_frame, lookup_frame, range_frame, symbol_entry
-from explorer.dwarf.overview import header_frame, producer_frame
-from explorer.dwarf.qualified import qualified_names
-from explorer.dwarf.source_text import SourceText, read_source_text
-from explorer.dwarf.type_names import TypeNames
-from explorer.dwarf.variables import variable_frame
+from explorer.dwarf.addresses.address_map import AddressMap
+from explorer.dwarf.addresses.backtrace import backtrace_frame
+from explorer.dwarf.addresses.lookup import line_frame, lookup_frame, range_frame, symbol_entry
+from explorer.dwarf.addresses.symbols import Addresses, AddressNames
+from explorer.dwarf.addresses.variables import variable_frame
+from explorer.dwarf.attributes.decoder import AttributeDecoder
+from explorer.dwarf.attributes.entry import Entry
+from explorer.dwarf.attributes.table import attribute_column
+from explorer.dwarf.globals.table import MAX_ELEMENTS, Globals
+from explorer.dwarf.index import tables
+from explorer.dwarf.index.broken_links import dangling_problems
+from explorer.dwarf.index.file_tables import header_frame, producer_frame
+from explorer.dwarf.index.loading import Loaded, load_all
+from explorer.dwarf.lines.line_tables import LineTables
+from explorer.dwarf.lines.source_text import SourceText, read_source_text
+from explorer.dwarf.names import search
+from explorer.dwarf.names.qualified import qualified_names
+from explorer.dwarf.names.type_names import TypeNames
+from explorer.dwarf.sizes import size_frame
+from explorer.dwarf.spec.attributes import attribute_code
+from explorer.dwarf.types.catalogue import Catalogue
+from explorer.dwarf.types.copies import only_named
+from explorer.dwarf.types.diff import diff_frame
+from explorer.dwarf.types.layout import Expand, Layout, read_layout
+from explorer.dwarf.types.structs import struct_frame
+from explorer.dwarf.users.referrers import Referrers
 
 Tags = str | int | Iterable[str | int] | None
 
@@ -92,13 +93,13 @@ class DebugInfo:
     def entries(self) -> pd.DataFrame:
         """A row for each entry, by id: source, unit, offset, parent, depth, tag and name."""
         # While the original is held, pandas copies a column before it lets an edit through to the index.
-        self._original_entries = frames.entry_frame(self.index)
+        self._original_entries = tables.entry_frame(self.index)
         return self._original_entries.copy(deep=False)
 
     @cached_property
     def units(self) -> pd.DataFrame:
         """A row for each unit, by the number that `entries.unit` holds. `entry` is the id of its root."""
-        return frames.unit_frame(self.index)
+        return tables.unit_frame(self.index)
 
     @property
     def problems(self) -> pd.DataFrame:
@@ -135,7 +136,7 @@ class DebugInfo:
         return self._decoder.entry(self.index.checked(id))
 
     def children(self, id: int) -> pd.DataFrame:
-        return frames.entry_frame(self.index, self.index.children(self.index.checked(id)))
+        return tables.entry_frame(self.index, self.index.children(self.index.checked(id)))
 
     def at_offset(self, offset: int) -> pd.DataFrame:
         """The entries that start at an offset. Each section and source may have one."""
@@ -143,7 +144,7 @@ class DebugInfo:
             raise ExplorerError(f"an offset is an integer, such as 0x2a, not {offset!r}")
         offset = int(offset)
         ids = np.array(self.index.at_offset(offset), np.int64)
-        return frames.entry_frame(self.index, ids[self.index.offsets(ids) == offset])
+        return tables.entry_frame(self.index, ids[self.index.offsets(ids) == offset])
 
     def type_name(self, id: int) -> str:
         """A type as C or C++ would spell it; for any other entry, its type."""
@@ -158,7 +159,7 @@ class DebugInfo:
         if not isinstance(name, str):
             raise ExplorerError(f"the name to find must be text, not {type(name).__name__}")
         finder = search.find_matching if regex else search.find_named
-        return frames.entry_frame(self.index, finder(self.index, name, self._with_tag(tag)))
+        return tables.entry_frame(self.index, finder(self.index, name, self._with_tag(tag)))
 
     def table(
         self, tag: Tags, attributes: str | Iterable[str | int] = (), *, inherit: bool = True
@@ -170,7 +171,7 @@ class DebugInfo:
         ids = self._with_tag(tag)
         ids = np.arange(len(self.index)) if ids is None else ids
         columns = {name: self._column(ids, name, inherit) for name in _listed(attributes)}
-        frame = frames.entry_frame(self.index, ids)
+        frame = tables.entry_frame(self.index, ids)
         for name, column in columns.items():
             frame[name] = column
         return frame

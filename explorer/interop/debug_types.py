@@ -7,10 +7,10 @@ import numpy as np
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.limits import NESTING
 from explorer.dwarf import DebugInfo
-from explorer.dwarf.analysis import members
-from explorer.dwarf.analysis import shape_records as sr
-from explorer.dwarf.analysis.choosing import choose_type
-from explorer.dwarf.tags import tag_code
+from explorer.dwarf.spec.tags import tag_code
+from explorer.dwarf.types import members
+from explorer.dwarf.types import shape_records as sr
+from explorer.dwarf.types.resolve import choose_type
 from explorer.interop.types import Array, Member, Struct, Type, Untyped, Value, array_name
 
 _TRANSPARENT = {

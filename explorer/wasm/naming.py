@@ -7,7 +7,7 @@ from explorer.binary.demangling import demangle
 from explorer.binary.wasm import Module
 from explorer.core.columns import categorical, nullable
 from explorer.dwarf import DebugInfo
-from explorer.dwarf.loading import load_binaries
+from explorer.dwarf.index.loading import load_binaries
 from explorer.wasm import codes
 from explorer.wasm.arrays import plain, present
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from explorer.dwarf.expressions import UNREADABLE
+from explorer.dwarf.attributes.expressions import UNREADABLE
 from tests.dwarf import oracle
 
 _ROW = re.compile(r'^ +\[0x(\w+), +0x(\w+)\)(?: "(.*?)")?(?: \[\d+\])?(?:: ?(.*))?$', re.MULTILINE)

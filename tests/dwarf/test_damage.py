@@ -10,7 +10,7 @@ import pytest
 
 from explorer import ExplorerError, LimitError, dwarf, samples
 from explorer.binary import read_binaries
-from explorer.dwarf.lists import address_ranges
+from explorer.dwarf.attributes.lists import address_ranges
 from tests.dwarf.writer import ROOT, abbreviation, program, unit
 
 TABLE = [

@@ -5,7 +5,7 @@ import struct
 import pytest
 
 from explorer import dwarf
-from explorer.dwarf import forms
+from explorer.dwarf.spec import forms
 from tests.dwarf.writer import ROOT, abbreviation, elf, program, uleb, unit
 
 VENDOR_ATTRIBUTE = 0x3ABC

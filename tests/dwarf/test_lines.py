@@ -4,7 +4,7 @@ import struct
 import pytest
 
 from explorer import DecodeError, ExplorerError, dwarf
-from explorer.dwarf.line_tables import join_path
+from explorer.dwarf.lines.line_tables import join_path
 from tests.dwarf.writer import abbreviation, program, unit
 from tests.support import needs
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from explorer import ExplorerError, dwarf, samples
-from explorer.dwarf.lists import address_ranges
+from explorer.dwarf.attributes.lists import address_ranges
 from tests.dwarf import writer
 from tests.support import needs
 

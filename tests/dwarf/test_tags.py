@@ -6,7 +6,7 @@ import pytest
 
 from explorer import ExplorerError
 from explorer.dwarf import decode_tag, decode_tags
-from explorer.dwarf.tags import TAG_NAMES, tag_code
+from explorer.dwarf.spec.tags import TAG_NAMES, tag_code
 from tests.dwarf.writer import ROOT, abbreviation, program, uleb, unit
 from tests.support import needs
 

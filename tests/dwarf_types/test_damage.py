@@ -11,7 +11,7 @@ import pytest
 
 from explorer import DwarfExplorer, ExplorerError, LimitError, dwarf, samples
 from explorer.binary import read_binary
-from explorer.dwarf.analysis.sizes import GROUPINGS
+from explorer.dwarf.sizes import GROUPINGS
 from tests.dwarf.test_damage import mutated
 from tests.dwarf.writer import ROOT, abbreviation, program, unit
 from tests.dwarf_types.building import load_c

@@ -7,8 +7,8 @@ import pandas as pd
 from explorer.binary.demangling import demangle
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo, Entry
-from explorer.dwarf.address_names import read_bias
-from explorer.dwarf.backtrace import OTHER_FILE
+from explorer.dwarf.addresses.backtrace import OTHER_FILE
+from explorer.dwarf.addresses.symbols import read_bias
 from explorer.widgets.dwarf.page import Page, place_columns, short_path
 from explorer.widgets.parts import (
     Bar,

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from explorer.dwarf import DebugInfo, Entry, frames
+from explorer.dwarf import DebugInfo, Entry
+from explorer.dwarf.index import tables
 from explorer.widgets.dwarf.details import Details
 from explorer.widgets.dwarf.finder import Finder
 from explorer.widgets.dwarf.page import Host, Page, short_tag
@@ -54,7 +55,7 @@ class _Entries:
         return None if parent < 0 else parent
 
     def describe(self, nodes: np.ndarray) -> pd.DataFrame:
-        return frames.entry_frame(self._info.index, nodes)
+        return tables.entry_frame(self._info.index, nodes)
 
 
 class TreePage(Page):
@@ -130,7 +131,7 @@ class TreePage(Page):
         index = self.host.info.index
         ancestors = index.ancestors(entry.id)
         crumbs: list[Content] = [Piece("… › ", "muted")] if len(ancestors) > _MOST_CRUMBS else []
-        for row in records_of(frames.entry_frame(index, np.array(ancestors[-_MOST_CRUMBS:], np.int64))):
+        for row in records_of(tables.entry_frame(index, np.array(ancestors[-_MOST_CRUMBS:], np.int64))):
             name = row["name"] or short_tag(row["tag"])
             link = Piece(_shortened(name), action=partial(self.follow, row.id), title=f"{row['tag']} {name}")
             crumbs += [link, Piece(" › ", "muted")]

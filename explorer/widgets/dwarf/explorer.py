@@ -7,7 +7,7 @@ import pandas as pd
 from explorer import dwarf, samples
 from explorer.binary.companions import DebugDirs
 from explorer.core import files
-from explorer.dwarf.address_names import read_bias
+from explorer.dwarf.addresses.symbols import read_bias
 from explorer.widgets.dwarf.addresses import AddressesPage
 from explorer.widgets.dwarf.browsing import TreePage
 from explorer.widgets.dwarf.compare import ComparePage

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from explorer.core.errors import ExplorerError
-from explorer.dwarf.tags import tag_code, tag_name
+from explorer.dwarf.spec.tags import tag_code, tag_name
 from explorer.widgets.dwarf.page import Host, short_tag
 from explorer.widgets.parts import (
     Column,

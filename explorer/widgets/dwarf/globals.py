@@ -6,7 +6,7 @@ import pandas as pd
 
 from explorer.core.errors import ExplorerError, LimitError
 from explorer.dwarf import DebugInfo, Entry
-from explorer.dwarf.address_names import read_bias
+from explorer.dwarf.addresses.symbols import read_bias
 from explorer.widgets.dwarf.page import Page, place_columns
 from explorer.widgets.parts import Bar, Button, Column, Content, Input, Piece, Record, Table, hex_text, plural
 

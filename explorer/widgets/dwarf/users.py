@@ -7,7 +7,7 @@ import pandas as pd
 
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo, Entry
-from explorer.dwarf.analysis.identity import distinct_named
+from explorer.dwarf.types.copies import distinct_named
 from explorer.widgets.dwarf.page import Page, name_or_id, short_path, short_tag
 from explorer.widgets.parts import Bar, Column, Content, Input, Piece, Record, Table, Text, Toggle
 

@@ -1,0 +1,1 @@
+"""From an address or a backtrace to its function, line and variables."""

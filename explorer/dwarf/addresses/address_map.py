@@ -1,0 +1,134 @@
+"""From code addresses to the entries and line rows that cover them."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from explorer.binary.intervals import Intervals
+from explorer.core.threads import map_in_threads
+from explorer.dwarf.addresses.discarded_code import LiveCode
+from explorer.dwarf.addresses.range_scan import mark_covered
+from explorer.dwarf.attributes.lists import address_ranges
+from explorer.dwarf.index.index import Index
+from explorer.dwarf.lines.line_scan import ADDRESS_UNKNOWN, END_SEQUENCE
+from explorer.dwarf.lines.line_tables import LineTables
+from explorer.dwarf.spec.tags import tag_code
+
+_INLINED = tag_code("inlined_subroutine")
+# What one thread takes at a time.
+_PROGRAM_BYTES = 1 << 19
+_INLINED_CALLS = 1 << 16
+
+
+class Frames(NamedTuple):
+    """For each frame: its address's row, its depth and its entry. An address outside all functions has -1."""
+
+    row: np.ndarray
+    depth: np.ndarray
+    entry: np.ndarray
+
+
+class Positions(NamedTuple):
+    """Places in the source. `table` is -1 where none is known."""
+
+    table: np.ndarray
+    file: np.ndarray
+    line: np.ndarray
+    column: np.ndarray
+
+
+class AddressMap:
+    """Every method takes sorted addresses, and reads only the functions and line tables that they fall in."""
+
+    def __init__(self, index: Index, line_tables: LineTables) -> None:
+        self.index = index
+        self.line_tables = line_tables
+        self.live = LiveCode(index, line_tables)
+        ids, lows, highs = self.live.functions
+        # Where units describe the same code, the linker kept the first one's.
+        order = np.argsort(-index.unit[ids], kind="stable")
+        self.functions = Intervals(lows[order], highs[order], ids[order])
+        units, lows, highs = self.live.units
+        self._units = Intervals(lows[::-1], highs[::-1], units[::-1])
+
+    def frames(self, addresses: np.ndarray) -> Frames:
+        """Each address's inline chain, innermost first."""
+        functions = self.functions.covering(addresses)
+        rows, entries = np.arange(len(addresses)), self._innermost(addresses, functions)
+        found = []
+        while True:
+            is_outermost = entries == functions[rows]
+            is_frame = is_outermost | (self.index.tags_of(entries) == _INLINED)
+            found.append((rows[is_frame], entries[is_frame]))
+            if is_outermost.all():
+                break
+            rows, entries = rows[~is_outermost], self.index.parent[entries[~is_outermost]]
+        rows, entries = map(np.concatenate, zip(*found, strict=True))
+        order = np.argsort(rows, kind="stable")
+        rows = rows[order]
+        counts = np.bincount(rows, minlength=len(addresses))
+        return Frames(rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows], entries[order])
+
+    def positions(self, addresses: np.ndarray) -> Positions:
+        """What the line tables say of each address."""
+        functions, units = self.functions.covering(addresses), self._units.covering(addresses)
+        units[functions >= 0] = self.index.unit[functions[functions >= 0]]
+        tables = np.append(self.line_tables.of_unit, -1)[units]
+        order = np.argsort(tables, kind="stable")
+        bounds = np.searchsorted(tables[order], np.arange(len(self.line_tables.tables) + 1))
+        grouped = addresses[order]
+        result = Positions(np.full(len(addresses), -1), *np.zeros((3, len(addresses)), np.int64))
+
+        def match(numbers: np.ndarray) -> None:
+            rows = self.line_tables.run(numbers)
+            highs = np.roll(rows.address, -1)
+            is_unknown = rows.flags & ADDRESS_UNKNOWN != 0
+            is_last = (rows.flags & END_SEQUENCE != 0) | np.roll(is_unknown, -1)
+            highs[is_last | is_unknown | self.live.is_discarded(rows)] = 0
+            mark_covered(rows.table, rows.address, highs, bounds, grouped, found)
+            own = np.arange(bounds[numbers[0]], bounds[numbers[-1] + 1])
+            own = own[found[own] >= 0]
+            for column, values in zip(result, (rows.table, rows.file, rows.line, rows.column), strict=True):
+                column[order[own]] = values[found[own]]
+
+        found = np.full(len(addresses), -1)
+        needed = np.flatnonzero(np.diff(bounds))
+        batches = _batches(self.line_tables.program_sizes(needed), _PROGRAM_BYTES)
+        map_in_threads(match, [needed[batch] for batch in batches], "Reading line tables")
+        return result
+
+    @cached_property
+    def _inlined(self) -> np.ndarray:
+        return self.index.with_tag(_INLINED)
+
+    def _innermost(self, addresses: np.ndarray, functions: np.ndarray) -> np.ndarray:
+        """The deepest inlined call that covers each address, or else its function."""
+        order = np.argsort(functions, kind="stable")[np.count_nonzero(functions < 0) :]
+        owners, starts = np.unique(functions[order], return_index=True)
+        bounds, grouped = np.append(starts, len(order)), addresses[order]
+        first = np.searchsorted(self._inlined, owners)
+        counts = np.searchsorted(self._inlined, self.index.end[owners]) - first
+        innermost, found = functions.copy(), np.full(len(order), -1)
+
+        def match(groups: np.ndarray) -> None:
+            own_counts = counts[groups]
+            shifts = np.repeat(first[groups] - (np.cumsum(own_counts) - own_counts), own_counts)
+            calls = self._inlined[np.arange(len(shifts)) + shifts]
+            rows, lows, highs = address_ranges(self.index, calls)
+            # A call comes after those that enclose it, so the last to cover an address is the deepest.
+            mark_covered(
+                np.repeat(groups.astype(np.int32), own_counts)[rows], lows, highs, bounds, grouped, found
+            )
+            own = np.arange(bounds[groups[0]], bounds[groups[-1] + 1])
+            own = own[found[own] >= 0]
+            innermost[order[own]] = calls[rows[found[own]]]
+
+        map_in_threads(match, _batches(counts, _INLINED_CALLS), "Reading inlined calls")
+        return innermost
+
+
+def _batches(costs: np.ndarray, step: int) -> list[np.ndarray]:
+    """Runs of row numbers whose costs add up to about `step`."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // step)) + 1
+    return np.split(np.arange(len(costs)), cuts) if len(costs) else []

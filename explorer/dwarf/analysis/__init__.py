@@ -1,1 +1,0 @@
-"""Questions about types and data: layouts, globals, users, sizes, and changes between builds."""

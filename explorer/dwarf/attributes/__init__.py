@@ -1,0 +1,1 @@
+"""The attributes of one entry, with their expressions and lists."""

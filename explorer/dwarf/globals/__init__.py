@@ -1,0 +1,1 @@
+"""Variables with a fixed address, and the fields inside them."""

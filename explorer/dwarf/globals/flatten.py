@@ -1,0 +1,152 @@
+"""Objects flattened to all of their fields, and the part of an object that a path names."""
+
+import re
+from collections.abc import Callable
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from explorer.core import limits, progress
+from explorer.core.errors import ExplorerError
+from explorer.dwarf.types.catalogue import Catalogue
+from explorer.dwarf.types.fields import (
+    Elements,
+    Fields,
+    Places,
+    concatenate,
+    in_tree_order,
+    merge_children,
+    spread,
+)
+
+_NUMBER = r"-?(?:0x[0-9a-fA-F]{1,16}|[0-9]{1,19})"
+_SUBSCRIPT = re.compile(rf"\[\s*(?:({_NUMBER})|({_NUMBER})?\s*:\s*({_NUMBER})?)\s*\]")
+
+
+class Flat(NamedTuple):
+    """In tree order. `hidden` counts the elements of an array that was too large to list."""
+
+    places: Places
+    depth: np.ndarray
+    is_leaf: np.ndarray
+    hidden: np.ndarray
+
+
+def flatten(
+    catalogue: Catalogue,
+    level: Places,
+    max_elements: int,
+    opens: Callable[[Places, int], np.ndarray | bool],
+    whole_roots: bool = False,
+) -> Flat:
+    """Arrays are opened as long as they and those around them give at most `max_elements` elements.
+
+    With `whole_roots`, an array at the top is opened whatever its size.
+    """
+    levels, parents = [level], [np.zeros(len(level.rows), np.int64)]
+    leaves: list[np.ndarray] = []
+    hidden: list[np.ndarray] = []
+    repeats, count = np.ones(len(level.rows)), 0
+    while True:
+        progress.announce(f"Listing fields: {count:,} so far")
+        limits.NESTING.check(len(leaves), "a variable's type")
+        limits.FIELDS.check(count := count + len(level.rows))
+        is_open = np.broadcast_to(opens(level, len(leaves)), len(level.rows))
+        fields, elements = Fields(catalogue, level), Elements(catalogue, level)
+        owners, rows = fields.every()
+        leaves.append((np.bincount(owners, minlength=len(level.rows)) == 0) & (elements.count == 0))
+        owners, rows = owners[is_open[owners]], rows[is_open[owners]]
+        repeats = repeats * elements.count.clip(1)
+        fits = (repeats <= max_elements) | (whole_roots and len(levels) == 1)
+        hidden.append(elements.count * ~(fits & is_open))
+        arrays, numbers = spread(np.zeros(len(level.rows), np.int64), elements.count - hidden[-1])
+        if not len(owners) + len(arrays):
+            break
+        above, level = merge_children(
+            (owners, fields.at(owners, rows)), (arrays, elements.at(arrays, numbers))
+        )
+        repeats = np.ones(len(above)) if whole_roots and len(levels) == 1 else repeats[above]
+        levels.append(level)
+        parents.append(above)
+    order = in_tree_order(parents)
+    depths = np.repeat(np.arange(len(levels), dtype=np.int16), list(map(len, parents)))
+    return Flat(
+        concatenate(levels).take(order),
+        depths[order],
+        np.concatenate(leaves)[order],
+        np.concatenate(hidden)[order],
+    )
+
+
+def follow_path(catalogue: Catalogue, level: Places, path: str) -> Places:
+    """The parts of some objects that `path` names. Its subscripts may be slices, or the last ones absent."""
+    found, pending = [], [(level, np.zeros(len(level.rows), np.int64), path)]
+    deepest = ""
+    while pending:
+        level, starts, rest = pending.pop()
+        # Each place's own step is what its path has after that of the place it was reached from.
+        steps = np.array(
+            [text[start:] for text, start in zip(level.paths.to_pylist(), starts.tolist(), strict=True)],
+            object,
+        )
+        for step in {
+            step for step in steps if re.match(r"$|[.\[]", rest[len(step) :]) and rest.startswith(step)
+        }:
+            chosen, left = level.take(np.flatnonzero(steps == step)), rest[len(step) :]
+            while left.startswith("["):
+                chosen, left = _subscripted(catalogue, chosen, left)
+            deepest = chosen.paths[0].as_py() if len(chosen.rows) else deepest
+            if not left:
+                found.append(chosen)
+                continue
+            fields = Fields(catalogue, chosen)
+            owners, rows = fields.every()
+            pending.append((fields.at(owners, rows), pc.utf8_length(chosen.paths).to_numpy()[owners], left))
+    if not found:
+        raise ExplorerError(
+            f"{deepest} has no field that leads to {path[:200]!r}"
+            if deepest
+            else f"no global is named {path[:200]!r}"
+        )
+    return concatenate(found)
+
+
+def _subscripted(catalogue: Catalogue, arrays: Places, text: str) -> tuple[Places, str]:
+    """The elements that the subscripts at the start of `text` choose, and the rest of it."""
+    elements, chosen, rest = Elements(catalogue, arrays), [], text
+    for place in np.flatnonzero(elements.count).tolist():
+        axes, rest = [], text
+        for indices, step in elements.dimensions(place):
+            wanted = indices
+            if match := _SUBSCRIPT.match(rest):
+                only, first, end = (
+                    None if number is None else int(number, 16 if "x" in number else 10)
+                    for number in match.groups()
+                )
+                if only is not None and only not in indices:
+                    name = arrays.paths[place].as_py()
+                    raise ExplorerError(
+                        f"{name} has no index {only}: they run from {indices[0]} to {indices[-1]}"
+                    )
+                first, end = (first, end) if only is None else (only, only + 1)
+                start = indices.start if first is None else min(max(first, indices.start), indices.stop)
+                wanted, rest = (
+                    range(start, indices.stop if end is None else max(min(end, indices.stop), start)),
+                    rest[match.end() :],
+                )
+            axes.append((wanted.start - indices.start, len(wanted), step))
+        limits.FIELDS.check(
+            reduce(lambda total, axis: total * axis[1], axes, int(elements.count.astype(bool).sum()))
+        )
+        numbers = reduce(
+            np.add.outer, (np.arange(first, first + count) * step for first, count, step in axes)
+        )
+        chosen.append(np.stack(np.broadcast_arrays(place, numbers.ravel())))
+    if rest == text:
+        name = arrays.paths[0].as_py() if len(arrays.rows) else "an empty slice"
+        raise ExplorerError(
+            f"{text[:40]!r} is no subscript for {name}; an array takes one such as [3] or [10:20]"
+        )
+    return elements.at(*np.concatenate(chosen, axis=1)), rest

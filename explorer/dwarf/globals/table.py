@@ -1,0 +1,192 @@
+"""Global and static variables as fields with addresses, and the field at an address."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from explorer.binary.symbols import STT_OBJECT
+from explorer.core import limits
+from explorer.core.columns import categorical, nullable
+from explorer.core.errors import ExplorerError, whole_number
+from explorer.dwarf.addresses.lookup import section_columns
+from explorer.dwarf.addresses.symbols import AddressNames
+from explorer.dwarf.globals.field_at import covering, fields_at
+from explorer.dwarf.globals.flatten import flatten, follow_path
+from explorer.dwarf.globals.variables import STATIC, STORAGES, Statics, read_statics, symbol_size
+from explorer.dwarf.index.attribute_column import as_strings
+from explorer.dwarf.types import shape_records as sr
+from explorer.dwarf.types.bulk_names import type_names
+from explorer.dwarf.types.catalogue import Catalogue, known
+from explorer.dwarf.types.fields import Places, concatenate, objects, spread
+from explorer.dwarf.types.resolve import as_shown
+
+MAX_ELEMENTS = 64
+
+_KINDS = ("field", "padding", "symbol")
+
+
+class Globals:
+    def __init__(self, catalogue: Catalogue, names: AddressNames) -> None:
+        self._catalogue = catalogue
+        self._names = names
+
+    @cached_property
+    def _statics(self) -> Statics:
+        return read_statics(self._catalogue, self._names.binaries)
+
+    @cached_property
+    def _variables(self) -> Places:
+        statics = self._statics
+        variables = objects(self._catalogue, statics.entry, statics.type, statics.name.fillna("(unnamed)"))
+        # The symbol has the size where gcc never completes `int table[];`, or no unit defines a class.
+        rows, segments = variables.rows, statics.segments
+        is_open = (rows["role"] == sr.ARRAY) & (rows["bit_size"] == 0) | (rows["flags"] & sr.DECLARED != 0)
+        is_whole = (segments["storage"] == STATIC) & (segments["end"] == sr.MOST_BITS)
+        for variable, address, *_ in segments[is_open[segments["variable"]] & is_whole].tolist():
+            name = self._catalogue.index.name(statics.entry[variable]) or ""
+            size = max(
+                (symbol_size(binary, address, name) or 0 for binary in self._names.binaries), default=0
+            )
+            if 0 < 8 * size < sr.MOST_BITS:
+                rows["bit_size"][variable] = 8 * size
+        return variables
+
+    def __len__(self) -> int:
+        return len(self._statics.entry)
+
+    def frame(self, path: str | None, max_elements: int, depth: int | None) -> pd.DataFrame:
+        max_elements = whole_number(max_elements, "max_elements")
+        levels = limits.NESTING.most + 1 if depth is None else whole_number(depth, "depth")
+        # Literals, which some compilers describe as variables, have no name.
+        roots = self._variables.take(np.flatnonzero(~self._statics.name.isna()))
+        if path is not None:
+            roots = self._named(roots, path)
+        whole = path is not None and len(roots.paths.unique()) == 1
+
+        def opens(places: Places, level: int) -> np.ndarray:
+            return (level < levels) & ((whole and level == 0) | ~self._is_text(places))
+
+        flat = flatten(self._catalogue, roots, max_elements, opens, whole)
+        rows = flat.places.rows
+        segments = self._segments_of(rows)
+        addresses = segments["address"] + ((rows["bit_offset"] - segments["start"]) // 8).view(np.uint64)
+        is_lost = (segments["variable"] < 0) | (rows["bit_offset"] < 0)
+        is_static = (segments["storage"] == STATIC) & ~is_lost
+        columns = self._describe(flat.places)
+        columns = {"name": columns.pop("name"), "address": nullable(addresses, ~is_static)} | columns
+        columns |= {"depth": flat.depth, "is_leaf": flat.is_leaf, "hidden_elements": flat.hidden}
+        columns["storage"] = categorical(
+            np.where(is_lost, len(STORAGES), segments["storage"]), [*STORAGES, "no one place"]
+        )
+        if (~is_static & ~is_lost).any():
+            columns["storage_offset"] = nullable(addresses.copy(), is_static | is_lost)
+        # The addresses of Wasm's sections count code, not memory.
+        files = [binary for binary in self._names.binaries if binary.format == "elf"]
+        sections = section_columns(files, addresses, linked=True)
+        for column in sections.values():
+            column[~is_static] = None
+        return pd.DataFrame(columns | sections, copy=False)
+
+    def _is_text(self, places: Places) -> np.ndarray:
+        """A string constant reads better as one row."""
+        arrays = np.where(places.rows["role"] == sr.ARRAY, places.rows["type"], -1)
+        names = pd.Series(type_names(self._catalogue.index, self._catalogue.types, arrays))
+        return names.str.startswith("const char[").to_numpy()
+
+    def _named(self, roots: Places, path: str) -> Places:
+        if not isinstance(path, str):
+            raise ExplorerError(f"a path is text such as 'config.ports[2]', not {path!r:.80}")
+        path = as_shown(path)
+        head = path.replace("[", ".").partition(".")[0]
+        names = pd.Series(as_strings([roots.paths]))
+        if len(exact := np.flatnonzero((names == head) | names.str.startswith((f"{head}.", f"{head}[")))):
+            return follow_path(self._catalogue, roots.take(exact), path)
+        # A variable may be asked for without its namespaces.
+        scoped = np.flatnonzero(names.str.endswith(f"::{head}"))
+        found = [
+            follow_path(self._catalogue, roots.take(scoped[names[scoped] == name]), name + path[len(head) :])
+            for name in names[scoped].unique()
+        ]
+        if not found:
+            raise ExplorerError(f"no variable with a fixed address is named {head[:200]!r}")
+        return concatenate(found)
+
+    def _segments_of(self, rows: np.ndarray) -> np.ndarray:
+        """The segment that holds all of each place; where none does, `variable` is -1."""
+        segments = self._statics.segments
+        counts = np.bincount(segments["variable"], minlength=len(self))
+        firsts = np.cumsum(counts) - counts
+        found = segments.take(firsts[rows["root"]])
+        split = np.flatnonzero(counts[rows["root"]] > 1)
+        which, candidates = spread(firsts[rows["root"][split]], counts[rows["root"][split]])
+        is_reached = segments["start"][candidates] <= rows["bit_offset"][split[which]]
+        found[split[which[is_reached]]] = segments[candidates[is_reached]]
+        ends = rows["bit_offset"] + rows["bit_size"].clip(0)
+        found["variable"][(rows["bit_offset"] < found["start"]) | (ends > found["end"])] = -1
+        return found
+
+    def _describe(self, places: Places) -> dict[str, Any]:
+        catalogue, statics, rows = self._catalogue, self._statics, places.rows
+        first_bit, sizes = rows["bit_offset"] % 8, rows["bit_size"]
+        is_bytes = rows["flags"] & sr.BIT_FIELD == 0
+        return {
+            "name": as_strings([places.paths]),
+            "byte_size": nullable((first_bit * ~is_bytes + sizes + 7) // 8, sizes < 0),
+            "type": type_names(catalogue.index, catalogue.types, rows["type"]),
+            "bit_offset": nullable(first_bit, is_bytes),
+            "bit_size": nullable(sizes.copy(), is_bytes | (sizes < 0)),
+            "variable": statics.name.take(rows["root"]),
+            "function": statics.function.take(rows["root"]),
+            "entry": known(rows["entry"]),
+            "variable_entry": known(statics.entry[rows["root"]]),
+        }
+
+    def at(self, addresses: np.ndarray, every: bool) -> pd.DataFrame:
+        distinct, which = np.unique(addresses, return_inverse=True)
+        segments = self._statics.segments
+        segments = segments[segments["storage"] == STATIC]
+        ends = np.minimum(segments["end"], self._variables.rows["bit_size"][segments["variable"]])
+        lengths = ((ends - segments["start"] + 7) // 8).clip(0).astype(np.uint64)
+        asked, rows = covering(distinct, segments["address"], segments["address"] + lengths)
+        bits = 8 * (distinct[asked] - segments["address"][rows]).astype(np.int64) + segments["start"][rows]
+        hits, places, is_gap = fields_at(
+            self._catalogue, self._variables.take(segments["variable"][rows]), bits
+        )
+        asked, bits = asked[hits], bits[hits]
+        # Bytes that one member of a union leaves free are not padding if another uses them.
+        is_used = np.bincount(asked[~is_gap], minlength=len(distinct)) > 0
+        kept = np.flatnonzero(~is_gap | ~is_used[asked])
+        counts = np.bincount(asked[kept], minlength=len(distinct))
+        shown = counts[which].clip(1) if every else np.ones(len(which), np.int64)
+        given, rows = spread((np.cumsum(counts) - counts)[which], shown)
+        rows = np.where(counts[which[given]] > 0, np.append(kept, -1)[rows], -1)
+
+        offsets = known(bits // 8 - places.rows["bit_offset"] // 8)
+        found = self._describe(places) | {"offset": offsets, "kind": pd.array(is_gap.astype(np.int8), "Int8")}
+        columns = {name: column.take(rows, allow_fill=True) for name, column in found.items()}
+        kinds = columns.pop("kind").to_numpy(np.int8, na_value=-1)
+        self._add_symbols(columns, kinds, distinct, which[given], counts == 0)
+        leading = {"address": addresses[given], **{name: columns.pop(name) for name in ("name", "offset")}}
+        trailing = {"kind": categorical(kinds, _KINDS), "matches": counts[which[given]], "asked": given}
+        return pd.DataFrame(leading | columns | trailing, copy=False)
+
+    def _add_symbols(
+        self,
+        columns: dict[str, Any],
+        kinds: np.ndarray,
+        addresses: np.ndarray,
+        which: np.ndarray,
+        lacking: np.ndarray,
+    ) -> None:
+        """Data that the debug information does not describe may still have a symbol."""
+        names, starts = self._names.symbols_around(addresses[lacking], STT_OBJECT)
+        numbers = np.full(len(addresses), -1)
+        numbers[lacking] = np.where(names.isna(), -1, np.arange(len(names)))
+        if len(rows := np.flatnonzero(numbers[which] >= 0)):
+            symbols = names.take(numbers[which], allow_fill=True)
+            for name in ("name", "variable"):
+                columns[name] = pd.Series(columns[name]).fillna(pd.Series(symbols)).array
+            columns["offset"][rows] = (addresses[lacking] - starts).astype(np.int64)[numbers[which[rows]]]
+            kinds[rows] = _KINDS.index("symbol")

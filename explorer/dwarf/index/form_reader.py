@@ -1,0 +1,111 @@
+"""Compiled readers of numbers and forms. A read that runs past `end` returns a position past `end`."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.core.compiler import compiled
+from explorer.dwarf.spec import forms
+
+# In compiled code int() keeps a narrow or unsigned type, and mixing those gives floats.
+widen: Any = np.int64
+
+
+@compiled(helper=True)
+def read_leb(data: np.ndarray, position: int, end: int, signed: bool) -> tuple[int, int]:
+    """The low 64 bits of a LEB128 number, and the position after it."""
+    value = shift = 0
+    while position < end:
+        byte = widen(data[position])
+        position += 1
+        if shift < 64:
+            value |= (byte & 0x7F) << shift
+        shift += 7
+        if byte < 0x80:
+            if signed and byte & 0x40 and shift < 64:
+                value |= -1 << shift
+            return value, position
+    return 0, end + 1
+
+
+@compiled(helper=True)
+def read_fixed(data: np.ndarray, position: int, end: int, width: int, big_endian: int) -> tuple[int, int]:
+    if position + width > end:
+        return 0, end + 1
+    if width == 4 and not big_endian:
+        low = widen(data[position]) | widen(data[position + 1]) << 8
+        high = widen(data[position + 2]) | widen(data[position + 3]) << 8
+        return low | high << 16, position + 4
+    value = 0
+    for step in range(width):
+        value = value << 8 | widen(data[position + (step if big_endian else width - 1 - step)])
+    return value, position + width
+
+
+@compiled(helper=True)
+def width_in(unit: Any, storage: int) -> int:
+    """The width of a value in `unit`; negative when it differs from value to value."""
+    if storage == forms.ADDRESS_SIZED or (storage == forms.REFERENCE_SIZED and unit.version == 2):
+        return unit.address_size
+    if storage == forms.OFFSET_SIZED or storage == forms.REFERENCE_SIZED:
+        return unit.offset_size
+    return storage
+
+
+@compiled(helper=True)
+def read_form(data: np.ndarray, unit: Any, form: int, position: int) -> tuple[int, int, int]:
+    """The form (0 if undefined), the stored number or the length of a block or string, and the end."""
+    end = unit.end
+    while form == forms.INDIRECT:
+        form, position = read_leb(data, position, end, False)
+        if not 0 <= form < forms.FORM_COUNT or form == forms.IMPLICIT_CONST:
+            form = 0
+    storage = width_in(unit, widen(forms.STORAGE[form]))
+    if storage == forms.TERMINATED:
+        start = position
+        while position < end and data[position]:
+            position += 1
+        return form, position - start, position + 1
+    if storage == forms.UNDEFINED:
+        return 0, 0, end + 1
+    if storage > 8:
+        return form, storage, position + storage
+    is_counted = forms.COUNTED_ULEB <= storage <= forms.COUNTED_1
+    if is_counted and storage != forms.COUNTED_ULEB:
+        storage = 1 << (forms.COUNTED_1 - storage)
+    if storage >= 0:
+        number, position = read_fixed(data, position, end, storage, unit.big_endian)
+    else:
+        number, position = read_leb(data, position, end, storage == forms.SLEB)
+    if is_counted:
+        position = position + number if 0 <= number <= end - position else end + 1
+    return form, number, position + 4 if storage == forms.ULEB_THEN_4 else position
+
+
+@compiled(helper=True)
+def seek(
+    data: np.ndarray, unit: Any, specs: np.ndarray, abbreviation: Any, wanted: int, position: int
+) -> int:
+    """Where the value of spec `wanted` stands in the entry whose values start at `position`.
+
+    Gives -1 if an undefined form is in the way.
+    """
+    variable = widen(abbreviation.first_variable)
+    while variable < wanted:
+        spec = specs[variable]
+        form, _, position = read_form(data, unit, widen(spec.form), position + spec.gap)
+        if form == 0:
+            return -1
+        variable = widen(spec.next_variable)
+    return position + specs[wanted].gap
+
+
+@compiled(helper=True)
+def lower_bound(keys: np.ndarray, first: int, count: int, key: int) -> int:
+    """The first of `count` sorted rows from `first` whose key is not below `key`."""
+    while count > 1:
+        half = count >> 1
+        # Arithmetic in place of a branch, which would be mispredicted half of the time.
+        first += half * (keys[first + half - 1] < key)
+        count -= half
+    return first + 1 if count == 1 and keys[first] < key else first

@@ -1,0 +1,1 @@
+"""Line tables, and the source text that they point at."""

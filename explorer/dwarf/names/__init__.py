@@ -1,0 +1,1 @@
+"""The names of entries and types, and the search for them."""

@@ -1,0 +1,236 @@
+"""Writes types as C and C++ declare them, such as `int (*row)[4]`."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from explorer.core.limits import NESTING
+from explorer.dwarf.index.attribute_column import Stored
+from explorer.dwarf.index.index import Index
+from explorer.dwarf.names.qualified import KEYWORDS, scope_prefixes, scopes
+from explorer.dwarf.spec import forms
+from explorer.dwarf.spec.attributes import attribute_code
+from explorer.dwarf.spec.tags import tag_code, tag_name
+
+VOID, UNKNOWN = -1, -2
+
+_QUALIFIERS = {
+    tag_code(f"{name}_type"): word
+    for name, word in (
+        *[("const", "const"), ("volatile", "volatile"), ("restrict", "restrict"), ("atomic", "_Atomic")],
+        *[("immutable", "immutable"), ("shared", "shared"), ("packed", "packed")],
+    )
+}
+_MEMBER_POINTER, _ARRAY = tag_code("ptr_to_member_type"), tag_code("array_type")
+_POINTERS = {
+    tag_code("pointer_type"): "*",
+    tag_code("reference_type"): "&",
+    tag_code("rvalue_reference_type"): "&&",
+    _MEMBER_POINTER: "::*",
+}
+_FUNCTIONS = (tag_code("subroutine_type"), tag_code("subprogram"), tag_code("inlined_subroutine"))
+_PARAMETER, _ELLIPSIS = tag_code("formal_parameter"), tag_code("unspecified_parameters")
+_STRING = tag_code("string_type")
+_PACK = tag_code("GNU_formal_parameter_pack")
+_DIMENSIONS = (tag_code("subrange_type"), tag_code("generic_subrange"), tag_code("enumeration_type"))
+_LINKS = tuple(map(attribute_code, ("abstract_origin", "specification", "signature")))
+
+C_LANGUAGES = {f"DW_LANG_{name}" for name in ("C", "C89", "C99", "C11", "C17", "ObjC", "OpenCL", "UPC")}
+COUNTING_FROM_ONE = tuple(
+    f"DW_LANG_{name}" for name in ("Fortran", "Ada", "Cobol", "Pascal", "Modula", "PLI", "Julia")
+)
+
+# Types that hold each other can spell out to any length, so past these the rest is shown as an ellipsis.
+_DEEPEST = 32
+_LONGEST = 4000
+_REMEMBERED = 1 << 16
+
+
+class TypeNames:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._own: Callable[[int], dict[int, Stored]] = lru_cache(1024)(
+            lambda entry: dict(index.stored(entry))
+        )
+        self._names: dict[int, str] = {}
+        self._prefixes = {-1: ""}
+
+    def type_name(self, type_id: int) -> str:
+        """The name of a type; -1 is `void`."""
+        if len(self._names) > _REMEMBERED:
+            self._names.clear()
+            self._prefixes = {-1: ""}
+        return self._name(int(type_id), 0)
+
+    def declaration(self, type_id: int, name: str) -> str:
+        """`name` declared to have a type."""
+        return self._declare(int(type_id), name, 0)
+
+    def type_of(self, entry: int, attribute: str = "type") -> int:
+        """The id of an entry's type, own or inherited, or else `VOID` or `UNKNOWN`."""
+        stored = self._find(entry, attribute)
+        return VOID if stored is None else stored.value if stored.kind == forms.REFERENCE else UNKNOWN
+
+    def is_type(self, entry: int) -> bool:
+        """Functions count, since each spells a type."""
+        tag = int(self._index.tag[entry])
+        return tag in _FUNCTIONS or tag_name(tag).endswith(("_type", "_typedef", "_template_alias"))
+
+    def summary(self, entry: int) -> str:
+        """The type that stands beside an entry in a tree: a function's signature, a variable's type."""
+        tag = self._index.tag[entry]
+        if tag in _QUALIFIERS or tag in _POINTERS or tag in _FUNCTIONS or tag == _ARRAY:
+            return self.type_name(entry)
+        return "" if (found := self.type_of(entry)) == VOID else self.type_name(found)
+
+    def qualified_name(self, entry: int) -> str | None:
+        stored = self._find(entry, "name")
+        name = None if stored is None else self._index.string(stored)
+        if name is None or (self._index.depth[entry] <= 1 and self._own(entry).keys().isdisjoint(_LINKS)):
+            return name
+        if (scope := int(scopes(self._index, [entry])[0])) not in self._prefixes:
+            self._prefixes[scope] = scope_prefixes(self._index, np.array([scope]))[0].as_py()
+        return self._prefixes[scope] + name
+
+    def language(self, entry: int) -> str:
+        return self._index.languages[self._index.unit[entry]]
+
+    def dimensions(self, array: int) -> list[int | None]:
+        """An array's lengths, outermost first; None for one that is open or known only at run time."""
+        children = self._index.children(array).tolist()
+        return [self._length(child) for child in children if self._index.tag[child] in _DIMENSIONS] or [None]
+
+    def _find(self, entry: int, attribute: str) -> Stored | None:
+        own = self._own(entry)
+        if (stored := own.get(attribute_code(attribute))) is None and not own.keys().isdisjoint(_LINKS):
+            column = self._index.column([entry], attribute, inherit=True)
+            return column.row(0) if column.present[0] else None
+        return stored
+
+    def _constant(self, entry: int, attribute: str, absent: int | None = None) -> int | None:
+        if (stored := self._find(entry, attribute)) is None:
+            return absent
+        return stored.value if forms.CONSTANT <= stored.kind <= forms.FLAG else None
+
+    def _length(self, dimension: int) -> int | None:
+        if (count := self._constant(dimension, "count")) is not None:
+            return count if count >= 0 else None
+        first = int(self.language(dimension).startswith(COUNTING_FROM_ONE))
+        lower, upper = (
+            self._constant(dimension, "lower_bound", first),
+            self._constant(dimension, "upper_bound"),
+        )
+        if lower is None or upper is None:
+            return None
+        # An empty array's bound of -1 is stored without a sign, as wide as an address.
+        address_size = int(self._index.units["address_size"][self._index.unit[dimension]])
+        return 0 if upper == (1 << 8 * address_size) - 1 else max(upper - lower + 1, 0)
+
+    def _name(self, type_id: int, depth: int) -> str:
+        if (name := self._names.get(type_id)) is None:
+            if depth > _DEEPEST:
+                return "…"
+            self._names[type_id] = name = self._declare(type_id, "", depth)
+        return name[:_LONGEST] + "…" if depth and len(name) > _LONGEST else name
+
+    def _declare(self, current: int, declarator: str, depth: int) -> str:
+        """Work from the declared name outwards, as C reads."""
+        qualifiers: set[str] = set()
+        seen: set[int] = set()
+        after_pointer = False
+        while current >= 0 and current not in seen:
+            seen.add(current)
+            NESTING.check(len(seen) - 1, f"the type at entry {current}")
+            tag = int(self._index.tag[current])
+            if tag in _QUALIFIERS:
+                qualifiers.add(_QUALIFIERS[tag])
+            elif self._is_spelled_whole(current, tag):
+                return _join(
+                    " ".join([*sorted(qualifiers), self._base_name(current, tag, depth)]), declarator
+                )
+            elif tag in _POINTERS:
+                owner = (
+                    self._name(self.type_of(current, "containing_type"), depth + 1)
+                    if tag == _MEMBER_POINTER
+                    else ""
+                )
+                words = " ".join(sorted(qualifiers))
+                declarator = owner + _POINTERS[tag] + (_join(words, declarator) if words else declarator)
+                qualifiers, after_pointer = set(), True
+            else:
+                declarator = f"({declarator})" if after_pointer else declarator
+                declarator += self._brackets(current) if tag == _ARRAY else self._parameters(current, depth)
+                after_pointer = False
+            current = self.type_of(current)
+        base = {VOID: "void", UNKNOWN: "<unknown>"}.get(current, "<cycle>")
+        return _join(" ".join([*sorted(qualifiers), base]), declarator)
+
+    def _is_spelled_whole(self, entry: int, tag: int) -> bool:
+        if tag in _POINTERS or tag == _ARRAY:
+            # Rust, Go and Ada name such types. A C++ compiler's name for one is only a hint.
+            language = self.language(entry)
+            is_named = self._find(entry, "name") is not None and "C_plus_plus" not in language
+            return is_named or (tag == _ARRAY and language == "DW_LANG_Rust")
+        return tag not in _FUNCTIONS
+
+    def _base_name(self, entry: int, tag: int, depth: int) -> str:
+        name, keyword = self.qualified_name(entry), KEYWORDS.get(tag)
+        if name is not None:
+            return f"{keyword} {name}" if keyword and self.language(entry) in C_LANGUAGES else name
+        if tag == _ARRAY:
+            return f"[{self._name(self.type_of(entry), depth + 1)}; {self.dimensions(entry)[0] or 0}]"
+        if tag == _STRING:
+            return f"character(len={self._constant(entry, 'byte_size') or '*'})"
+        if self._find(entry, "name") is not None:
+            return f"{keyword or ''} <unknown>".lstrip()
+        if keyword:
+            return f"{keyword} {{...}}"
+        if (inner := self.type_of(entry)) != VOID:
+            return self._name(inner, depth + 1)
+        return "void" if tag == tag_code("unspecified_type") else f"<{tag_name(tag)}>"
+
+    def _brackets(self, array: int) -> str:
+        return "".join("[]" if length is None else f"[{length}]" for length in self.dimensions(array))
+
+    def _parameters(self, function: int, depth: int) -> str:
+        index = self._index
+        # A concrete instance may leave out the parameters that were optimised away.
+        origin = index.column([function], "abstract_origin").reference[0]
+        children = index.children(origin if origin >= 0 else function).tolist()
+        is_c, is_prototyped = self.language(function) in C_LANGUAGES, self._constant(function, "prototyped")
+        names, suffix, room = [], "", _LONGEST
+        for child in (inner for outer in children for inner in self._unpacked(outer)):
+            if room < 0:
+                names.append("…")
+                break
+            if index.tag[child] == _ELLIPSIS and (is_prototyped or not is_c):
+                names.append("...")
+            elif index.tag[child] == _PARAMETER and not self._constant(child, "artificial"):
+                names.append(self._name(self.type_of(child), depth + 1))
+                room -= len(names[-1]) + 2
+            elif index.tag[child] == _PARAMETER and not names:
+                suffix = suffix or self._object_qualifiers(child)
+        suffix += " &" if self._constant(function, "reference") else ""
+        suffix += " &&" if self._constant(function, "rvalue_reference") else ""
+        return f"({', '.join(names) or ('void' if is_c and is_prototyped else '')}){suffix}"
+
+    def _unpacked(self, entry: int) -> list[int]:
+        return self._index.children(entry).tolist() if self._index.tag[entry] == _PACK else [entry]
+
+    def _object_qualifiers(self, this: int) -> str:
+        """A method is const if its `this` points to const."""
+        words, current, pointers = [], this, 0
+        for _ in range(6):
+            current = self.type_of(current)
+            tag = self._index.tag[current] if current >= 0 else 0
+            pointers += tag in _POINTERS
+            if pointers > 1 or (tag not in _POINTERS and tag not in _QUALIFIERS):
+                break
+            if pointers and tag in _QUALIFIERS:
+                words.append(f" {_QUALIFIERS[tag]}")
+        return "".join(sorted(words))
+
+
+def _join(left: str, declarator: str) -> str:
+    return left + declarator if not declarator or declarator.startswith("[") else f"{left} {declarator}"

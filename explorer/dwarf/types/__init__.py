@@ -1,0 +1,1 @@
+"""The layouts of types, and how they differ between builds."""

@@ -1,0 +1,119 @@
+"""The names of many types at once. Each unit has its own copies, so those that read alike are named once."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from explorer.core import progress
+from explorer.dwarf.index.index import Index, as_ids
+from explorer.dwarf.names.qualified import KEYWORDS, qualified_names
+from explorer.dwarf.names.type_names import C_LANGUAGES, UNKNOWN, VOID, TypeNames
+from explorer.dwarf.spec.tags import tag_code
+from explorer.dwarf.types import shape_records as sr
+
+_NUMBERS = (
+    "count",
+    "lower_bound",
+    "upper_bound",
+    "prototyped",
+    "artificial",
+    "reference",
+    "rvalue_reference",
+)
+# From gcc's spellings and C's to clang's and C++'s, and then without spaces.
+_NEUTRAL = (
+    (r"\b(long long|long|short|__int128) unsigned\b", r"unsigned \1"),
+    (r"\b(long|short) int\b", r"\1"),
+    (r"\b_Bool\b", "bool"),
+    (r"\(void\)", "()"),
+    (r"\b(\d+)[UL]+\b", r"\1"),
+    (r"\b(?:struct|class|union|enum) ", ""),
+    (r"([<,] ?)([\w: ]+) const\b", r"\1const \2"),
+    (r"\b(?:__complex__|_Complex|complex) (?:float|double|long double)\b", "complex"),
+)
+_NAMING_TAGS = [*KEYWORDS, tag_code("typedef"), tag_code("base_type")]
+_FEW = 200
+_DEEPEST = 24
+
+
+def types_of(index: Index, ids: np.ndarray) -> np.ndarray:
+    """The id of each entry's type, own or inherited, or else `VOID` or `UNKNOWN`."""
+    column = index.column(ids, "type", inherit=True)
+    return np.where(column.present & (column.reference < 0), UNKNOWN, column.reference)
+
+
+def type_names(index: Index, types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """Missing for `VOID` and `UNKNOWN`."""
+    rows, distinct = pd.factorize(as_ids(type_ids))
+    if len(distinct) <= _FEW:
+        return _one_by_one(types, distinct).take(rows)
+    languages, listed = pd.factorize(np.array(index.languages, object))
+    alike, keys = pd.factorize(_spellings(index, languages, distinct, 0))
+    examples = np.empty(len(keys), np.int64)
+    examples[alike] = distinct
+    # Outside C, which adds a keyword, a type with a name is spelled as just that.
+    is_plain = np.isin(index.tags_of(examples), _NAMING_TAGS)
+    is_plain &= ~np.isin(listed, list(C_LANGUAGES))[languages[index.unit[examples.clip(0)]]]
+    names = pd.Series(qualified_names(index, np.where(is_plain, examples, -1)))
+    rest = np.flatnonzero(names.isna())
+    return names.fillna(pd.Series(_one_by_one(types, examples[rest]), rest)).array.take(alike[rows])
+
+
+def _one_by_one(types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    listed = progress.track(type_ids.tolist(), "Naming types", len(type_ids))
+    return pd.array([None if one in (VOID, UNKNOWN) else types.type_name(one) for one in listed], "str")
+
+
+def neutral(names: pd.api.extensions.ExtensionArray) -> pd.api.extensions.ExtensionArray:
+    """Type names without what differs between C and C++, or between gcc and clang."""
+    codes, distinct = pd.factorize(names)
+    texts = pa.array(distinct, pa.large_string())
+    for pattern, replacement in _NEUTRAL:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return pd.array(pc.replace_substring(texts, " ", ""), "str").take(codes, allow_fill=True)
+
+
+def mixed(*columns: np.ndarray) -> np.ndarray:
+    """A hash of each row of some integer columns."""
+    state = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        state = (state + column.astype(np.uint64) + np.uint64(1)) * np.uint64(0x2545F4914F6CDD1D)
+        state ^= state >> np.uint64(29)
+    return state.view(np.int64)
+
+
+def text_hashes(texts: pd.api.extensions.ExtensionArray) -> np.ndarray:
+    """0 where the text is missing."""
+    codes, distinct = pd.factorize(texts)
+    return np.append(np.fromiter(map(hash, distinct.tolist()), np.int64, len(distinct)), 0)[codes]
+
+
+def _spellings(index: Index, languages: np.ndarray, entries: np.ndarray, depth: int) -> np.ndarray:
+    """A hash of all that the name of each type, parameter or dimension is made from."""
+    keys = entries.copy()
+    if depth == _DEEPEST or not (is_entry := entries >= 0).any():
+        return keys
+    rows, ids = pd.factorize(entries[is_entry])
+    tags = index.tag[ids]
+    roles, names = sr.ROLES[tags], np.zeros(len(ids), np.int64)
+    is_named = index.column(ids, "name", inherit=True).present
+    names[is_named] = text_hashes(qualified_names(index, ids[is_named]))
+    own = mixed(tags, names, is_named, languages[index.unit[ids]])
+    has_parts = (roles == sr.ARRAY) | (roles == sr.FUNCTION)
+    detailed = np.flatnonzero((roles == sr.FUNCTION) | (roles == sr.RANGE) | (roles == sr.OTHER))
+    for column in (index.column(ids[detailed], attribute) for attribute in _NUMBERS):
+        own[detailed] = mixed(own[detailed], column.kind, column.value)
+
+    # A name ends the spelling, except where C++ treats it as a hint.
+    is_whole = is_named & np.isin(tags, _NAMING_TAGS)
+    typed = np.flatnonzero(~is_whole & (roles != sr.RANGE))
+    owned = np.flatnonzero(roles == sr.MEMBER_POINTER)
+    parents, children = index.children_of(ids[has_parts])
+    parents = np.flatnonzero(has_parts)[parents]
+    inner = [types_of(index, ids[typed]), index.column(ids[owned], "containing_type").reference, children]
+    places = [np.full(len(typed), -1), np.full(len(owned), -2), children - ids[parents]]
+    parts = mixed(_spellings(index, languages, np.concatenate(inner), depth + 1), np.concatenate(places))
+    np.add.at(own, np.concatenate([typed, owned, parents]), parts)
+    keys[is_entry] = mixed(own)[rows]
+    return keys

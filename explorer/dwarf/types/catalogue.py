@@ -1,0 +1,183 @@
+"""A program's structs, classes and unions: their names, and which are copies of one another."""
+
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from explorer.core.columns import nullable
+from explorer.dwarf.index.attribute_column import as_strings
+from explorer.dwarf.index.index import Index
+from explorer.dwarf.lines.line_tables import LineTables
+from explorer.dwarf.names.qualified import KEYWORDS, enclosing, qualified_names, scope_prefixes
+from explorer.dwarf.names.type_names import TypeNames
+from explorer.dwarf.spec.tags import tag_code
+from explorer.dwarf.types import shape_records as sr
+from explorer.dwarf.types.bulk_names import mixed, type_names, types_of
+from explorer.dwarf.types.shapes import STRUCT_TAGS, Shapes, is_definition
+
+Strings: TypeAlias = pd.api.extensions.ExtensionArray
+
+TYPEDEF = tag_code("typedef")
+_ENUM = tag_code("enumeration_type")
+_MOST_WRAPPERS = 6
+_MOST_TYPEDEFS = 32
+
+
+class Copies(NamedTuple):
+    """Each of `ids` belongs to a group. By group: the first id, the name and the number of copies."""
+
+    ids: np.ndarray
+    group: np.ndarray
+    first: np.ndarray
+    name: Strings
+    counts: np.ndarray
+
+
+def first_rows(groups: np.ndarray, count: int) -> np.ndarray:
+    """The row at which each of `count` groups first occurs."""
+    rows = np.empty(count, np.int64)
+    rows[groups[::-1]] = np.arange(len(groups))[::-1]
+    return rows
+
+
+def known(values: np.ndarray) -> pd.arrays.IntegerArray:
+    """A column in which what is negative is missing."""
+    return nullable(values.astype(np.int64), values < 0)
+
+
+def whole_bytes(bits: np.ndarray) -> pd.arrays.IntegerArray:
+    return known(np.where(bits < 0, sr.UNKNOWN, (bits + 7) // 8))
+
+
+class Catalogue:
+    def __init__(self, index: Index, types: TypeNames, files: LineTables) -> None:
+        self.index = index
+        self.types = types
+        self.files = files
+        self.shapes = Shapes(index)
+
+    def type_names(self, ids: np.ndarray) -> Strings:
+        """The name of each entry's type."""
+        return type_names(self.index, self.types, types_of(self.index, ids))
+
+    def declared_at(self, ids: np.ndarray, prefix: str = "decl") -> dict[str, Strings]:
+        """The columns file and line."""
+        codes, paths = self.files.names(self.index.column(ids, f"{prefix}_file", inherit=True))
+        lines = self.index.column(ids, f"{prefix}_line", inherit=True).constant()
+        return {"file": pd.array(paths, "str").take(codes, allow_fill=True), "line": known(lines)}
+
+    def is_variant(self, ids: np.ndarray) -> np.ndarray:
+        """Rust describes each variant of an enum as a struct inside it."""
+        is_nested = sr.ROLES[self.index.tags_of(self.index.parent[ids])] == sr.STRUCT
+        return is_nested & self.shapes.is_rust[self.index.unit[ids]]
+
+    def is_struct_typed(self, entry: int) -> bool:
+        """Whether an entry is a struct, or has one as its type. It is quick, and compiles nothing."""
+        for _ in range(_MOST_TYPEDEFS):
+            role = sr.ROLES[self.index.tag[entry]]
+            goes_on = role in (sr.ALIAS, sr.OTHER) and self.index.tag[entry] not in sr.FUNCTION_TAGS
+            if not goes_on or (entry := self.types.type_of(entry)) < 0:
+                break
+        return bool(role == sr.STRUCT)
+
+    def struct_around(self, member: int) -> int | None:
+        """None if that is only a declaration."""
+        found = enclosing(self.index, np.array([member]), STRUCT_TAGS)
+        return int(found[0]) if found[0] >= 0 and is_definition(self.index, found)[0] else None
+
+    def first_copy(self, struct: int) -> int | None:
+        """The id that stands for a definition among all `structs`."""
+        copies = self.structs
+        return next(iter(copies.first[copies.group[copies.ids == struct]].tolist()), None)
+
+    @cached_property
+    def structs(self) -> Copies:
+        """Every definition in the program."""
+        ids = self.index.with_tag(*STRUCT_TAGS)
+        return self.copies(ids[is_definition(self.index, ids) & ~self.is_variant(ids)])
+
+    def copies(self, ids: np.ndarray) -> Copies:
+        """Group some types by qualified name and layout."""
+        codes, names = self._coded_names(ids)
+        group, keys = pd.factorize(mixed(self.shapes.of(ids, "fingerprint"), codes))
+        rows = first_rows(group, len(keys))
+        return Copies(ids, group, ids[rows], names.take(codes[rows]), np.bincount(group, minlength=len(keys)))
+
+    def names(self, ids: np.ndarray) -> Strings:
+        """Qualified names. A type without one is called after its typedef, or else its variable."""
+        codes, names = self._coded_names(ids)
+        return names.take(codes)
+
+    def _coded_names(self, ids: np.ndarray) -> tuple[np.ndarray, Strings]:
+        codes, names = pd.factorize(qualified_names(self.index, ids))
+        found = [pd.Series(names)]
+        namings = (
+            self._typedef_names,
+            self._variable_names,
+            self._enumerator_names,
+            self._anonymous_names,
+            self._spelled_names,
+        )
+        for naming in namings:
+            if len(unnamed := np.flatnonzero(codes < 0)):
+                more, names = pd.factorize(naming(ids[unnamed]))
+                codes[unnamed] = np.where(more >= 0, more + sum(map(len, found)), -1)
+                found.append(pd.Series(names))
+        merged, names = pd.factorize(pd.concat(found).array)
+        return merged[codes], names
+
+    def _typedef_names(self, ids: np.ndarray) -> Strings:
+        return qualified_names(self.index, _first_of(self._typedefs, ids))
+
+    def _variable_names(self, ids: np.ndarray) -> Strings:
+        return (
+            "typeof(" + pd.Series(qualified_names(self.index, _first_of(self._variables, ids))) + ")"
+        ).array
+
+    def _enumerator_names(self, ids: np.ndarray) -> Strings:
+        is_enum = (self.index.tag[ids] == _ENUM) & self.index.has_children(ids)
+        return (
+            "enum {" + pd.Series(qualified_names(self.index, np.where(is_enum, ids + 1, -1))) + ", ...}"
+        ).array
+
+    def _anonymous_names(self, ids: np.ndarray) -> Strings:
+        """Such as `outer::(anonymous union)`."""
+        rows = np.flatnonzero(np.isin(self.index.tag[ids], list(KEYWORDS)))
+        names = pd.Series(as_strings(scope_prefixes(self.index, ids[rows]).chunks), rows).str.removesuffix(
+            "::"
+        )
+        return names.reindex(range(len(ids))).array
+
+    def _spelled_names(self, ids: np.ndarray) -> Strings:
+        return type_names(self.index, self.types, ids)
+
+    @cached_property
+    def _typedefs(self) -> pd.Series:
+        return self._by_type(self.index.with_tag(TYPEDEF))
+
+    @cached_property
+    def _variables(self) -> pd.Series:
+        ids = self.index.with_tag("variable")
+        return self._by_type(ids[self.index.depth[ids] == 1])
+
+    def _by_type(self, ids: np.ndarray) -> pd.Series:
+        """The first of `ids` to have each struct or enum as its type, under qualifiers and stand-ins."""
+        targets = types_of(self.index, ids)
+        moving = np.arange(len(ids))
+        for _ in range(_MOST_WRAPPERS):
+            tags = self.index.tags_of(targets[moving])
+            inner = self.index.column(targets[moving], "signature").reference
+            is_qualifier = (sr.ROLES[tags] == sr.ALIAS) & (tags != TYPEDEF)
+            inner[is_qualifier] = types_of(self.index, targets[moving[is_qualifier]])
+            moving = moving[inner >= 0]
+            targets[moving] = inner[inner >= 0]
+        tags = self.index.tags_of(targets)
+        is_kept = (sr.ROLES[tags] == sr.STRUCT) | (tags == _ENUM)
+        targets, rows = np.unique(targets[is_kept], return_index=True)
+        return pd.Series(ids[is_kept][rows], targets)
+
+
+def _first_of(by_type: pd.Series, ids: np.ndarray) -> np.ndarray:
+    return np.append(by_type.to_numpy(), -1)[by_type.index.get_indexer(ids)]

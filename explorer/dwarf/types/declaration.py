@@ -1,0 +1,108 @@
+"""Prints a layout as a declaration."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from explorer.core.layouts import GAP_KINDS, bits_text, offset_text
+from explorer.dwarf.types.catalogue import Catalogue
+from explorer.dwarf.types.layout_rows import BASES, Row
+
+_ANONYMOUS = "{...}"
+_INDENT = "    "
+_WIDEST_ALIGNED = 64
+_DEEPEST_INDENT = 32
+
+
+class _Line(NamedTuple):
+    """`row` is what the line gives the offset and size of."""
+
+    depth: int
+    text: str
+    row: Row | None = None
+
+
+def is_spelled_out(row: Row) -> bool:
+    """A type without a name can only be shown by its members."""
+    return (row.type or "").endswith(_ANONYMOUS)
+
+
+def declaration_lines(
+    catalogue: Catalogue, whole: Row, heading: str, summary: str, cache_line: int
+) -> Iterator[tuple[str, int | None]]:
+    """Each with the id of the member that it declares."""
+    is_rust = bool(catalogue.shapes.is_rust[catalogue.index.unit[whole.struct]])
+    lines = list(_body(catalogue, whole, is_rust))
+    texts = [_INDENT * min(line.depth + 1, _DEEPEST_INDENT) + line.text for line in lines]
+    opening = _opening(catalogue, whole, heading)
+    placed = [len(text) for text, line in zip(texts, lines, strict=True) if line.row]
+    width = max(
+        (length for length in [len(opening), *placed] if length <= _WIDEST_ALIGNED), default=_WIDEST_ALIGNED
+    )
+    digits = max(len(str(whole.bit_size // 8)) + 2, len("offset"))
+
+    def commented(text: str, offset: str, size: str) -> str:
+        return f"{text:<{width}}  /* {offset:>{digits}} {size:>{digits}} */"
+
+    if len(opening) > width:
+        yield opening, None
+    if lines or len(opening) <= width:
+        yield commented(opening if len(opening) <= width else "", "offset", "size"), None
+    reached = 0
+    for text, (_, _, row) in zip(texts, lines, strict=True):
+        if row and (number := row.bit_offset // (8 * cache_line)) > reached:
+            reached = number
+            yield f"{_INDENT}/* ---- cache line {number}, from byte {number * cache_line} ---- */", None
+        if row is None:
+            yield text, None
+        else:
+            yield (
+                commented(text, _amount(row.bit_offset), _amount(row.bit_size)),
+                row.entry if row.entry >= 0 else None,
+            )
+    yield f"}}{'' if is_rust else ';'}  /* {summary} */", None
+
+
+def _opening(catalogue: Catalogue, whole: Row, heading: str) -> str:
+    direct = set(catalogue.index.children(whole.struct).tolist())
+    bases = {row.entry: row for row in whole.children if row.kind in BASES and row.entry in direct}
+    listed = ", ".join(f"{'virtual ' * (row.kind != 'base')}{row.type}" for _, row in sorted(bases.items()))
+    return f"{heading} : {listed} {{" if bases else f"{heading} {{"
+
+
+def _amount(bits: int) -> str:
+    return "?" if bits < 0 else offset_text(bits)
+
+
+def _body(catalogue: Catalogue, whole: Row, is_rust: bool) -> Iterator[_Line]:
+    closings: list[_Line] = []
+    for row in whole.descendants():
+        while closings and closings[-1].depth >= row.depth:
+            yield closings.pop()
+        opening, closing = _rust(row) if is_rust else _c(catalogue, row)
+        if row.kind in GAP_KINDS:
+            opening = f"/* {row.kind}: {bits_text(row.bit_size)} */"
+        elif row.kind == "discriminant":
+            opening = f"/* discriminant: {row.type} */"
+        yield _Line(row.depth, opening, row)
+        if row.children:
+            closings.append(_Line(row.depth, closing))
+    yield from reversed(closings)
+
+
+def _c(catalogue: Catalogue, row: Row) -> tuple[str, str]:
+    """The row's line, and the one that closes its members."""
+    if row.kind in BASES:
+        return f"/* {row.kind} {row.type} */{' {' * bool(row.children)}", "}"
+    if row.children:
+        return (
+            f"{(row.type or '').removesuffix(_ANONYMOUS).rstrip()} {{",
+            f"}} {row.name};" if row.name else "};",
+        )
+    width = f" : {_amount(8 * row.bit_size)}" if row.is_bit_field else ""
+    return f"{catalogue.types.declaration(row.type_entry, row.name or '')}{width};", ""
+
+
+def _rust(row: Row) -> tuple[str, str]:
+    if row.kind == "variant":
+        return f"{row.name}{' {' if row.children else ','}{f'  /* {row.note} */' * bool(row.note)}", "},"
+    return f"{row.name}: {row.type}{' {' if row.children else ','}", "},"

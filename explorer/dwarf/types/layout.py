@@ -1,0 +1,158 @@
+"""How one type lies in memory."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from explorer.core import limits
+from explorer.core.columns import categorical
+from explorer.core.errors import ExplorerError, whole_number
+from explorer.core.layouts import CACHE_LINE, GAP_KINDS, Field, bits_text
+from explorer.dwarf.types import members
+from explorer.dwarf.types import shape_records as sr
+from explorer.dwarf.types.catalogue import Catalogue, known
+from explorer.dwarf.types.declaration import declaration_lines, is_spelled_out
+from explorer.dwarf.types.layout_rows import BASES, Row, read_rows
+from explorer.dwarf.types.resolve import choose_type, keywords
+
+Expand = bool | int | str | Iterable[str]
+
+# A type that is no struct has one row, of the last kind.
+_KINDS = (*members.KINDS, "value")
+
+
+def read_layout(catalogue: Catalogue, name_or_id: str | int, expand: Expand) -> "Layout":
+    copies = choose_type(catalogue, name_or_id)
+    return Layout(catalogue, int(copies.first[0]), copies.name[0], expand)
+
+
+class Layout:
+    """`frame` has a row for each member, base and gap; printing a layout gives its declaration."""
+
+    def __init__(self, catalogue: Catalogue, entry: int, name: str, expand: Expand = False) -> None:
+        self._catalogue = catalogue
+        self.entry = entry
+        """The id of the definition."""
+        self.name = name
+        shape = catalogue.shapes.of([entry])[0]
+        if shape["flags"] & sr.ENDLESS:
+            raise limits.NESTING.error(f"{name}, entry {entry}, holds itself or is that deep")
+        self._bits, self._is_struct = int(shape["bit_size"]), shape["role"] == sr.STRUCT
+        self.size = None if self._bits < 0 else (self._bits + 7) // 8
+        """In bytes; None if it is known only at run time."""
+        self._rows = self._read(_opener(expand)).descendants()
+        if not isinstance(expand, int | np.integer):
+            self._check_paths([expand] if isinstance(expand, str) else expand)
+        is_enum = any(row.kind == "variant" and row.depth == 0 for row in self._rows)
+        self.kind = "enum" if is_enum else keywords(catalogue.index, np.array([entry]))[0]
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """Offsets count from the start of this type, at any `depth`. What is not known is missing."""
+
+        def numbers(name: str) -> pd.arrays.IntegerArray:
+            return known(np.array([getattr(row, name) for row in self._rows], np.int64))
+
+        def texts(name: str) -> pd.api.extensions.ExtensionArray:
+            return pd.array([getattr(row, name) for row in self._rows], "str")
+
+        paths = [row.path if row.name and row.kind not in BASES else None for row in self._rows]
+        columns = {
+            "kind": categorical(np.array([_KINDS.index(row.kind) for row in self._rows], np.int8), _KINDS),
+            **{name: texts(name) for name in ("name", "type")},
+            **{name: numbers(name) for name in ("bit_offset", "bit_size")},
+            "is_bit_field": np.array([row.is_bit_field for row in self._rows], bool),
+            "depth": np.array([row.depth for row in self._rows], np.int64),
+            "path": pd.array(paths, "str"),
+            **{name: numbers(name) for name in ("entry", "type_entry")},
+            "struct_entry": numbers("struct"),
+            "note": texts("note"),
+        }
+        return pd.DataFrame(columns)
+
+    def fields(self, opened: Iterable[int] | None = None) -> list[Field]:
+        """What a byte map shows, keyed by row of `frame`. Rows that are `opened` give way to their members.
+
+        By default, all the rows that have members in the frame are.
+        """
+        chosen = None if opened is None else set(opened)
+        found, closed_at, variant = [], None, None
+        for number, row in enumerate(self._rows):
+            if closed_at is not None and row.depth > closed_at:
+                continue
+            variant = variant if row.depth else number if row.kind == "variant" else None
+            is_open = bool(row.children) and (chosen is None or number in chosen or row.kind == "variant")
+            closed_at = None if is_open else row.depth
+            if not is_open and row.bit_offset >= 0 and row.bit_size > 0:
+                is_plain = row.name and row.kind not in BASES
+                label = row.path if is_plain else row.name or (row.kind != "member" and row.kind) or row.type
+                found.append(Field(label or "", row.bit_offset, row.bit_size, row.kind, number, variant))
+        return found
+
+    @property
+    def summary(self) -> str:
+        """Such as "32 bytes; 2 holes of 9 bytes in all; 7 bytes of padding"."""
+        holes, padding, unknown = (
+            [row.bit_size for row in self._rows if row.depth == 0 and row.kind == kind] for kind in GAP_KINDS
+        )
+        said = ["size known only at run time" if self.size is None else bits_text(8 * self.size)]
+        if holes:
+            total = bits_text(sum(holes))
+            said.append(f"a hole of {total}" if len(holes) == 1 else f"{len(holes)} holes of {total} in all")
+        said += [f"{bits_text(bits)} of padding" for bits in padding]
+        if unknown:
+            said.append(f"{bits_text(sum(unknown))} whose use is not known")
+        return "; ".join(said)
+
+    @property
+    def heading(self) -> str:
+        return self.name if self.kind == "type" else f"{self.kind} {self.name}"
+
+    def declaration(self, cache_line: int = CACHE_LINE) -> str:
+        """The type in its language's syntax and in memory order, with each member's offset and size."""
+        return "\n".join(text for text, _ in self.lines(cache_line))
+
+    def lines(
+        self, cache_line: int = CACHE_LINE, opened: Iterable[int] | None = None
+    ) -> list[tuple[str, int | None]]:
+        """Those of the declaration, each with the id of its member. `opened` is as for `fields`."""
+        if whole_number(cache_line, "cache_line") <= 0:
+            raise ExplorerError(f"cache_line is a positive number of bytes, not {cache_line}")
+        if not self._is_struct:
+            return [(f"{self.heading};  /* {self.summary} */", None)]
+        rows = self._rows if opened is None else [self._rows[number] for number in opened]
+        keys = {(row.path, row.entry) for row in rows if row.children}
+        whole = self._read(lambda row: (row.path, row.entry) in keys or is_spelled_out(row))
+        return list(declaration_lines(self._catalogue, whole, self.heading, self.summary, cache_line))
+
+    def __repr__(self) -> str:
+        return self.declaration()
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(self.declaration())}</pre>"
+
+    def _read(self, opens: Callable[[Row], bool]) -> Row:
+        if self._is_struct:
+            return read_rows(self._catalogue, self.entry, self._bits, opens)
+        value = Row("value", None, self.name, 0, self._bits, self.entry, self.entry, depth=0)
+        return Row("member", None, None, 0, self._bits, children=[value])
+
+    def _check_paths(self, paths: Iterable[str]) -> None:
+        found = {row.path for row in self._rows} | {row.name for row in self._rows if row.kind in BASES}
+        if missing := [path for path in paths if path not in found]:
+            raise ExplorerError(f"{self.name} has no member {missing[0]!r} to expand")
+
+
+def _opener(expand: Expand) -> Callable[[Row], bool]:
+    if isinstance(expand, int | np.integer):
+        return lambda row: expand is True or row.depth < expand
+    paths = (
+        [expand] if isinstance(expand, str) else list(expand) if isinstance(expand, Iterable) else [expand]
+    )
+    if not all(isinstance(path, str) for path in paths):
+        raise ExplorerError(f"expand is True, a number of levels or the paths of members, not {expand!r:.80}")
+    # A base or an anonymous member has its owner's path, and what it holds may be on the way.
+    return lambda row: any(not row.path or f"{path}.".startswith(f"{row.path}.") for path in paths)

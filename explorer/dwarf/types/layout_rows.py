@@ -1,0 +1,132 @@
+"""The rows of one layout, with as many of its nested members as are wanted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from explorer.core import limits
+from explorer.dwarf.attributes import typed_constants
+from explorer.dwarf.spec.attributes import attribute_code
+from explorer.dwarf.types import members
+from explorer.dwarf.types import shape_records as sr
+from explorer.dwarf.types.bulk_names import types_of
+from explorer.dwarf.types.catalogue import Catalogue
+
+BASES = ("base", "virtual base")
+
+
+@dataclass
+class Row:
+    """Offsets count from the outermost type. What is unknown or absent is negative."""
+
+    kind: str
+    name: str | None
+    type: str | None
+    bit_offset: int
+    bit_size: int
+    entry: int = -1
+    type_entry: int = -1
+    struct: int = -1
+    """The definition that holds this row's own members."""
+    is_bit_field: bool = False
+    note: str | None = None
+    depth: int = -1
+    path: str = ""
+    children: list["Row"] = field(default_factory=list)
+
+    def descendants(self) -> list["Row"]:
+        found, waiting = [], self.children[::-1]
+        while waiting:
+            found.append(waiting.pop())
+            waiting += found[-1].children[::-1]
+        return found
+
+
+def read_rows(catalogue: Catalogue, struct: int, bit_size: int, opens: Callable[[Row], bool]) -> Row:
+    """The row of the whole, with its children. Variants are always opened."""
+    whole = Row("member", None, None, 0, bit_size, struct=struct)
+    level, count = [whole], 0
+    while level:
+        limits.NESTING.check(level[0].depth, f"the type at entry {struct}")
+        count += members.count_members(catalogue.index, np.array([row.struct for row in level]))
+        limits.LAYOUT_ROWS.check(count, f"the type at entry {struct}")
+        _open(catalogue, level)
+        level = [row for outer in level for row in outer.children if row.struct >= 0]
+        level = [row for row in level if row.kind == "variant" or opens(row)]
+    for row in whole.descendants():
+        if row.kind == "variant" and row.bit_offset >= 0:
+            spans = [(inner.bit_offset, inner.bit_size) for inner in row.children if inner.bit_size > 0]
+            row.bit_offset = min((start for start, _ in spans), default=row.bit_offset)
+            row.bit_size = (
+                max((start + size for start, size in spans), default=row.bit_offset) - row.bit_offset
+            )
+    return whole
+
+
+def _open(catalogue: Catalogue, level: list[Row]) -> None:
+    index, shapes = catalogue.index, catalogue.shapes
+    structs = np.array([row.struct for row in level])
+    parts = members.read_members(shapes, structs, [row.kind not in BASES for row in level])
+    if level[0].depth < 0 and catalogue.is_variant(structs)[0]:
+        shared = members.read_members(shapes, index.parent[structs])
+        parts = np.concatenate([shared[shared["kind"] == members.DISCRIMINANT], parts])
+    # What a variant leaves free, the discriminant or another variant may use.
+    sizes = np.array([0 if row.kind == "variant" else row.bit_size for row in level])
+    parts = np.concatenate([parts, members.read_gaps(shapes, parts, sizes)])
+    parts = parts[_screen_order(parts, len(level))]
+    entries, is_base = parts["entry"], np.isin(parts["kind"], (members.BASE, members.VIRTUAL_BASE))
+    is_wrapper = is_base | (parts["kind"] == members.VARIANT)
+    type_ids = types_of(index, entries)
+    names = index.column(np.where(is_wrapper, type_ids, entries), "name", inherit=True).strings()
+    texts = (column.to_numpy(object, na_value=None) for column in (names, catalogue.type_names(entries)))
+    for part, type_id, name, type_name in zip(parts.tolist(), type_ids.tolist(), *texts, strict=True):
+        owner, entry, bare, bit_offset, bit_size, flags, role, kind = part
+        outer = level[owner]
+        row = Row(members.KINDS[kind], name, type_name, bit_offset, bit_size, entry, type_id)
+        row.bit_offset = (
+            sr.UNKNOWN if min(bit_offset, outer.bit_offset) < 0 else bit_offset + outer.bit_offset
+        )
+        row.struct = bare if role == sr.STRUCT and not flags & sr.DECLARED else -1
+        row.is_bit_field, row.depth = bool(flags & sr.BIT_FIELD), outer.depth + 1
+        row.path = (
+            outer.path if name is None or row.kind in BASES else f"{outer.path}.{name}".removeprefix(".")
+        )
+        row.note = _note(catalogue, row, flags)
+        outer.children.append(row)
+
+
+def _screen_order(parts: np.ndarray, owners: int) -> np.ndarray:
+    """By offset, and what has none last. The parts of an enum stay as they were declared."""
+    is_enum = np.bincount(parts["owner"][parts["kind"] == members.VARIANT], minlength=owners) > 0
+    offsets = np.where(parts["bit_offset"] < 0, sr.MOST_BITS, parts["bit_offset"])
+    return np.lexsort((parts["bit_size"] != 0, offsets * ~is_enum[parts["owner"]], parts["owner"]))
+
+
+def _note(catalogue: Catalogue, row: Row, flags: int) -> str | None:
+    if row.kind == "unknown":
+        return "may be used by something whose place or size is not known"
+    if row.kind == "variant":
+        return _selector(catalogue, int(catalogue.index.parent[row.entry]))
+    if flags & sr.DECLARED:
+        return "its type is only declared, so its size is not known"
+    if row.kind == "virtual base" and row.bit_offset >= 0:
+        return "here in a whole object, by the ABI; in a derived class it may lie elsewhere"
+    if row.bit_offset < 0:
+        return "its offset is known only at run time"
+    if row.bit_size < 0:
+        return "its size is not known"
+    return "empty" if row.kind == "base" and row.bit_size == 0 else None
+
+
+def _selector(catalogue: Catalogue, variant: int) -> str | None:
+    index, ids = catalogue.index, np.array([variant])
+    column = index.column(ids, "discr_value")
+    if not column.present[0]:
+        return "any other discriminant" if index.column(index.parent[ids], "discr").present[0] else None
+    if column.is_block[0]:
+        value = int.from_bytes(column.block(0), index.binary_of(index.unit[variant]).order)
+    else:
+        kinds, values = typed_constants.interpret(index, ids, attribute_code("discr_value"), column)
+        value = typed_constants.exact(int(kinds[0]), int(values[0]))
+    return f"discriminant {value:#x}" if value > 0xFFFF else f"discriminant {value}"

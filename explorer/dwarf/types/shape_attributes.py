@@ -1,0 +1,152 @@
+"""Compiled helpers that start an entry's shape from its own attributes."""
+
+from typing import Any
+
+import numpy as np
+
+from explorer.core.compiler import compiled
+from explorer.dwarf.index.arrays import Tables
+from explorer.dwarf.index.form_reader import read_leb, widen
+from explorer.dwarf.index.value_scan import read_value
+from explorer.dwarf.spec import forms
+from explorer.dwarf.types import shape_records as sr
+
+_OP_CONSTU, _OP_PLUS, _OP_PLUS_UCONST = 0x10, 0x22, 0x23
+_ATE_COMPLEX, _ATE_SIGNED, _ATE_SIGNED_CHAR, _ATE_UNSIGNED, _ATE_UNSIGNED_CHAR, _ATE_UTF = 3, 5, 6, 7, 8, 16
+_ODD = 0x2545F4914F6CDD1D
+_LONGEST_NAME = 1 << 14
+
+
+@compiled(helper=True)
+def mix(state: int, value: int) -> int:
+    state = (state * 31 + value + 1) * _ODD
+    return (state ^ state >> 29 & (1 << 35) - 1) * _ODD
+
+
+@compiled(helper=True)
+def read_slots(tables: Tables, entry: int, slots: np.ndarray) -> int:
+    """Fill the slots of the attributes that the entry has, and give a bit for each."""
+    abbreviation = tables.abbreviations[tables.abbreviation[entry]]
+    present = 0
+    for spec in range(widen(abbreviation.first_spec), widen(abbreviation.end_spec)):
+        number = widen(sr.SLOTS[tables.specs[spec].name])
+        if number >= 0:
+            slot = slots[number]
+            slot.kind, slot.value, slot.raw, _, _ = read_value(tables, entry, spec)
+            if slot.kind != forms.FLAG or slot.value != 0:
+                present |= 1 << number
+    return present
+
+
+@compiled(helper=True)
+def has(present: int, slot: int) -> bool:
+    return present >> slot & 1 != 0
+
+
+@compiled(helper=True)
+def is_constant(slot: Any) -> bool:
+    return forms.CONSTANT <= slot.kind <= forms.SIGNED
+
+
+@compiled(helper=True)
+def amount(slots: np.ndarray, present: int, number: int, scale: int) -> int:
+    """An attribute that counts something, times `scale`; unknown if it is absent or not a sane constant."""
+    slot = slots[number]
+    is_sane = has(present, number) and is_constant(slot) and 0 <= slot.value < sr.MOST_BITS // 8
+    return slot.value * scale if is_sane else sr.UNKNOWN
+
+
+@compiled(helper=True)
+def reference(slots: np.ndarray, present: int, number: int) -> int:
+    return slots[number].value if has(present, number) and slots[number].kind == forms.REFERENCE else -1
+
+
+@compiled(helper=True)
+def name_hash(data: np.ndarray, slots: np.ndarray, present: int) -> int:
+    state = 0
+    if has(present, sr.NAME) and slots[sr.NAME].kind == forms.STRING:
+        start = slots[sr.NAME].value
+        for position in range(start, start + _LONGEST_NAME):
+            if data[position] == 0:
+                break
+            state = (state ^ widen(data[position])) * 0x100000001B3
+    return state
+
+
+@compiled(helper=True)
+def start_scalar(shape: Any, slots: np.ndarray, present: int) -> None:
+    """C and C++ encode the same characters differently, so those count as integers."""
+    encoding = amount(slots, present, sr.ENCODING, 1)
+    if encoding == _ATE_SIGNED_CHAR:
+        encoding = _ATE_SIGNED
+    elif encoding in (_ATE_UNSIGNED_CHAR, _ATE_UTF):
+        encoding = _ATE_UNSIGNED
+    # Only some compilers give an enum an encoding, and those name its underlying type too.
+    shape.fingerprint = sr.UNKNOWN if has(present, sr.TYPE) else encoding
+    if encoding == _ATE_COMPLEX and shape.alignment == 0:
+        shape.alignment = min(shape.bit_size // 16, 16)
+
+
+@compiled(helper=True)
+def range_count(slots: np.ndarray, present: int, lower: int, address_size: int) -> int:
+    """0 for an open range, as in `char rest[]`."""
+    is_counted = has(present, sr.COUNT)
+    last = slots[sr.COUNT if is_counted else sr.UPPER_BOUND]
+    if not is_counted and not has(present, sr.UPPER_BOUND):
+        return 0
+    if not is_counted and has(present, sr.LOWER_BOUND):
+        if not is_constant(slots[sr.LOWER_BOUND]):
+            return sr.UNKNOWN
+        lower = slots[sr.LOWER_BOUND].value
+    if not is_constant(last):
+        return sr.UNKNOWN
+    # An empty array's bound of -1 is stored without a sign, as wide as an address.
+    if not is_counted and address_size < 8 and last.value == (1 << 8 * address_size) - 1:
+        return 0
+    return max(last.value if is_counted else last.value - lower + 1, 0)
+
+
+@compiled(helper=True)
+def _location_bits(data: np.ndarray, slots: np.ndarray, present: int) -> int:
+    """The members of a union have no location, and DWARF 2 writes each as an expression."""
+    if not has(present, sr.LOCATION):
+        return 0
+    slot = slots[sr.LOCATION]
+    if (slot.kind != forms.BLOCK and slot.kind != forms.EXPRESSION) or slot.raw < 2:
+        return amount(slots, present, sr.LOCATION, 8)
+    end = slot.value + slot.raw
+    offset, after = read_leb(data, slot.value + 1, end, False)
+    is_sum = (data[slot.value] == _OP_PLUS_UCONST and after == end) or (
+        data[slot.value] == _OP_CONSTU and after == end - 1 and data[after] == _OP_PLUS
+    )
+    return 8 * offset if is_sum and 0 <= offset < sr.MOST_BITS // 8 else sr.UNKNOWN
+
+
+@compiled(helper=True)
+def start_member(shape: Any, data: np.ndarray, slots: np.ndarray, present: int, big_endian: int) -> None:
+    """Where an old bit-field leaves the size of its storage unit to its type, `stride` is left at 1."""
+    storage = shape.bit_size if has(present, sr.BYTE_SIZE) else sr.UNKNOWN
+    shape.bit_size = amount(slots, present, sr.BIT_SIZE, 1)
+    shape.bit_offset = _location_bits(data, slots, present)
+    shape.stride = 0
+    if has(present, sr.BIT_SIZE):
+        shape.flags |= sr.BIT_FIELD
+    if has(present, sr.DATA_BIT_OFFSET):
+        shape.bit_offset = amount(slots, present, sr.DATA_BIT_OFFSET, 1)
+    elif has(present, sr.BIT_OFFSET) and shape.bit_offset >= 0:
+        # This counts from the top of the storage unit, and may be negative.
+        from_top = slots[sr.BIT_OFFSET].value
+        if not is_constant(slots[sr.BIT_OFFSET]) or not -sr.MOST_BITS < from_top < sr.MOST_BITS:
+            shape.bit_offset = sr.UNKNOWN
+        elif big_endian:
+            shape.bit_offset += from_top
+        else:
+            shape.bit_offset += max(storage, 0) - from_top - shape.bit_size
+            shape.stride = 1 if storage < 0 else 0
+    if has(present, sr.DECLARATION):
+        shape.flags |= sr.STATIC
+    if has(present, sr.ARTIFICIAL):
+        shape.flags |= sr.COMPILER_MADE
+    if amount(slots, present, sr.VIRTUALITY, 1) > 0:
+        shape.flags |= sr.VIRTUAL
+        shape.bit_offset = sr.UNKNOWN

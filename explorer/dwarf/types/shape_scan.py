@@ -1,0 +1,278 @@
+"""The compiled walk that gives entries their shapes, from the innermost types outwards.
+
+A type is seen either by value or as what a pointer points at. The second stops at the first name, so
+cycles end there, and a struct is the same whether or not a unit defines what it points at.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from explorer.core.compiler import compiled
+from explorer.dwarf.index.arrays import Lookup, Tables
+from explorer.dwarf.index.form_reader import lower_bound, widen
+from explorer.dwarf.types import shape_records as sr
+from explorer.dwarf.types.shape_attributes import (
+    amount,
+    has,
+    mix,
+    name_hash,
+    range_count,
+    read_slots,
+    reference,
+    start_member,
+    start_scalar,
+)
+
+_BY_VALUE, _POINTED_AT = 0, 1
+_FROM_MEMBERS = sr.LACKS_DEFINITION | sr.ENDLESS
+_FROM_BASES = _FROM_MEMBERS | sr.HAS_VTABLE | sr.HAS_VIRTUAL_BASES | sr.LACKS_BASE
+# A memo that is too small shows as types being visited over and over.
+_VISITS_PER_ROW = 64
+
+
+class Types(NamedTuple):
+    tag: np.ndarray
+    end: np.ndarray
+    first_index: np.ndarray  # of arrays, by unit
+    definitions: Lookup  # for the ids of declarations
+
+
+class Scratch(NamedTuple):
+    slots: np.ndarray
+    stack: np.ndarray
+    memo: np.ndarray  # a power of two of shapes; each key has one place, and the newest stays
+
+
+@compiled(helper=True)
+def _key(entry: int, view: int) -> int:
+    return 2 * (entry + 1) + view if entry >= 0 else 0
+
+
+@compiled(helper=True)
+def _clear(shape: Any, key: int) -> None:
+    shape.key, shape.bare = key, -1
+    shape.bit_size = shape.data_bits = shape.stride = shape.unsized_at = shape.count = sr.UNKNOWN
+    shape.fingerprint = shape.bit_offset = shape.link = shape.child = 0
+    shape.alignment = shape.flags = shape.role = shape.own_role = 0
+
+
+@compiled(helper=True)
+def _definition(definitions: Lookup, entry: int) -> int:
+    row = lower_bound(definitions.keys, 0, len(definitions.keys), entry)
+    return definitions.values[row] if row < len(definitions.keys) and definitions.keys[row] == entry else -1
+
+
+@compiled(helper=True)
+def _start(shape: Any, tables: Tables, types: Types, slots: np.ndarray) -> None:
+    entry, view = (shape.key >> 1) - 1, shape.key & 1
+    unit, role = tables.units[tables.unit[entry]], widen(sr.ROLES[types.tag[entry]])
+    present = read_slots(tables, entry, slots)
+    target = reference(slots, present, sr.TYPE)
+    shape.alignment = min(max(amount(slots, present, sr.ALIGNMENT, 1), 0), 1 << 30)
+    is_in_bytes = has(present, sr.BYTE_SIZE)
+    shape.bit_size = amount(
+        slots, present, sr.BYTE_SIZE if is_in_bytes else sr.BIT_SIZE, 8 if is_in_bytes else 1
+    )
+    if role != sr.SCALAR and not has(present, sr.ARTIFICIAL):
+        shape.fingerprint = name_hash(tables.data, slots, present)
+    is_stand_in = has(present, sr.SIGNATURE) and not is_in_bytes and not has(present, sr.TYPE)
+    if is_stand_in or (view == _POINTED_AT and has(present, sr.SPECIFICATION)):
+        target = reference(slots, present, sr.SIGNATURE if is_stand_in else sr.SPECIFICATION)
+        role, shape.fingerprint = sr.ALIAS, 0
+    elif role == sr.STRUCT and view == _BY_VALUE and has(present, sr.DECLARATION):
+        target = _definition(types.definitions, entry)
+        role = sr.ALIAS if target >= 0 else role
+        shape.flags = 0 if target >= 0 else sr.DECLARED | sr.LACKS_DEFINITION
+    elif role == sr.STRUCT:
+        target = -1
+        if view == _BY_VALUE:
+            shape.fingerprint, shape.data_bits, shape.child = 0, 0, entry + 1
+    elif role == sr.FIELD or role == sr.BASE:
+        start_member(shape, tables.data, slots, present, unit.big_endian)
+        target = -1 if shape.flags & sr.STATIC else target
+    elif role == sr.VARIANTS:
+        target, shape.data_bits, shape.child = -1, 0, entry + 1
+        shape.fingerprint = amount(slots, present, sr.DISCRIMINANT, 1)
+    elif role == sr.ARRAY:
+        is_in_bits = has(present, sr.BIT_STRIDE)
+        shape.stride = amount(
+            slots, present, sr.BIT_STRIDE if is_in_bits else sr.BYTE_STRIDE, 1 if is_in_bits else 8
+        )
+        shape.fingerprint, shape.count, shape.child = has(present, sr.VECTOR), 1, entry + 1
+    elif role == sr.RANGE:
+        shape.count = range_count(slots, present, types.first_index[tables.unit[entry]], unit.address_size)
+    elif role == sr.SCALAR:
+        start_scalar(shape, slots, present)
+    elif role == sr.FUNCTION:
+        target = -1
+    elif role == sr.POINTER or role == sr.MEMBER_POINTER or (role == sr.NULL_POINTER and shape.fingerprint):
+        shape.fingerprint, shape.data_bits, view = 0, 8 * unit.address_size, _POINTED_AT
+    if role != sr.OTHER and role != sr.ALIAS and role < sr.FIELD:
+        shape.bare, shape.role = entry, role
+    shape.own_role, shape.link = role, _key(target, view)
+
+
+@compiled(helper=True)
+def _next_part(shape: Any, types: Types) -> int:
+    """The key of what `shape` has yet to take in, or 0."""
+    if shape.link != 0 or shape.child == 0:
+        return shape.link
+    end = types.end[(shape.key >> 1) - 1]
+    while shape.child < end:
+        child = widen(shape.child)
+        shape.child = types.end[child]
+        role = sr.ROLES[types.tag[child]]
+        if (role == sr.RANGE or role == sr.SCALAR) if shape.own_role == sr.ARRAY else role >= sr.FIELD:
+            return _key(child, _BY_VALUE)
+    return 0
+
+
+@compiled(helper=True)
+def _take_type(shape: Any, inner: Any) -> None:
+    role = shape.own_role
+    shape.link = 0
+    if role == sr.POINTER or role == sr.MEMBER_POINTER:
+        shape.fingerprint = inner.fingerprint
+        # A pointer to a method also holds the adjustment of `this`.
+        shape.data_bits *= 2 if role == sr.MEMBER_POINTER and inner.role == sr.FUNCTION else 1
+        return
+    if shape.alignment == 0 or role == sr.FIELD:
+        shape.alignment = max(shape.alignment, inner.alignment)
+    if role == sr.ARRAY:
+        shape.fingerprint = mix(shape.fingerprint, inner.fingerprint)
+        shape.flags |= inner.flags & _FROM_MEMBERS
+        shape.stride = inner.bit_size if shape.stride < 0 else shape.stride
+    elif role == sr.FIELD or role == sr.BASE:
+        if not inner.flags & sr.ENDLESS:
+            shape.bare, shape.role = inner.bare, inner.role
+        shape.flags |= inner.flags & (_FROM_BASES if role == sr.BASE else _FROM_MEMBERS)
+        shape.flags |= inner.flags & sr.DECLARED
+        shape.flags |= sr.LACKS_BASE if role == sr.BASE and inner.bit_size < 0 else 0
+        shape.bit_offset += shape.stride * max(inner.bit_size, 0)
+        if not shape.flags & sr.BIT_FIELD:
+            shape.bit_size = inner.data_bits if role == sr.BASE else inner.bit_size
+        # Each compiler has its own name and type for the pointer to the vtable.
+        if shape.flags & sr.COMPILER_MADE and inner.role == sr.POINTER:
+            shape.flags |= sr.HAS_VTABLE
+        else:
+            shape.fingerprint = mix(shape.fingerprint, inner.fingerprint)
+    elif role == sr.ALIAS or role == sr.OTHER:
+        keeps_name = shape.key & 1 == _POINTED_AT and shape.fingerprint != 0 and inner.role != sr.SCALAR
+        shape.fingerprint = shape.fingerprint if keeps_name else inner.fingerprint
+        shape.bit_size, shape.data_bits, shape.bare = inner.bit_size, inner.data_bits, inner.bare
+        shape.count, shape.stride, shape.flags, shape.role = (
+            inner.count,
+            inner.stride,
+            inner.flags,
+            inner.role,
+        )
+    elif shape.bit_size < 0:
+        shape.bit_size = inner.bit_size
+
+
+@compiled(helper=True)
+def _times(count: int, factor: int) -> int:
+    is_known = count >= 0 and factor >= 0 and float(count) * factor < sr.MOST_BITS
+    return count * factor if is_known else sr.UNKNOWN
+
+
+@compiled(helper=True)
+def _take_child(shape: Any, child: Any, pointer_bits: int) -> None:
+    if shape.own_role == sr.ARRAY:
+        shape.count = _times(shape.count, child.count)
+        shape.fingerprint = mix(shape.fingerprint, child.count)
+    elif not child.flags & sr.STATIC:
+        # A sum, because compilers list bases and members in different orders.
+        shape.fingerprint += child.fingerprint
+        shape.flags |= child.flags & _FROM_BASES
+        if child.flags & sr.VIRTUAL:
+            shape.flags |= sr.HAS_VIRTUAL_BASES | sr.HAS_VTABLE
+            shape.data_bits = max(shape.data_bits, pointer_bits)
+            shape.alignment = max(shape.alignment, pointer_bits // 8)
+            return
+        shape.alignment = max(shape.alignment, child.alignment)
+        if child.bit_size < 0:
+            shape.unsized_at = max(shape.unsized_at, child.bit_offset)
+        elif child.bit_size > 0:
+            shape.data_bits = max(shape.data_bits, (child.bit_offset + child.bit_size + 7) // 8 * 8)
+
+
+@compiled(helper=True)
+def _finish(shape: Any) -> None:
+    role = shape.own_role
+    if role == sr.ALIAS or role == sr.OTHER:
+        return
+    if role == sr.VARIANTS:
+        shape.bit_size = shape.data_bits
+    elif role == sr.STRUCT:
+        if shape.unsized_at >= shape.data_bits or shape.data_bits >= sr.MOST_BITS:
+            shape.data_bits = sr.UNKNOWN
+    elif role < sr.FIELD:
+        if shape.bit_size < 0:
+            shape.bit_size = _times(shape.count, shape.stride) if role == sr.ARRAY else shape.data_bits
+        shape.data_bits = shape.bit_size
+    if not 0 <= shape.bit_offset < sr.MOST_BITS:
+        shape.bit_offset = sr.UNKNOWN
+    if role < sr.FIELD and shape.bit_size >= 8:
+        # What is packed shows it by a size that is no multiple of its members' alignment.
+        dividing = (shape.bit_size & -shape.bit_size) // 8
+        is_natural = shape.alignment == 0 and role != sr.STRUCT
+        shape.alignment = min(16 if is_natural else max(shape.alignment, 1), dividing)
+        if role == sr.MEMBER_POINTER:
+            shape.alignment = min(shape.alignment, 8)
+    is_only_named = role == sr.STRUCT and shape.key & 1 == _POINTED_AT
+    extent = 0 if is_only_named else mix(shape.bit_offset, shape.bit_size)
+    shape.fingerprint = mix(mix(shape.fingerprint, widen(role)), extent)
+
+
+@compiled
+def read_shapes(
+    tables: Tables, types: Types, ids: np.ndarray, first: int, scratch: Scratch, out: np.ndarray
+) -> int:
+    """Fill `out` from row `first` on. Gives the row at which the memo proved too small, or else the end."""
+    stack, memo = scratch.stack, scratch.memo
+    visits_left = 2 * len(memo)
+    for row in range(first, len(ids)):
+        visits_left += _VISITS_PER_ROW
+        top, landmark, wanted = 0, 0, _key(ids[row], _BY_VALUE)
+        while True:
+            # A type that holds itself is caught on meeting the one at the last power of two again.
+            landmark = 0 if top < 2 else 1
+            while 0 < 2 * landmark < top:
+                landmark *= 2
+            is_lost = wanted == 0 or top == len(stack) - 1 or (top > 0 and stack[landmark].key == wanted)
+            known = memo[wanted & len(memo) - 1]
+            is_new = known.key != wanted and not is_lost
+            if is_new or is_lost:
+                _clear(stack[top], wanted)
+                stack[top].flags = sr.ENDLESS if is_lost and wanted != 0 else 0
+            else:
+                stack[top] = known
+            if is_new:
+                _start(stack[top], tables, types, scratch.slots)
+            while True:
+                shape = stack[top]
+                if is_new:
+                    wanted = _next_part(shape, types)
+                    if wanted != 0:
+                        break
+                    _finish(shape)
+                    if shape.own_role < sr.FIELD:
+                        memo[shape.key & len(memo) - 1] = shape
+                        visits_left -= 1
+                top, is_new = top - 1, True
+                if top < 0:
+                    break
+                if stack[top].link != 0:
+                    _take_type(stack[top], shape)
+                else:
+                    unit = tables.units[tables.unit[(shape.key >> 1) - 1]]
+                    _take_child(stack[top], shape, 8 * unit.address_size)
+            if visits_left < 0:
+                return row
+            if top < 0:
+                break
+            top += 1
+        out[row] = stack[0]
+    return len(ids)

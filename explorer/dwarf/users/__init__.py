@@ -1,0 +1,1 @@
+"""The entries that refer to an entry."""
