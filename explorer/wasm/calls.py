@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.columns import categorical, nullable
-from explorer.wasm import codes
+from explorer.wasm import vocabulary
 from explorer.wasm.arrays import plain, present
 from explorer.wasm.stack_scan import match_calls
 
@@ -28,42 +28,42 @@ class Stacks:
 def find_stacks(events: pd.DataFrame) -> Stacks | None:
     """Rebuild the stacks, and fill in the depth of accesses and the function and tier of returns."""
     kind = plain(events, "kind")
-    if not (kind >= codes.CALL).any():
+    if not (kind >= vocabulary.CALL).any():
         return None
     depth, function = plain(events, "depth"), plain(events, "function").copy()
     owner, stack, breaks = (np.empty(len(kind), np.int64) for _ in range(3))
-    last = np.full(len(kind), codes.ABSENT, np.int64)
+    last = np.full(len(kind), vocabulary.ABSENT, np.int64)
     breaks = breaks[: match_calls(kind, depth, function, owner, last, stack, breaks)].copy()
     broken = None
     if len(breaks):
-        outermost = np.cumsum((kind == codes.CALL) & (depth == 1))
+        outermost = np.cumsum((kind == vocabulary.CALL) & (depth == 1))
         broken = np.isin(outermost, outermost[breaks])
-        owner[broken] = codes.ABSENT
+        owner[broken] = vocabulary.ABSENT
 
-    is_access, orphan = kind < codes.CALL, owner == codes.ABSENT
+    is_access, orphan = kind < vocabulary.CALL, owner == vocabulary.ABSENT
     events["depth"] = nullable(np.where(is_access, depth[owner], depth), is_access & orphan)
-    returns = np.flatnonzero((kind == codes.RETURN) & ~orphan)
+    returns = np.flatnonzero((kind == vocabulary.RETURN) & ~orphan)
     tier = plain(events, "tier")
     function[returns], tier[returns] = function[owner[returns]], tier[owner[returns]]
-    events["function"] = nullable(function, (kind == codes.RETURN) & orphan)
-    events["tier"] = categorical(tier, codes.TIERS)
+    events["function"] = nullable(function, (kind == vocabulary.RETURN) & orphan)
+    events["tier"] = categorical(tier, vocabulary.TIERS)
     return Stacks(owner, last, breaks, broken)
 
 
 def call_table(events: pd.DataFrame, stacks: Stacks | None) -> pd.DataFrame:
     kind = plain(events, "kind")
-    ids = np.flatnonzero(kind == codes.CALL)
+    ids = np.flatnonzero(kind == vocabulary.CALL)
     parent, last = (stacks.owner[ids], stacks.last[ids]) if stacks else (ids, ids)
-    is_open = last == codes.ABSENT
+    is_open = last == vocabulary.ABSENT
     last = np.where(is_open, len(kind) - 1, last)
-    returned = (kind[last] == codes.RETURN) & (stacks.owner[last] == ids if stacks else False)
+    returned = (kind[last] == vocabulary.RETURN) & (stacks.owner[last] == ids if stacks else False)
     broken = stacks.broken[ids] if stacks and stacks.broken is not None else np.zeros(len(ids), bool)
     ending = np.select(
         [broken, returned, is_open], [_ENDINGS.index(e) for e in ("unknown", "returned", "open")], 1
     )
     calls = events.iloc[ids].filter(["line", "function", "function_name", "tier", "depth"])
     return calls.assign(
-        parent=nullable(parent, parent == codes.ABSENT),
+        parent=nullable(parent, parent == vocabulary.ABSENT),
         last=nullable(last, broken.copy()),
         events=nullable(last - ids + 1, broken.copy()),
         ending=categorical(ending, _ENDINGS),
@@ -75,28 +75,30 @@ def call_table(events: pd.DataFrame, stacks: Stacks | None) -> pd.DataFrame:
 def function_table(events: pd.DataFrame, names: dict[int, str]) -> pd.DataFrame:
     """A row for each function, and one with no function for the accesses that could be in several."""
     kind = plain(events, "kind")
-    counted = kind != codes.RETURN
+    counted = kind != vocabulary.RETURN
     functions = np.where(present(events, "function"), plain(events, "function"), np.int64(1 << 32))[counted]
     row, functions = pd.factorize(functions, sort=True)
     kind, width = kind[counted], plain(events, "width")[counted]
 
     def by_kind(weights: np.ndarray | None) -> np.ndarray:
-        cells = np.bincount(row * len(codes.KINDS) + kind, weights, len(functions) * len(codes.KINDS))
-        return cells.reshape(-1, len(codes.KINDS)).astype(np.int64).T
+        cells = np.bincount(
+            row * len(vocabulary.KINDS) + kind, weights, len(functions) * len(vocabulary.KINDS)
+        )
+        return cells.reshape(-1, len(vocabulary.KINDS)).astype(np.int64).T
 
     counts, widths = by_kind(None), by_kind(width)
-    is_unsure = np.isin(plain(events, "attribution")[counted], (codes.DOUBTFUL, codes.UNKNOWN))
+    is_unsure = np.isin(plain(events, "attribution")[counted], (vocabulary.DOUBTFUL, vocabulary.UNKNOWN))
     return pd.DataFrame(
         {
             "function": nullable(functions.astype(np.uint32), functions == 1 << 32),
             "name": pd.array([names.get(function) for function in functions.tolist()], dtype="str"),
-            "calls": counts[codes.CALL],
-            "loads": counts[codes.LOAD],
-            "stores": counts[codes.STORE],
-            "bytes": widths[codes.LOAD] + widths[codes.STORE],
-            "bytes_loaded": widths[codes.LOAD],
-            "bytes_stored": widths[codes.STORE],
-            "globals": counts[codes.GLOBAL_GET : codes.CALL].sum(axis=0),
+            "calls": counts[vocabulary.CALL],
+            "loads": counts[vocabulary.LOAD],
+            "stores": counts[vocabulary.STORE],
+            "bytes": widths[vocabulary.LOAD] + widths[vocabulary.STORE],
+            "bytes_loaded": widths[vocabulary.LOAD],
+            "bytes_stored": widths[vocabulary.STORE],
+            "globals": counts[vocabulary.GLOBAL_GET : vocabulary.CALL].sum(axis=0),
             "doubtful": np.bincount(row[is_unsure], minlength=len(functions)),
         }
     )

@@ -11,11 +11,11 @@ from explorer.binary.wasm import MAGIC, Module
 from explorer.core import limits
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.files import PathLike, Source, new_file, open_source, source_name, source_path
-from explorer.wasm import damage, parquet
-from explorer.wasm.blocks import Block
-from explorer.wasm.chunks import CHUNK_BYTES, GZIP_ERRORS, read_blocks, unzipped
-from explorer.wasm.table import Printed, Table
-from explorer.wasm.text import TraceText
+from explorer.wasm.parsing import parquet, skipped_lines
+from explorer.wasm.parsing.blocks import Block
+from explorer.wasm.parsing.chunks import CHUNK_BYTES, GZIP_ERRORS, read_blocks, unzipped
+from explorer.wasm.parsing.event_table import Printed, Table
+from explorer.wasm.parsing.line_text import TraceText
 from explorer.wasm.trace import ModuleSource, Trace, as_module
 
 # The text of a file up to this size stays in memory, so rewriting the file changes nothing.
@@ -122,7 +122,7 @@ def _refuse_other_text(name: str, event_count: int, skipped: pd.DataFrame) -> No
         return
     if len(skipped) == 1 and "\r" in skipped["text"].iloc[0]:
         raise DecodeError(f"the lines of {name} end in CR alone; save it with LF or CRLF", line=1)
-    if (skipped["reason"] == damage.OUTPUT).all():
+    if (skipped["reason"] == skipped_lines.OUTPUT).all():
         raise DecodeError(
             f"{name} holds no V8 trace lines; they come from node --trace-wasm-memory or --trace-wasm",
             line=int(skipped["line"].iloc[0]),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.wasm.codes import ABSENT, CALL, RETURN
+from explorer.wasm.vocabulary import ABSENT, CALL, RETURN
 
 # How many frames an exception is looked for, which keeps a trace of mixed threads from taking squared time.
 _DEEPEST_CATCH = 1024

@@ -12,14 +12,14 @@ from explorer.binary.wasm import Module, read_module
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.files import Source
 from explorer.core.limits import Limit
-from explorer.wasm import codes
-from explorer.wasm.attribution import check_against, mark_doubts
+from explorer.wasm import vocabulary
 from explorer.wasm.calls import call_table, find_stacks, function_table
-from explorer.wasm.heat import Heat, HeatCounter
-from explorer.wasm.memory import LinearMemory
-from explorer.wasm.naming import add_function_names, add_sources, add_variables, debug_info
-from explorer.wasm.table import Printed
-from explorer.wasm.text import TraceText
+from explorer.wasm.memory.heat import Heat, HeatCounter
+from explorer.wasm.memory.linear_memory import LinearMemory
+from explorer.wasm.module.attribution import check_against, mark_doubts
+from explorer.wasm.module.naming import add_function_names, add_sources, add_variables, debug_info
+from explorer.wasm.parsing.event_table import Printed
+from explorer.wasm.parsing.line_text import TraceText
 
 ModuleSource = Source | Module | None
 
@@ -88,8 +88,8 @@ class Trace:
     def stack(self, event: int) -> pd.DataFrame:
         """The calls that are open at an event, outermost first, as rows of `events`. A call is in its own."""
         call = self._event_id("event", event)
-        ids = [call] if self.events["kind"].array.codes[call] == codes.CALL else []
-        while self._stacks and (call := self._stacks.owner[call]) != codes.ABSENT:
+        ids = [call] if self.events["kind"].array.codes[call] == vocabulary.CALL else []
+        while self._stacks and (call := self._stacks.owner[call]) != vocabulary.ABSENT:
             ids.append(call)
         return self.events.iloc[ids[::-1]]
 
@@ -162,16 +162,16 @@ class Trace:
     def _caveats(self, printed: Printed) -> list[str]:
         notes = []
         attribution = self.events["attribution"].array.codes
-        if doubtful := np.count_nonzero(attribution == codes.DOUBTFUL):
+        if doubtful := np.count_nonzero(attribution == vocabulary.DOUBTFUL):
             notes.append(
                 f"TurboFan may have inlined {doubtful:,} events, so their function, position and opcode are "
                 "doubtful. Give the module to repair them."
             )
-        if unknown := np.count_nonzero(attribution == codes.UNKNOWN):
+        if unknown := np.count_nonzero(attribution == vocabulary.UNKNOWN):
             notes.append(f"{unknown:,} events fit no single instruction, so their function is unknown.")
         if self.debug_info and len(problems := self.debug_info.problems):
             notes.append(f"Some of the module's DWARF cannot be read: {problems['message'].iloc[0]}")
-        if not self.module and (printed.dialects == codes.NODE_12).any():
+        if not self.module and (printed.dialects == vocabulary.NODE_12).any():
             notes.append("Node 12 and 14 count positions from the function's body, not the module's start.")
         if self._stacks and len(self._stacks.breaks):
             line = self.events["line"].iloc[self._stacks.breaks[0]]

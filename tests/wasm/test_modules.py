@@ -5,8 +5,8 @@ import pytest
 
 from explorer import wasm
 from explorer.binary.wasm import read_module
-from explorer.wasm import opcodes
-from explorer.wasm.code_scan import INSTRUCTION, scan_bodies
+from explorer.wasm.module import opcodes
+from explorer.wasm.module.instruction_scan import INSTRUCTION, scan_bodies
 from tests.support import needs
 from tests.wasm import recorded
 from tests.wasm.recorded import WORDCOUNT, accesses, rows, text, trace

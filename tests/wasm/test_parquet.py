@@ -3,7 +3,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from explorer import ExplorerError, wasm
-from explorer.wasm import chunks, loading, parquet
+from explorer.wasm import loading
+from explorer.wasm.parsing import chunks, parquet
 from tests.wasm import recorded
 
 

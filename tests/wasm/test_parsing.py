@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from explorer import DecodeError, ExplorerError, LimitError, wasm
-from explorer.wasm import chunks, damage, table
+from explorer.wasm.parsing import chunks, event_table, skipped_lines
 from tests.wasm import recorded
 from tests.wasm.recorded import accesses, named, rows, text, trace
 
@@ -148,17 +148,24 @@ def test_unknown_tier_and_type():
 def test_program_output_in_front_of_a_line():
     chatty = trace("chatty.node26.liftoff")
     assert rows(chatty.events, "line", "address", "int_value")[0] == (2, 0x414, 12345)
-    assert rows(chatty.skipped, "reason", "text") == [(damage.OUTPUT, "starting"), (damage.OUTPUT, "total 1")]
+    assert rows(chatty.skipped, "reason", "text") == [
+        (skipped_lines.OUTPUT, "starting"),
+        (skipped_lines.OUTPUT, "total 1"),
+    ]
     calls = wasm.parse('50%   1: ~wasm-function[0] "run" {\ndone   1: } -> 24\n')
     assert rows(calls.events, "kind", "depth", "int_value") == [("call", 1, None), ("return", 1, 24)]
 
 
 def test_damaged_traces_name_the_line():
-    assert rows(trace("threads.node26.liftoff.torn-excerpt").skipped, "line", "reason") == [(48, damage.TORN)]
-    assert rows(trace("wordcount.miniracer0.14.liftoff.cut").skipped, "line", "reason") == [
-        (1927, damage.CUT)
+    assert rows(trace("threads.node26.liftoff.torn-excerpt").skipped, "line", "reason") == [
+        (48, skipped_lines.TORN)
     ]
-    assert rows(trace("chatty.node24.liftoff.lossy-pipe").skipped, "reason").count(damage.FRAGMENT) == 3
+    assert rows(trace("wordcount.miniracer0.14.liftoff.cut").skipped, "line", "reason") == [
+        (1927, skipped_lines.CUT)
+    ]
+    assert (
+        rows(trace("chatty.node24.liftoff.lossy-pipe").skipped, "reason").count(skipped_lines.FRAGMENT) == 3
+    )
 
 
 VALUES = ("kind", "function", "position", "address", "global_index", "type", "bits", "bits_high", "int_value")
@@ -198,7 +205,11 @@ def test_a_value_from_another_thread_is_not_taken():
     swapped = first.format(3) + second.format(1) + second.format(3)
     result = wasm.parse(torn + swapped + first.format(4) + second.format(4))
     assert rows(result.events, "address", "bits") == [(1034, 4)]
-    assert rows(result.skipped, "reason") == [damage.TORN, damage.INTERLEAVED, damage.FRAGMENT]
+    assert rows(result.skipped, "reason") == [
+        skipped_lines.TORN,
+        skipped_lines.INTERLEAVED,
+        skipped_lines.FRAGMENT,
+    ]
 
 
 def test_a_value_stays_owed_across_chunks_unless_there_is_one_thread(monkeypatch):
@@ -269,7 +280,7 @@ def test_limits(monkeypatch):
     bomb = wasm.load(gzip.compress(b"x\n" * 300_000 + b"liftoff func\n"))
     assert (bomb.skipped_count, len(bomb.skipped)) == (300_001, 100_001)
     assert "100,001 of the 300,001" in bomb.notes[0]
-    monkeypatch.setattr(table, "_BYTES_AN_EVENT", 1 << 40)
+    monkeypatch.setattr(event_table, "_BYTES_AN_EVENT", 1 << 40)
     with pytest.raises(LimitError, match="to_parquet"):
         wasm.load(text("bulk.node26.liftoff").encode())
 

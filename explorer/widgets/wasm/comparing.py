@@ -6,7 +6,7 @@ from explorer import samples, wasm
 from explorer.core import files
 from explorer.core.errors import one_of
 from explorer.wasm import Diff, Trace
-from explorer.wasm.comparison import RULES
+from explorer.wasm.comparison.verdicts import RULES
 from explorer.widgets.parts import Choice, Column, Content, Facts, Piece, Record, Source, Table, Text, plural
 from explorer.widgets.wasm import cells
 from explorer.widgets.wasm.page import Page

@@ -6,7 +6,7 @@ from explorer import wasm
 from explorer.binary import container_format
 from explorer.core.errors import ExplorerError
 from explorer.wasm import Trace
-from explorer.wasm.damage import OUTPUT
+from explorer.wasm.parsing.skipped_lines import OUTPUT
 from explorer.widgets.parts import Bar, Button, Choice, Input, Table, Text, Toggle
 from explorer.widgets.wasm.page import Page
 

@@ -12,8 +12,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from explorer.wasm import codes, opcodes
-from explorer.wasm.code import Code, Instruction
+from explorer.wasm import vocabulary
+from explorer.wasm.module import opcodes
+from explorer.wasm.module.instructions import Code, Instruction
 
 # With fewer sites, a few lines cut from a trace might pass for a whole one.
 _FEWEST_IN_A_WHOLE_TRACE = 8
@@ -42,7 +43,7 @@ SitesByOffset = dict[int, list[Site]]
 def resolve(code: Code, sites: list[Site]) -> list[list[Instruction] | None]:
     """The instructions that each site could be. None means that it cannot come from this module."""
     positions = [
-        site.position + (code.body(site.function).start if site.dialect == codes.NODE_12 else 0)
+        site.position + (code.body(site.function).start if site.dialect == vocabulary.NODE_12 else 0)
         for site in sites
     ]
     found = code.at_positions(positions)
@@ -68,7 +69,7 @@ def _inlined_candidates(code: Code, doubtful: list[Site], every: list[Site]) -> 
     candidates: Candidates = {}
     if len(doubtful) >= _FEWEST_IN_A_WHOLE_TRACE:
         # An indirect call is inlined only on the strength of what Liftoff saw it reach.
-        indirect = _first_accesses(code, {site.function for site in every if site.tier == codes.LIFTOFF})
+        indirect = _first_accesses(code, {site.function for site in every if site.tier == vocabulary.LIFTOFF})
         walks = [_walk(code, outer, _by_offset(code, sites), indirect) for outer, sites in by_outer.items()]
         explained = [
             walk for walk, sites in zip(walks, by_outer.values(), strict=True) if len(walk) == len(sites)
@@ -133,9 +134,9 @@ def _fits(site: Site, instruction: Instruction) -> bool:
     traced = opcodes.TRACED.get(instruction.opcode)
     if not traced or instruction.operand != site.operand:
         return False
-    if site.kind > codes.STORE:
+    if site.kind > vocabulary.STORE:
         # Node 26 takes the direction from the opcode at the printed position, which inlining spoils.
-        is_unsure = site.may_be_inlined and site.dialect == codes.NODE_26
-        return traced.kind > codes.STORE and (is_unsure or traced.kind == site.kind)
-    types = (traced.type, codes.ABSENT, opcodes.WIDENING_LANES.get(instruction.opcode))
+        is_unsure = site.may_be_inlined and site.dialect == vocabulary.NODE_26
+        return traced.kind > vocabulary.STORE and (is_unsure or traced.kind == site.kind)
+    types = (traced.type, vocabulary.ABSENT, opcodes.WIDENING_LANES.get(instruction.opcode))
     return traced.kind == site.kind and site.type in types

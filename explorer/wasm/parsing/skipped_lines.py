@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from explorer.wasm import codes
+from explorer.wasm import vocabulary
 
 OUTPUT = "not a trace line"
 TORN = "torn: pieces of several trace lines"
@@ -88,7 +88,7 @@ class OwedValues:
             # A value that never turns up was simply lost, and harms no other line.
             owed -= np.minimum.accumulate(owed[::-1])[::-1]
         return np.flatnonzero(
-            (owed > 0)[np.searchsorted(numbers, events["line"])] & (events["dialect"] == codes.NODE_24)
+            (owed > 0)[np.searchsorted(numbers, events["line"])] & (events["dialect"] == vocabulary.NODE_24)
         )
 
 

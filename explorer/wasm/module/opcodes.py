@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.wasm import codes
+from explorer.wasm import vocabulary
 
 FIRST_PREFIX, LAST_PREFIX = 0xFB, 0xFE
 PAGE = 0x200
@@ -90,14 +90,14 @@ _ACCESSES = {
 }
 
 TRACED = {
-    0x23: Traced("global.get", codes.GLOBAL_GET, codes.ABSENT),
-    0x24: Traced("global.set", codes.GLOBAL_SET, codes.ABSENT),
+    0x23: Traced("global.get", vocabulary.GLOBAL_GET, vocabulary.ABSENT),
+    0x24: Traced("global.set", vocabulary.GLOBAL_SET, vocabulary.ABSENT),
 }
 for _first, _names in _ACCESSES.items():
     for _opcode, _entry in enumerate(_names.split(), _first):
         _name, _, _type = _entry.partition(":")
-        _kind = codes.LOAD if "load" in _name else codes.STORE
-        TRACED[_opcode] = Traced(_name, _kind, codes.TYPES.index(_type or _name[:3]))
+        _kind = vocabulary.LOAD if "load" in _name else vocabulary.STORE
+        TRACED[_opcode] = Traced(_name, _kind, vocabulary.TYPES.index(_type or _name[:3]))
 
 # What an instruction means for the question of which accesses must have run before it.
 NO_ROLE, OPENS, RESTARTS, CLOSES, ALWAYS_PRINTS = range(5)
@@ -109,9 +109,11 @@ ROLES[
     [
         code
         for code, traced in TRACED.items()
-        if traced.type not in (codes.ABSENT, codes.F16) and code < ATOMIC
+        if traced.type not in (vocabulary.ABSENT, vocabulary.F16) and code < ATOMIC
     ]
 ] = ALWAYS_PRINTS
 
-WIDENING_LANES = {SIMD + 1 + row: (codes.I8, codes.I16, codes.I32)[row // 2] for row in range(6)}
+WIDENING_LANES = {
+    SIMD + 1 + row: (vocabulary.I8, vocabulary.I16, vocabulary.I32)[row // 2] for row in range(6)
+}
 """TurboFan on Node 18 to 22 gives these loads the type of one lane."""

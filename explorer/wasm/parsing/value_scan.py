@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.wasm import codes
-from explorer.wasm.tokens import (
+from explorer.wasm import vocabulary
+from explorer.wasm.parsing.tokens import (
     FAILED,
     Text,
     byte,
@@ -36,21 +36,21 @@ _SHORT_CUT, _LONG_CUT = 63, 90
 def _type_prefix(text: Text, at: int, event: Any) -> int:
     """Read `i32:` or the like, if it is there."""
     if starts(text, at, _I32):
-        event.type, event.width, at = codes.I32, 4, at + 4
+        event.type, event.width, at = vocabulary.I32, 4, at + 4
     elif starts(text, at, _I8):
-        event.type, event.width, at = codes.I8, 1, at + 3
+        event.type, event.width, at = vocabulary.I8, 1, at + 3
     elif starts(text, at, _I64):
-        event.type, event.width, at = codes.I64, 8, at + 4
+        event.type, event.width, at = vocabulary.I64, 8, at + 4
     elif starts(text, at, _I16):
-        event.type, event.width, at = codes.I16, 2, at + 4
+        event.type, event.width, at = vocabulary.I16, 2, at + 4
     elif starts(text, at, _F64):
-        event.type, event.width, at = codes.F64, 8, at + 4
+        event.type, event.width, at = vocabulary.F64, 8, at + 4
     elif starts(text, at, _F32):
-        event.type, event.width, at = codes.F32, 4, at + 4
+        event.type, event.width, at = vocabulary.F32, 4, at + 4
     elif starts(text, at, _S128):
-        event.type, event.width, at = codes.S128, 16, at + 5
+        event.type, event.width, at = vocabulary.S128, 16, at + 5
     elif starts(text, at, _V128):
-        event.type, event.width, at = codes.V128, 16, at + 5
+        event.type, event.width, at = vocabulary.V128, 16, at + 5
     return at
 
 
@@ -91,8 +91,8 @@ def _float_text(text: Text, at: int, event: Any) -> int:
 @compiled(helper=True)
 def _set_integer(event: Any, bits: np.uint64) -> None:
     event.bits = bits
-    event.int_value = np.int64(np.int32(bits)) if event.type == codes.I32 else np.int64(bits)
-    event.flags |= codes.HAS_BITS | codes.HAS_INTEGER
+    event.int_value = np.int64(np.int32(bits)) if event.type == vocabulary.I32 else np.int64(bits)
+    event.flags |= vocabulary.HAS_BITS | vocabulary.HAS_INTEGER
 
 
 @compiled(helper=True)
@@ -112,7 +112,7 @@ def _lanes(text: Text, at: int, event: Any) -> int:
             event.bits |= bits << np.uint64(32 * lane)
         else:
             event.bits_high |= bits << np.uint64(32 * (lane - 2))
-    event.flags |= codes.HAS_BITS
+    event.flags |= vocabulary.HAS_BITS
     return hex_at
 
 
@@ -128,8 +128,8 @@ def _cut_by_engine(text: Text, start: int, event: Any) -> int:
         return FAILED
     if whole_end < end:
         event.text_end = whole_end
-        event.flags |= codes.FLOAT_FROM_TEXT
-    event.flags |= codes.OPEN_ENDED
+        event.flags |= vocabulary.FLOAT_FROM_TEXT
+    event.flags |= vocabulary.OPEN_ENDED
     return end if whole_end == end or byte(text, whole_end) == _POINT else FAILED
 
 
@@ -137,27 +137,27 @@ def _cut_by_engine(text: Text, start: int, event: Any) -> int:
 def memory_value(text: Text, start: int, event: Any) -> int:
     """`type:decimal / bits`. The two must agree, which is how most cut and torn lines show."""
     at = _type_prefix(text, start, event)
-    if event.type == codes.ABSENT:
+    if event.type == vocabulary.ABSENT:
         if starts(text, at, _UNKNOWN):
-            event.type, event.width = codes.F16, 2
+            event.type, event.width = vocabulary.F16, 2
             return expect(text, at, _UNKNOWN)
         return expect(text, at, _UNHANDLED)
     if event.width == 16:
         return _lanes(text, at, event)
 
-    is_float = event.type >= codes.F32
+    is_float = event.type >= vocabulary.F32
     if is_float:
         number, at = np.uint64(0), _float_text(text, at, event)
     else:
         number, at = _integer(text, at, 8 * np.int64(event.width))
     at = spaces(text, expect(text, spaces(text, at), _SLASH))
-    unpadded = event.dialect == codes.NODE_26
+    unpadded = event.dialect == vocabulary.NODE_26
     if unpadded:
         at = expect(text, at, _HEX)
     full_end = at + 2 * int(event.width)
     bits, at = hex_digits(text, at, full_end)
     if at == FAILED or (at != full_end and not unpadded):
-        may_be_cut = event.type == codes.F64 and event.dialect <= codes.NODE_16
+        may_be_cut = event.type == vocabulary.F64 and event.dialect <= vocabulary.NODE_16
         return _cut_by_engine(text, start, event) if may_be_cut else FAILED
 
     if not is_float:
@@ -167,8 +167,10 @@ def memory_value(text: Text, start: int, event: Any) -> int:
     is_zero = (
         byte(text, int(event.text_start)) == _ZERO and event.text_end == event.text_start + 1 and not bits
     )
-    event.flags |= codes.HAS_BITS if at == full_end or is_zero else codes.HAS_BITS | codes.FLOAT_TO_CHECK
-    if event.type == codes.F32:
+    event.flags |= (
+        vocabulary.HAS_BITS if at == full_end or is_zero else vocabulary.HAS_BITS | vocabulary.FLOAT_TO_CHECK
+    )
+    if event.type == vocabulary.F32:
         event.float_value = np.uint32(bits).view(np.float32)
     else:
         event.float_value = np.uint64(bits).view(np.float64)
@@ -178,18 +180,18 @@ def memory_value(text: Text, start: int, event: Any) -> int:
 @compiled(helper=True)
 def plain_number(text: Text, start: int, event: Any) -> int:
     """A decimal with no bits beside it, as globals and results have. The type may be unknown."""
-    event.flags |= codes.OPEN_ENDED
-    if event.type < codes.F32:
-        bits, at = _integer(text, start, np.int64(32 if event.type == codes.I32 else 64))
+    event.flags |= vocabulary.OPEN_ENDED
+    if event.type < vocabulary.F32:
+        bits, at = _integer(text, start, np.int64(32 if event.type == vocabulary.I32 else 64))
         if at != FAILED and byte(text, at) != _POINT:
             _set_integer(event, bits)
-            if event.type == codes.ABSENT and -(2**31) <= event.int_value < 0:
-                event.flags &= ~codes.HAS_BITS  # they differ between i32 and i64
+            if event.type == vocabulary.ABSENT and -(2**31) <= event.int_value < 0:
+                event.flags &= ~vocabulary.HAS_BITS  # they differ between i32 and i64
             return at
-        if event.type != codes.ABSENT:
+        if event.type != vocabulary.ABSENT:
             return FAILED
     at = _float_text(text, start, event)
-    event.flags |= codes.FLOAT_FROM_TEXT
+    event.flags |= vocabulary.FLOAT_FROM_TEXT
     if at == FAILED:
         return FAILED
     has_six_places = byte(text, at - 7) == _POINT
@@ -203,7 +205,7 @@ def _reference(text: Text, at: int, event: Any) -> int:
     is_named = starts(text, at, _OPEN_REF)
     while at < end and not starts(text, at, _TYPED_HEX):
         at += 1
-    event.type, event.text_end = codes.REF, at
+    event.type, event.text_end = vocabulary.REF, at
     if not (is_named or starts(text, at - 3, _REF)):
         return FAILED
     at = expect(text, at, _TYPED_HEX)
@@ -213,19 +215,19 @@ def _reference(text: Text, at: int, event: Any) -> int:
 @compiled(helper=True)
 def global_value(text: Text, start: int, event: Any) -> int:
     at = _type_prefix(text, start, event)
-    is_typed = event.dialect == codes.NODE_26
-    if at == FAILED or (event.type != codes.ABSENT and not is_typed):
+    is_typed = event.dialect == vocabulary.NODE_26
+    if at == FAILED or (event.type != vocabulary.ABSENT and not is_typed):
         return FAILED
-    if is_typed and event.type == codes.ABSENT:
+    if is_typed and event.type == vocabulary.ABSENT:
         return _reference(text, at, event)
     if not is_typed and starts(text, at, _HANDLE):
-        event.type, event.text_start, event.text_end = codes.REF, at, at
+        event.type, event.text_start, event.text_end = vocabulary.REF, at, at
         end = trimmed_end(text, at)
         return end if byte(text, end - 1) == _CLOSE else FAILED
     if event.width == 16 or (not is_typed and starts(text, at, _HEX)):
         at = expect(text, at, _HEX)
         event.bits_high, middle = hex_digits(text, at, at + 16)
         event.bits, end = hex_digits(text, middle, middle + 16)
-        event.type, event.width, event.flags = codes.V128, 16, codes.HAS_BITS
+        event.type, event.width, event.flags = vocabulary.V128, 16, vocabulary.HAS_BITS
         return end if end == at + 32 else FAILED
     return plain_number(text, at, event)

@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.wasm import codes
-from explorer.wasm.tokens import (
+from explorer.wasm import vocabulary
+from explorer.wasm.parsing.tokens import (
     FAILED,
     Text,
     byte,
@@ -37,7 +37,7 @@ from explorer.wasm.tokens import (
     token_end,
     trimmed_end,
 )
-from explorer.wasm.values import global_value, memory_value, plain_number
+from explorer.wasm.parsing.value_scan import global_value, memory_value, plain_number
 
 _LIFTOFF, _TURBOFAN, _FUNC = literal("liftoff"), literal("turbofan"), literal("func")
 _BODY_OFFSET, _MODULE_OFFSET = literal("+0x"), literal(":0x")
@@ -63,10 +63,10 @@ def _site(text: Text, at: int, event: Any) -> int:
     """`func: 7:0x46f`, whose punctuation tells the oldest and the newest dialect from the rest."""
     at = expect(text, spaces(text, at), _FUNC)
     has_colon = starts(text, at, _COLON)
-    event.dialect = codes.NODE_16 if has_colon else codes.NODE_26
+    event.dialect = vocabulary.NODE_16 if has_colon else vocabulary.NODE_26
     event.function, at = _index(text, at + has_colon)
     if has_colon and starts(text, at, _BODY_OFFSET):
-        event.dialect, at = codes.NODE_12, at + 3
+        event.dialect, at = vocabulary.NODE_12, at + 3
     else:
         at = expect(text, at, _MODULE_OFFSET)
     event.position, at = hex_digits(text, at, at + 8)
@@ -77,18 +77,18 @@ def _site(text: Text, at: int, event: Any) -> int:
 def _access_head(text: Text, at: int, event: Any, slots: np.ndarray, words: np.ndarray) -> int:
     """From after the tier up to the address, or to a global's value: all that is the same on every visit."""
     at = _site(text, at, event)
-    is_memory = event.dialect != codes.NODE_26 and not starts(text, at, _GLOBAL)
+    is_memory = event.dialect != vocabulary.NODE_26 and not starts(text, at, _GLOBAL)
     if starts(text, at, _MEM) and not starts(text, at, _MEMORY):
         is_memory = True
-        if event.dialect == codes.NODE_16:
-            event.dialect, at = codes.NODE_25, expect(text, at + 3, _COLON)
+        if event.dialect == vocabulary.NODE_16:
+            event.dialect, at = vocabulary.NODE_25, expect(text, at + 3, _COLON)
         else:
             at += 3
         event.index, at = _index(text, at)
         at = spaces(text, at)
 
     opcode = opcode_end = at
-    if event.dialect == codes.NODE_26 or not is_memory:
+    if event.dialect == vocabulary.NODE_26 or not is_memory:
         opcode_end = token_end(text, at)
         if starts(text, opcode_end, _SECOND_WORD):
             opcode_end += _SECOND_WORD[2]
@@ -102,43 +102,43 @@ def _access_head(text: Text, at: int, event: Any, slots: np.ndarray, words: np.n
 
     if is_memory:
         if starts(text, opcode_end - 3, _F16):
-            event.flags = codes.HALF_FLOAT_OPCODE
-        event.kind = codes.LOAD if starts(text, at, _FROM) else codes.STORE
-        return at + 4 if event.kind == codes.LOAD else expect(text, at, _TO)
+            event.flags = vocabulary.HALF_FLOAT_OPCODE
+        event.kind = vocabulary.LOAD if starts(text, at, _FROM) else vocabulary.STORE
+        return at + 4 if event.kind == vocabulary.LOAD else expect(text, at, _TO)
 
-    event.dialect = max(event.dialect, codes.NODE_25)
+    event.dialect = max(event.dialect, vocabulary.NODE_25)
     direction = expect(text, opcode, _GLOBAL)
-    event.kind = codes.GLOBAL_UNKNOWN
+    event.kind = vocabulary.GLOBAL_UNKNOWN
     if starts(text, direction, _GET):
-        event.kind = codes.GLOBAL_GET
+        event.kind = vocabulary.GLOBAL_GET
     elif starts(text, direction, _SET):
-        event.kind = codes.GLOBAL_SET
+        event.kind = vocabulary.GLOBAL_SET
     event.index, at = _index(text, at)
     return expect(text, spaces(text, at), _VAL)
 
 
 @compiled(helper=True)
 def _address_and_value(text: Text, start: int, event: Any) -> int:
-    at = start + 8 if starts(text, start, _ZEROS) and event.dialect != codes.NODE_12 else start
-    if event.dialect == codes.NODE_12 or event.dialect == codes.NODE_26:
+    at = start + 8 if starts(text, start, _ZEROS) and event.dialect != vocabulary.NODE_12 else start
+    if event.dialect == vocabulary.NODE_12 or event.dialect == vocabulary.NODE_26:
         event.address, at = hex_digits(text, at, start + 16)
     else:
         event.address, at = decimal(text, at)
-    if at - start < (8 if event.dialect == codes.NODE_12 else 16):
+    if at - start < (8 if event.dialect == vocabulary.NODE_12 else 16):
         return FAILED
     label_end = expect(text, spaces(text, at), _VAL)
     start = spaces(text, label_end)
     at = memory_value(text, start, event)
-    if event.dialect == codes.NODE_16:
+    if event.dialect == vocabulary.NODE_16:
         # Node 24 differs only in padding the type's name to four places, which s128 fills anyway.
-        if event.type == codes.S128:
-            event.dialect = codes.ABSENT
-        elif event.type == codes.F16 or start - label_end == (3 if event.type == codes.I8 else 2):
-            event.dialect = codes.NODE_24
-    elif event.dialect == codes.NODE_26 and event.type == codes.ABSENT:
+        if event.type == vocabulary.S128:
+            event.dialect = vocabulary.ABSENT
+        elif event.type == vocabulary.F16 or start - label_end == (3 if event.type == vocabulary.I8 else 2):
+            event.dialect = vocabulary.NODE_24
+    elif event.dialect == vocabulary.NODE_26 and event.type == vocabulary.ABSENT:
         # Nothing is printed for an f16, so only the opcode tells it from a cut line.
-        event.type, event.width = codes.F16, 2
-        return start if event.flags & codes.HALF_FLOAT_OPCODE else FAILED
+        event.type, event.width = vocabulary.F16, 2
+        return start if event.flags & vocabulary.HALF_FLOAT_OPCODE else FAILED
     return at
 
 
@@ -151,7 +151,7 @@ def _call_or_return(text: Text, at: int, event: Any, slots: np.ndarray, words: n
     if starts(text, at, _DOTS):
         at += 3
     if starts(text, at, _CLOSE):
-        event.kind, event.flags = codes.RETURN, codes.OPEN_ENDED
+        event.kind, event.flags = vocabulary.RETURN, vocabulary.OPEN_ENDED
         at = spaces(text, at + 1)
         if not starts(text, at, _ARROW):
             return at
@@ -163,7 +163,10 @@ def _call_or_return(text: Text, at: int, event: Any, slots: np.ndarray, words: n
     mark = byte(text, at)
     if mark != _LIFTOFF_MARK and mark != _TURBOFAN_MARK:
         return FAILED
-    event.kind, event.tier = codes.CALL, codes.LIFTOFF if mark == _LIFTOFF_MARK else codes.TURBOFAN
+    event.kind, event.tier = (
+        vocabulary.CALL,
+        vocabulary.LIFTOFF if mark == _LIFTOFF_MARK else vocabulary.TURBOFAN,
+    )
     start = expect(text, expect(text, at + 1, _WASM), _FUNCTION)
     event.function, at = _index(text, start)
     at = spaces(text, expect(text, at, _INDEX_END))
@@ -181,12 +184,12 @@ def _call_or_return(text: Text, at: int, event: Any, slots: np.ndarray, words: n
 def _head(text: Text, at: int, event: Any, slots: np.ndarray, words: np.ndarray) -> int:
     """The head of an access, or the whole of a call or return."""
     event.function = event.position = event.index = event.flags = event.kind = 0
-    event.word = event.tier = event.dialect = codes.ABSENT
+    event.word = event.tier = event.dialect = vocabulary.ABSENT
     at = spaces(text, at)
     if starts(text, at, _LIFTOFF):
-        event.tier, at = codes.LIFTOFF, at + 7
+        event.tier, at = vocabulary.LIFTOFF, at + 7
     elif starts(text, at, _TURBOFAN):
-        event.tier, at = codes.TURBOFAN, at + 8
+        event.tier, at = vocabulary.TURBOFAN, at + 8
     elif byte(text, at) == _NO_TIER:
         at += 1
     else:
@@ -220,19 +223,19 @@ def scan(
     while at < end:
         event, head = events[event_count], heads[line_hash(text, at) & (len(heads) - 1)]
         event.address = event.bits = event.bits_high = event.int_value = event.width = 0
-        event.type, event.float_value = codes.ABSENT, np.nan
+        event.type, event.float_value = vocabulary.ABSENT, np.nan
         known_start, known_end = int(head.text_start), int(head.text_end)
         if known_end and repeats(text, at, known_start, known_end):
             _copy_head(head, event)
             stop = at + known_end - known_start
         else:
             stop = _head(text, at, event, slots, words)
-            if stop != FAILED and event.kind < codes.CALL:
+            if stop != FAILED and event.kind < vocabulary.CALL:
                 _copy_head(event, head)
                 head.text_start, head.text_end = at, stop
-        if event.kind <= codes.STORE:
+        if event.kind <= vocabulary.STORE:
             stop = _address_and_value(text, spaces(text, stop), event)
-        elif event.kind < codes.CALL:
+        elif event.kind < vocabulary.CALL:
             stop = global_value(text, spaces(text, stop), event)
 
         stop, event.line = expect_line_end(text, stop), line

@@ -8,7 +8,7 @@ from explorer.binary.wasm import Module
 from explorer.core.columns import categorical, nullable
 from explorer.dwarf import DebugInfo
 from explorer.dwarf.index.loading import load_binaries
-from explorer.wasm import codes
+from explorer.wasm import vocabulary
 from explorer.wasm.arrays import plain, present
 
 
@@ -29,7 +29,9 @@ def add_function_names(
         rows, functions = pd.factorize(plain(events, "function"))
         names = {f: demangle(names[f]) for f in functions.tolist() if f in names}
         found = pd.array([names.get(function) for function in functions.tolist()], dtype="str")
-        events["function_name"] = _spread(found, np.where(present(events, "function"), rows, codes.ABSENT))
+        events["function_name"] = _spread(
+            found, np.where(present(events, "function"), rows, vocabulary.ABSENT)
+        )
     return names
 
 
@@ -44,7 +46,7 @@ def debug_info(module: Module) -> DebugInfo | None:
 def add_sources(events: pd.DataFrame, module: Module, info: DebugInfo | None) -> None:
     """Add `source_file` and `source_line`. Only positions that passed the module's check are left by now."""
     rows, positions = pd.factorize(plain(events, "position"))
-    rows[~present(events, "position")] = codes.ABSENT
+    rows[~present(events, "position")] = vocabulary.ABSENT
     files, lines = pd.array([None] * len(positions), dtype="str"), np.zeros(len(positions) + 1, np.uint32)
     # DWARF counts addresses from the start of the code section's contents.
     in_code = np.flatnonzero(positions >= max(module.code_start, 1))
@@ -61,7 +63,7 @@ def add_sources(events: pd.DataFrame, module: Module, info: DebugInfo | None) ->
 def add_variables(events: pd.DataFrame, module: Module, info: DebugInfo | None) -> None:
     """Add `variable`: the static variable and field at the address, or the name of the global."""
     rows, indices = pd.factorize(plain(events, "global_index"))
-    rows[~present(events, "global_index")] = codes.ABSENT
+    rows[~present(events, "global_index")] = vocabulary.ABSENT
     names = pd.Series([module.global_names.get(index) for index in indices.tolist()], dtype="str")
     # DWARF describes the first memory only.
     is_static = present(events, "address") & (plain(events, "memory") == 0)
@@ -79,4 +81,4 @@ def add_variables(events: pd.DataFrame, module: Module, info: DebugInfo | None) 
 def _spread(texts: pd.api.extensions.ExtensionArray, rows: np.ndarray) -> pd.Categorical:
     """`texts[row]` for each row; ABSENT is missing."""
     numbers, distinct = pd.factorize(texts)
-    return categorical(np.append(numbers, codes.ABSENT).astype(np.int32)[rows], pd.Index(distinct))
+    return categorical(np.append(numbers, vocabulary.ABSENT).astype(np.int32)[rows], pd.Index(distinct))

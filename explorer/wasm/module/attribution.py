@@ -6,11 +6,12 @@ import pandas as pd
 from explorer.binary.wasm import Module
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import ExplorerError
-from explorer.wasm import codes, opcodes
+from explorer.wasm import vocabulary
 from explorer.wasm.arrays import distinct_rows, plain, present
-from explorer.wasm.code import Code, Instruction
-from explorer.wasm.sites import Site, resolve
-from explorer.wasm.table import Printed
+from explorer.wasm.module import opcodes
+from explorer.wasm.module.inlining import Site, resolve
+from explorer.wasm.module.instructions import Code, Instruction
+from explorer.wasm.parsing.event_table import Printed
 
 _OPCODE_NAMES = [traced.name for traced in opcodes.TRACED.values()]
 _OPCODE_CODES = {opcode: code for code, opcode in enumerate(opcodes.TRACED)}
@@ -32,14 +33,20 @@ class ModuleMismatchError(ExplorerError):
 def mark_doubts(printed: Printed) -> np.ndarray:
     """Add `attribution` as far as the text alone tells. Returns which events inlining may have moved."""
     events, dialects = printed.events, printed.dialects
-    may_be_inlined = events["tier"].array.codes == codes.TURBOFAN
+    may_be_inlined = events["tier"].array.codes == vocabulary.TURBOFAN
     # Tracing calls turns inlining off.
-    if printed.inlining and may_be_inlined.any() and not (events["kind"].array.codes >= codes.CALL).any():
-        is_old = (dialects == codes.NODE_16).any()
-        may_be_inlined &= (dialects >= codes.NODE_24) | ((dialects == codes.ABSENT) & ~is_old)
+    if (
+        printed.inlining
+        and may_be_inlined.any()
+        and not (events["kind"].array.codes >= vocabulary.CALL).any()
+    ):
+        is_old = (dialects == vocabulary.NODE_16).any()
+        may_be_inlined &= (dialects >= vocabulary.NODE_24) | ((dialects == vocabulary.ABSENT) & ~is_old)
     else:
         may_be_inlined[:] = False
-    events["attribution"] = categorical(may_be_inlined * np.int8(codes.DOUBTFUL), codes.ATTRIBUTIONS)
+    events["attribution"] = categorical(
+        may_be_inlined * np.int8(vocabulary.DOUBTFUL), vocabulary.ATTRIBUTIONS
+    )
     return may_be_inlined
 
 
@@ -50,13 +57,13 @@ def check_against(module: Module, printed: Printed, may_be_inlined: np.ndarray, 
     """
     events, code = printed.events, Code(module)
     kind = plain(events, "kind")
-    ids = np.flatnonzero(kind < codes.CALL)
+    ids = np.flatnonzero(kind < vocabulary.CALL)
     columns = {name: plain(events, name) for name in ("function", "position", "type", "tier")}
     columns |= {"kind": kind, "operand": plain(events, "memory") | plain(events, "global_index")}
     chosen = slice(None) if len(ids) == len(kind) else ids
     columns |= {"dialect": printed.dialects, "may_be_inlined": may_be_inlined}
     small = [columns[name][chosen].astype(np.int32) + 1 for name in ("kind", "tier", "dialect", "type")]
-    shape = small[0] | small[1] << 4 | small[2] << 8 | np.minimum(small[3], codes.REF + 1) << 12
+    shape = small[0] | small[1] << 4 | small[2] << 8 | np.minimum(small[3], vocabulary.REF + 1) << 12
     numbers, examples = distinct_rows(
         *(columns[n][chosen] for n in ("function", "position", "operand")), shape
     )
@@ -104,13 +111,19 @@ def _verdict(site: Site, answer: list[Instruction] | None) -> tuple[int, int, in
     """The attribution, function, position, opcode and kind."""
     if answer and len(answer) == 1:
         function, position, opcode = answer[0].function, answer[0].position, answer[0].opcode
-        attribution = codes.TRUSTED if function == site.function else codes.REPAIRED
+        attribution = vocabulary.TRUSTED if function == site.function else vocabulary.REPAIRED
         return attribution, function, position, _OPCODE_CODES[opcode], opcodes.TRACED[opcode].kind
     possible = {access.opcode for access in answer or ()}
     kind = site.kind
-    if kind > codes.STORE and site.may_be_inlined and site.dialect == codes.NODE_26:
-        kind = opcodes.TRACED[min(possible)].kind if len(possible) == 1 else codes.GLOBAL_UNKNOWN
-    return codes.UNKNOWN, 0, 0, _OPCODE_CODES[min(possible)] if len(possible) == 1 else codes.ABSENT, kind
+    if kind > vocabulary.STORE and site.may_be_inlined and site.dialect == vocabulary.NODE_26:
+        kind = opcodes.TRACED[min(possible)].kind if len(possible) == 1 else vocabulary.GLOBAL_UNKNOWN
+    return (
+        vocabulary.UNKNOWN,
+        0,
+        0,
+        _OPCODE_CODES[min(possible)] if len(possible) == 1 else vocabulary.ABSENT,
+        kind,
+    )
 
 
 def _apply(events: pd.DataFrame, chosen: np.ndarray | slice, sites: np.ndarray, verdicts: np.ndarray) -> None:
@@ -120,10 +133,10 @@ def _apply(events: pd.DataFrame, chosen: np.ndarray | slice, sites: np.ndarray, 
         return values
 
     attribution = with_verdict("attribution", verdicts[0])
-    events["attribution"] = categorical(attribution, codes.ATTRIBUTIONS)
+    events["attribution"] = categorical(attribution, vocabulary.ATTRIBUTIONS)
     for column, verdict in zip(("function", "position"), verdicts[1:3], strict=True):
         events[f"printed_{column}"] = events[column]
-        missing = ~present(events, column) | (attribution == codes.UNKNOWN)
+        missing = ~present(events, column) | (attribution == vocabulary.UNKNOWN)
         events[column] = nullable(with_verdict(column, verdict), missing)
     events["opcode"] = categorical(with_verdict("opcode", verdicts[3]), _OPCODE_NAMES)
-    events["kind"] = categorical(with_verdict("kind", verdicts[4]), codes.KINDS)
+    events["kind"] = categorical(with_verdict("kind", verdicts[4]), vocabulary.KINDS)

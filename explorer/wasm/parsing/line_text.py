@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from explorer.core.errors import ExplorerError
 from explorer.core.files import Source, open_source, source_path, visible_text
-from explorer.wasm.chunks import GZIP_ERRORS, unzipped
+from explorer.wasm.parsing.chunks import GZIP_ERRORS, unzipped
 
 _LONGEST_SHOWN = 1000
 _QUICKLY_UNZIPPED = 32 << 20

@@ -15,8 +15,8 @@ from explorer.core import progress
 from explorer.core.errors import DecodeError
 from explorer.core.files import refuse_utf16
 from explorer.core.threads import WORKERS
-from explorer.wasm.blocks import Block, Workspace
-from explorer.wasm.damage import OwedValues
+from explorer.wasm.parsing.blocks import Block, Workspace
+from explorer.wasm.parsing.skipped_lines import OwedValues
 
 CHUNK_BYTES = 2 << 20
 GZIP_MAGIC = b"\x1f\x8b"

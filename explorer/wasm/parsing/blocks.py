@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer.core.files import visible_text
-from explorer.wasm import codes, damage
-from explorer.wasm.scan import scan
-from explorer.wasm.tokens import PADDING, overlapping_words
+from explorer.wasm import vocabulary
+from explorer.wasm.parsing import skipped_lines
+from explorer.wasm.parsing.line_scan import scan
+from explorer.wasm.parsing.tokens import PADDING, overlapping_words
 
 # The shortest lines of each sort, `1:}` and `x`, bound how many a chunk can hold.
 _SHORTEST_EVENT, _SHORTEST_REJECT, _SHORTEST_WITH_WORD = 4, 2, 16
@@ -49,40 +50,40 @@ class Workspace:
     def __init__(self, capacity: int) -> None:
         self._buffer = bytearray(capacity + 2 * PADDING)
         self.chunk = memoryview(self._buffer)[PADDING:-PADDING]
-        self._events = np.empty(capacity // _SHORTEST_EVENT + 1, codes.EVENT)
-        self._rejects = np.empty(capacity // _SHORTEST_REJECT + 1, codes.SPAN)
-        self._words = np.empty(capacity // _SHORTEST_WITH_WORD + 1, codes.WORD)
+        self._events = np.empty(capacity // _SHORTEST_EVENT + 1, vocabulary.EVENT)
+        self._rejects = np.empty(capacity // _SHORTEST_REJECT + 1, vocabulary.SPAN)
+        self._words = np.empty(capacity // _SHORTEST_WITH_WORD + 1, vocabulary.WORD)
         self._slots = np.empty((1 << len(self._words).bit_length()) + 1, np.int32)
-        self._heads = np.zeros(_REMEMBERED_HEADS, codes.EVENT)
+        self._heads = np.zeros(_REMEMBERED_HEADS, vocabulary.EVENT)
 
     def scan(self, length: int) -> Scanned:
         """The part of the work that needs nothing from earlier chunks."""
         events, rejects, line_count = self._scan(length)
         lines = self._pieces(rejects["start"], rejects["end"])
-        if len(lines) and (tidied := damage.tidy(lines)):
+        if len(lines) and (tidied := skipped_lines.tidy(lines)):
             first_numbers, starts, ends = (rejects[name].copy() for name in ("line", "start", "end"))
             for row, line in tidied:
                 self._buffer[starts[row] : ends[row]] = line.rjust(ends[row] - starts[row])
             events, rejects, line_count = self._scan(length)
             lines = lines.take(np.searchsorted(first_numbers, rejects["line"]))
-        described = [damage.describe(rejects["line"], lines)] if len(lines) else []
+        described = [skipped_lines.describe(rejects["line"], lines)] if len(lines) else []
         return Scanned(
             length, line_count, events, self._read_floats(events), rejects["line"], lines, described
         )
 
     def block(
-        self, scanned: Scanned, offset: int, is_last: bool, is_cut: bool, owed: damage.OwedValues
+        self, scanned: Scanned, offset: int, is_last: bool, is_cut: bool, owed: skipped_lines.OwedValues
     ) -> Block:
         length, line_count, events, disagreeing, rejected_numbers, rejected_lines, parts = scanned
         suspects = owed.suspects(events, rejected_numbers, rejected_lines, is_last)
-        doubts = {damage.DISAGREES: disagreeing, damage.INTERLEAVED: suspects}
+        doubts = {skipped_lines.DISAGREES: disagreeing, skipped_lines.INTERLEAVED: suspects}
         ends_in_event = len(events) and events["line"][-1] == line_count - 1
-        if is_cut and ends_in_event and events["flags"][-1] & codes.OPEN_ENDED:
-            doubts[damage.UNFINISHED] = np.array([len(events) - 1])
+        if is_cut and ends_in_event and events["flags"][-1] & vocabulary.OPEN_ENDED:
+            doubts[skipped_lines.UNFINISHED] = np.array([len(events) - 1])
         if dropped := {reason: rows for reason, rows in doubts.items() if len(rows)}:
             for reason, rows in dropped.items():
                 numbers = events["line"][rows]
-                parts.append(damage.describe(numbers, self._lines(length, numbers), reason))
+                parts.append(skipped_lines.describe(numbers, self._lines(length, numbers), reason))
             events = np.delete(events, np.concatenate(list(dropped.values())))
 
         spans = self._words[["start", "end"]][: self._slots[-1]].tolist()
@@ -112,21 +113,23 @@ class Workspace:
 
     def _read_floats(self, events: np.ndarray) -> np.ndarray:
         """Fill in the floats that have no bits. Returns the rows whose bits are not their decimal."""
-        rows = np.flatnonzero(events["flags"] & (codes.FLOAT_FROM_TEXT | codes.FLOAT_TO_CHECK) > 0)
+        rows = np.flatnonzero(events["flags"] & (vocabulary.FLOAT_FROM_TEXT | vocabulary.FLOAT_TO_CHECK) > 0)
         if not len(rows):
             return rows
         texts = self._pieces(events["text_start"][rows], events["text_end"][rows])
         printed = texts.cast(pa.string()).cast(pa.float64()).to_numpy()
-        has_bits = events["flags"][rows] & codes.HAS_BITS > 0
+        has_bits = events["flags"][rows] & vocabulary.HAS_BITS > 0
         events["float_value"][rows[~has_bits]] = printed[~has_bits]
         with np.errstate(all="ignore"):
             agrees = np.isclose(printed, events["float_value"][rows], rtol=_DECIMAL_TOLERANCE, atol=0)
         return rows[has_bits & ~agrees]
 
     def _name_references(self, events: np.ndarray) -> list[str]:
-        rows = np.flatnonzero(events["type"] == codes.REF)
+        rows = np.flatnonzero(events["type"] == vocabulary.REF)
         if not len(rows):
             return []
         names = pc.dictionary_encode(self._pieces(events["text_start"][rows], events["text_end"][rows]))
-        events["type"][rows] = codes.REF + 1 + names.indices.to_numpy()
-        return [visible_text(name) or codes.TYPES[codes.REF] for name in names.dictionary.to_pylist()]
+        events["type"][rows] = vocabulary.REF + 1 + names.indices.to_numpy()
+        return [
+            visible_text(name) or vocabulary.TYPES[vocabulary.REF] for name in names.dictionary.to_pylist()
+        ]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.binary.wasm import Module
-from explorer.wasm import opcodes
-from explorer.wasm.code_scan import INSTRUCTION, scan_bodies
+from explorer.wasm.module import opcodes
+from explorer.wasm.module.instruction_scan import INSTRUCTION, scan_bodies
 
 
 class Instruction(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.wasm import opcodes
+from explorer.wasm.module import opcodes
 
 INSTRUCTION = np.dtype([(name, "i8") for name in ("function", "position", "opcode", "operand", "after")])
 """The operand is the index of the memory, the global or the function called.

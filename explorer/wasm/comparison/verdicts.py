@@ -10,10 +10,12 @@ import pandas as pd
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import ExplorerError, one_of
 from explorer.core.files import Source
-from explorer.wasm import align, codes, damage, sides
-from explorer.wasm.align import Side
+from explorer.wasm import vocabulary
+from explorer.wasm.comparison import align, prepare
+from explorer.wasm.comparison.align import Side
+from explorer.wasm.comparison.prepare import Stream
 from explorer.wasm.loading import load
-from explorer.wasm.sides import Stream
+from explorer.wasm.parsing import skipped_lines
 from explorer.wasm.trace import Trace
 
 RULES = ("effects", "v8")
@@ -111,7 +113,7 @@ class Diff:
         notes = [
             f"{trace.name} has cut or torn lines, whose events are missing from it."
             for trace in (self.a, self.b)
-            if (trace.skipped["reason"] != damage.OUTPUT).any()
+            if (trace.skipped["reason"] != skipped_lines.OUTPUT).any()
         ]
         if presumed := np.count_nonzero(
             self._pairs.reason == _CODE["presumed atomic; the module would tell"]
@@ -140,9 +142,9 @@ class Diff:
 
 def _pair_columns(pairs: _Pairs) -> dict[str, Any]:
     return {
-        "stream": categorical(pairs.stream, list(sides.STREAMS)),
-        "a": nullable(pairs.a, pairs.a == codes.ABSENT),
-        "b": nullable(pairs.b, pairs.b == codes.ABSENT),
+        "stream": categorical(pairs.stream, list(prepare.STREAMS)),
+        "a": nullable(pairs.a, pairs.a == vocabulary.ABSENT),
+        "b": nullable(pairs.b, pairs.b == vocabulary.ABSENT),
         "verdict": categorical(_VERDICT_OF_REASON.take(pairs.reason), VERDICTS),
         "reason": categorical(pairs.reason - 1, list(_REASONS)[1:]),
     }
@@ -156,7 +158,7 @@ def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects") -> Diff:
     """
     one_of("rule", rule, RULES)
     a, b = (trace if isinstance(trace, Trace) else load(trace) for trace in (a, b))
-    streams = {name: (sides.stream(a, name), sides.stream(b, name)) for name in sides.STREAMS}
+    streams = {name: (prepare.stream(a, name), prepare.stream(b, name)) for name in prepare.STREAMS}
     shared = [name for name, both in streams.items() if all(len(events.ids) for events in both)]
     if not shared and len(a.events) and len(b.events):
         raise IncomparableError(
@@ -189,23 +191,23 @@ def _first_difference(pairs: _Pairs) -> Difference | None:
         return None
     pair = int(differing[0])
     stream, a, b, reason = (int(column[pair]) for column in pairs)
-    ids = (None if event == codes.ABSENT else event for event in (a, b))
-    return Difference(list(sides.STREAMS)[stream], next(ids), next(ids), list(_REASONS)[reason], pair)
+    ids = (None if event == vocabulary.ABSENT else event for event in (a, b))
+    return Difference(list(prepare.STREAMS)[stream], next(ids), next(ids), list(_REASONS)[reason], pair)
 
 
 def _compare(
     name: str, streams: tuple[Stream, Stream], rule: str, is_untraced: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The row in each stream of every pair, and its reason."""
-    both = [sides.side(events, name) for events in streams]
+    both = [prepare.side(events, name) for events in streams]
     counts = [len(events.ids) for events in streams]
     narrowed = [np.zeros(count, bool) for count in counts]
     if rule == "v8" or is_untraced or not any(counts):
         entries = np.arange(max(counts))
-        left, right = (np.where(entries < count, entries, codes.ABSENT) for count in counts)
+        left, right = (np.where(entries < count, entries, vocabulary.ABSENT) for count in counts)
         omitted = np.zeros(len(left), bool)
     else:
-        narrowed = sides.allow_for_tiers(name, streams, both)
+        narrowed = prepare.allow_for_tiers(name, streams, both)
         left, right, omitted = (
             np.empty(sum(counts), np.int64),
             np.empty(sum(counts), np.int64),
@@ -225,7 +227,7 @@ def _compare(
     if len(odd):
         reasons[odd] = _pair_reasons(name, streams, both, narrowed, (left[odd], right[odd]), rule)
     for own, rows_here, rows_there, label in ((both[0], left, right, "a"), (both[1], right, left, "b")):
-        sides.settle_atomics(own, rows_here, rows_there, omitted)
+        prepare.settle_atomics(own, rows_here, rows_there, omitted)
         lone = np.flatnonzero(rows_there < 0)
         is_presumed = own.omitted[rows_here[lone]] == align.PERHAPS
         reasons[lone] = _first_that_holds(
@@ -277,12 +279,12 @@ def _pair_reasons(
         ~np.isnan(events.float_bits().view(np.float64)) | events.has("int_value") for events in streams
     ]
     is_number = [rows | (events.column("width") > 8) for rows, events in zip(is_number, streams, strict=True)]
-    is_reference = either([events.column("type") >= codes.REF for events in streams])
+    is_reference = either([events.column("type") >= vocabulary.REF for events in streams])
     lost_bits = either([~events.has("bits") & ~events.has("int_value") for events in streams])
     return _first_that_holds(
         len(shape),
         {
-            "direction": shape & sides.DIRECTION != 0,
+            "direction": shape & prepare.DIRECTION != 0,
             "address" if name == "memory" else "index": unequal([a.place, b.place]),
             "memory": unequal([a.memory, b.memory]),
             "type": shape != 0,
@@ -290,7 +292,7 @@ def _pair_reasons(
             "NaN payload": value,
             "function": rule == "v8" and unequal([events.printed("function") for events in streams]),
             "inlining lost the direction": either(
-                [e.column("kind") == codes.GLOBAL_UNKNOWN for e in streams]
+                [e.column("kind") == vocabulary.GLOBAL_UNKNOWN for e in streams]
             ),
             "a reference's address varies": rule == "effects" and is_reference,
             "the text has no bits": name != "calls" and lost_bits & ~is_reference,

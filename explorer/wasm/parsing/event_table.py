@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import LimitError
 from explorer.core.files import visible_text
-from explorer.wasm import codes, damage
-from explorer.wasm.blocks import Block
+from explorer.wasm import vocabulary
+from explorer.wasm.parsing import skipped_lines
+from explorer.wasm.parsing.blocks import Block
 
 MOST_LISTED = 100_000
 """How many lines of program output `skipped` lists, and how many damaged ones. The rest are counted."""
@@ -47,7 +48,7 @@ class Table:
     def __init__(self) -> None:
         self.line_count = self.event_count = 0
         self._opcodes: dict[bytes, int] = {}
-        self._types = {name: code for code, name in enumerate(codes.TYPES)}
+        self._types = {name: code for code, name in enumerate(vocabulary.TYPES)}
         self._names: dict[bytes, None] = {}
         self._skipped: list[tuple[int, str, str]] = []
         self._skipped_counts = {True: 0, False: 0}
@@ -55,7 +56,7 @@ class Table:
 
     def _start_columns(self) -> None:
         self.row_count = 0
-        dtypes = {name: codes.EVENT[name] for name in (*_COPIED, "bits_high", "word", "type")}
+        dtypes = {name: vocabulary.EVENT[name] for name in (*_COPIED, "bits_high", "word", "type")}
         self._columns = {name: np.zeros(0, dtype) for name, dtype in {**dtypes, "line": np.int64}.items()}
 
     def append(self, block: Block, expected_blocks: float = 1) -> None:
@@ -71,7 +72,7 @@ class Table:
         if len(events) and columns["width"][rows].max() > 8:
             columns["bits_high"][rows] = events["bits_high"]
         columns["type"][rows] = self._type_codes(block)
-        columns["word"][rows] = np.array([*map(self._opcode, block.words), codes.ABSENT], np.int32).take(
+        columns["word"][rows] = np.array([*map(self._opcode, block.words), vocabulary.ABSENT], np.int32).take(
             events["word"]
         )
         if block.skipped:
@@ -93,19 +94,19 @@ class Table:
     def _opcode(self, word: bytes) -> int:
         if word[:1].isdigit() and b'"' in word:
             self._names[word] = None
-            return codes.ABSENT
+            return vocabulary.ABSENT
         return self._opcodes.setdefault(word, len(self._opcodes))
 
     def _type_codes(self, block: Block) -> np.ndarray:
         if not block.types:
             return block.events["type"]
         named = [self._types.setdefault(name, len(self._types)) for name in block.types]
-        return np.array([*range(len(codes.TYPES)), *named, codes.ABSENT])[block.events["type"]]
+        return np.array([*range(len(vocabulary.TYPES)), *named, vocabulary.ABSENT])[block.events["type"]]
 
     def _note_skipped(self, block: Block) -> None:
         assert block.skipped is not None
         for is_output, count in self._skipped_counts.items():
-            rows = block.skipped.filter((pc.field("reason") == damage.OUTPUT) == is_output)
+            rows = block.skipped.filter((pc.field("reason") == skipped_lines.OUTPUT) == is_output)
             self._skipped_counts[is_output] += len(rows)
             listed = rows.slice(0, max(MOST_LISTED - count, 0)).to_pydict()
             for line, reason, text in zip(*listed.values(), strict=True):
@@ -118,7 +119,7 @@ class Table:
         opcodes = pd.Index([visible_text(word) for word in self._opcodes], dtype="str")
         if not opcodes.is_unique:  # a stray byte and its escape spell the same
             renumbered, opcodes = opcodes.factorize()
-            columns["word"] = np.append(renumbered, codes.ABSENT)[columns["word"]]
+            columns["word"] = np.append(renumbered, vocabulary.ABSENT)[columns["word"]]
         return _events_frame(columns, opcodes, list(self._types)), columns["dialect"]
 
     def finish(self) -> Printed:
@@ -138,18 +139,18 @@ def skipped_frame(rows: list) -> pd.DataFrame:
 
 def _events_frame(columns: dict[str, np.ndarray], opcodes: pd.Index, types: list[str]) -> pd.DataFrame:
     kind, flags, width, index = columns["kind"], columns["flags"], columns["width"], columns["index"]
-    is_call, not_memory = kind >= codes.CALL, kind > codes.STORE
+    is_call, not_memory = kind >= vocabulary.CALL, kind > vocabulary.STORE
     not_global = is_call | ~not_memory
-    no_bits = flags & codes.HAS_BITS == 0
+    no_bits = flags & vocabulary.HAS_BITS == 0
 
     def index_unless(missing: np.ndarray) -> pd.arrays.IntegerArray:
         return nullable(np.zeros(len(index), index.dtype) if missing.all() else index.copy(), missing)
 
     frame = {
         "line": columns["line"],
-        "kind": categorical(kind, codes.KINDS),
-        "tier": categorical(columns["tier"], codes.TIERS),
-        "function": nullable(columns["function"], kind == codes.RETURN),
+        "kind": categorical(kind, vocabulary.KINDS),
+        "tier": categorical(columns["tier"], vocabulary.TIERS),
+        "function": nullable(columns["function"], kind == vocabulary.RETURN),
         "position": nullable(columns["position"], is_call),
         "opcode": categorical(columns["word"], opcodes),
         "depth": index_unless(~is_call),
@@ -160,7 +161,7 @@ def _events_frame(columns: dict[str, np.ndarray], opcodes: pd.Index, types: list
         "width": nullable(width, width == 0),
         "bits": nullable(columns["bits"], no_bits),
         "bits_high": nullable(columns["bits_high"], no_bits | (width <= 8)),
-        "int_value": nullable(columns["int_value"], flags & codes.HAS_INTEGER == 0),
+        "int_value": nullable(columns["int_value"], flags & vocabulary.HAS_INTEGER == 0),
         "float_value": columns["float_value"],
     }
     return pd.DataFrame(frame, copy=False)

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from explorer.wasm import codes
-from explorer.wasm.align import NEVER, PERHAPS, SURELY, Side
+from explorer.wasm import vocabulary
 from explorer.wasm.arrays import plain, present
+from explorer.wasm.comparison.align import NEVER, PERHAPS, SURELY, Side
 from explorer.wasm.trace import Trace
 
 STREAMS = {
-    "memory": (codes.LOAD, codes.STORE),
-    "globals": (codes.GLOBAL_GET, codes.GLOBAL_UNKNOWN),
-    "calls": (codes.CALL, codes.RETURN),
+    "memory": (vocabulary.LOAD, vocabulary.STORE),
+    "globals": (vocabulary.GLOBAL_GET, vocabulary.GLOBAL_UNKNOWN),
+    "calls": (vocabulary.CALL, vocabulary.RETURN),
 }
 
 # The fields of a Side's shape.
@@ -53,7 +53,9 @@ class Stream(NamedTuple):
 
     def event_ids(self, rows: np.ndarray) -> np.ndarray:
         """ABSENT stays so."""
-        return rows if len(self.ids) == len(self.trace.events) else np.append(self.ids, codes.ABSENT)[rows]
+        return (
+            rows if len(self.ids) == len(self.trace.events) else np.append(self.ids, vocabulary.ABSENT)[rows]
+        )
 
     def _rows(self, values: np.ndarray) -> np.ndarray:
         return values if len(self.ids) == len(values) else values[self.ids]
@@ -88,19 +90,23 @@ def _memory_values(events: Stream) -> tuple[np.ndarray, ...]:
         has_decimal = ~has_value & ~np.isnan(floats.view(np.float64))
         low, has_value = np.where(has_decimal, floats, low), has_value | has_decimal
     shape = (type_.astype(np.int16) << 4 & _TYPE) | events.column("kind")
-    known = ~(np.int16(_TYPE) * (type_ == codes.ABSENT))
+    known = ~(np.int16(_TYPE) * (type_ == vocabulary.ABSENT))
     return events.column("address"), shape, known, low, events.column("bits_high"), has_value
 
 
 def _plain_values(events: Stream, name: str) -> tuple[np.ndarray, ...]:
     """Globals and results, whose type may not have been printed."""
     kind, type_ = events.column("kind"), events.column("type").astype(np.int64)
-    is_integer, is_vector, is_reference = events.has("int_value"), type_ == codes.V128, type_ >= codes.REF
+    is_integer, is_vector, is_reference = (
+        events.has("int_value"),
+        type_ == vocabulary.V128,
+        type_ >= vocabulary.REF,
+    )
     value_class = np.select([is_integer, is_vector, is_reference], [_INTEGER, _VECTOR, _REFERENCE], _FLOAT)
     # V8 tells references apart only by whether they may be null; their type numbers vary from run to run.
     exact_type = np.where(is_reference, events.named("type", r"^\(ref (?!null)"), type_ & 0xF)
-    known = np.where((type_ == codes.ABSENT) | (type_ == codes.REF), ~_EXACT_TYPE, ~0)
-    known[kind == codes.GLOBAL_UNKNOWN] &= ~DIRECTION
+    known = np.where((type_ == vocabulary.ABSENT) | (type_ == vocabulary.REF), ~_EXACT_TYPE, ~0)
+    known[kind == vocabulary.GLOBAL_UNKNOWN] &= ~DIRECTION
     integers = events.column("int_value").view(np.uint64)
     low = np.select([is_integer, is_vector], [integers, events.column("bits")], events.float_bits())
     place = events.column("global_index" if name == "globals" else "function").astype(np.uint64)
@@ -121,10 +127,10 @@ def allow_for_tiers(name: str, streams: tuple[Stream, Stream], sides: list[Side]
     if name == "globals":
         for events, other, own in zip(streams, streams[::-1], sides, strict=True):
             own.is_ordinary[:] = own.has_value
-            is_liftoff = other.trace.events["tier"].array.codes == codes.LIFTOFF
-            if (is_liftoff & (other.trace.dialects == codes.NODE_25)).any():
-                own.omitted[events.column("type") >= codes.REF] = SURELY
-    is_liftoff = [events.column("tier") == codes.LIFTOFF for events in streams]
+            is_liftoff = other.trace.events["tier"].array.codes == vocabulary.LIFTOFF
+            if (is_liftoff & (other.trace.dialects == vocabulary.NODE_25)).any():
+                own.omitted[events.column("type") >= vocabulary.REF] = SURELY
+    is_liftoff = [events.column("tier") == vocabulary.LIFTOFF for events in streams]
     if name != "memory" or all(rows.all() and len(rows) for rows in is_liftoff):
         return narrowed
 
@@ -133,7 +139,7 @@ def allow_for_tiers(name: str, streams: tuple[Stream, Stream], sides: list[Side]
         own.is_ordinary[:] = ~is_liftoff[row] | (events.has("opcode") & ~is_atomic)
         if not is_liftoff[1 - row].all() or not len(is_liftoff[1 - row]):
             own.omitted[is_atomic] = SURELY
-    if not all((events.trace.dialects[events.ids] == codes.NODE_26).all() for events in streams):
+    if not all((events.trace.dialects[events.ids] == vocabulary.NODE_26).all() for events in streams):
         _number_sites(streams, sides)
         for row in range(2):
             if not is_liftoff[1 - row].all():
@@ -184,19 +190,21 @@ def settle_atomics(own: Side, rows: np.ndarray, partners: np.ndarray, omitted: n
 
 def _narrow_widening_loads(streams: tuple[Stream, Stream], sides: list[Side]) -> list[np.ndarray]:
     """TurboFan on Node 18 to 22 prints one lane of a widening load, so only that lane can be compared."""
-    lane = np.full(len(sides[0].site_is_paired), codes.ABSENT, np.int8)
+    lane = np.full(len(sides[0].site_is_paired), vocabulary.ABSENT, np.int8)
     wide = []
     for events, own in zip(streams, sides, strict=True):
-        types, is_load = events.column("type"), events.column("kind") == codes.LOAD
-        is_old = events.trace.dialects[events.ids] == codes.NODE_16
-        prints_lanes = is_old & (events.column("tier") == codes.TURBOFAN)
-        is_lane = prints_lanes & is_load & (types < codes.I64)
+        types, is_load = events.column("type"), events.column("kind") == vocabulary.LOAD
+        is_old = events.trace.dialects[events.ids] == vocabulary.NODE_16
+        prints_lanes = is_old & (events.column("tier") == vocabulary.TURBOFAN)
+        is_lane = prints_lanes & is_load & (types < vocabulary.I64)
         lane[own.site[is_lane]] = types[is_lane]
-        wide.append(~prints_lanes & is_load & (types == codes.I64))
+        wide.append(~prints_lanes & is_load & (types == vocabulary.I64))
     for row, is_wide in enumerate(wide):
         own = sides[row] = sides[row]._replace(low=sides[row].low.copy())
-        is_wide[is_wide] = lane[own.site[is_wide]] != codes.ABSENT
+        is_wide[is_wide] = lane[own.site[is_wide]] != vocabulary.ABSENT
         lane_type = lane[own.site[is_wide]].astype(np.int64)
         own.shape[is_wide] = own.shape[is_wide] & ~_TYPE | lane_type << 4
-        own.low[is_wide] &= (np.uint64(1) << 8 * codes.WIDTHS[lane_type].astype(np.uint64)) - np.uint64(1)
+        own.low[is_wide] &= (np.uint64(1) << 8 * vocabulary.WIDTHS[lane_type].astype(np.uint64)) - np.uint64(
+            1
+        )
     return wide

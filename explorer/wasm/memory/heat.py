@@ -8,7 +8,7 @@ import pandas as pd
 
 from explorer.core.errors import ExplorerError
 from explorer.wasm.arrays import plain, present
-from explorer.wasm.tally import tally
+from explorer.wasm.memory.tally import tally
 
 # The first pass finds the addresses in use among this many equal bins.
 _BIN_BITS = 18

@@ -5,9 +5,9 @@ import pandas as pd
 
 from explorer.binary.wasm import Module
 from explorer.core.columns import categorical, nullable
-from explorer.wasm import codes
+from explorer.wasm import vocabulary
 from explorer.wasm.arrays import plain, present
-from explorer.wasm.replay import INITIAL, STATES, UNKNOWN, Accesses, Image, replay
+from explorer.wasm.memory.replay import INITIAL, STATES, UNKNOWN, Accesses, Image, replay
 
 WIDEST = 16
 _BLOCK = WIDEST
@@ -16,14 +16,14 @@ _BLOCK = WIDEST
 class LinearMemory:
     def __init__(self, events: pd.DataFrame, index: int, module: Module | None) -> None:
         kind = plain(events, "kind")
-        ids = np.flatnonzero((kind <= codes.STORE) & (plain(events, "memory") == index))
+        ids = np.flatnonzero((kind <= vocabulary.STORE) & (plain(events, "memory") == index))
         chosen = slice(None) if len(ids) == len(kind) else ids
         address, width, bits, high = (
             plain(events, c)[chosen] for c in ("address", "width", "bits", "bits_high")
         )
         # Old engines print no type for a vector, so an access with no width counts as the widest.
         width = np.where(width == 0, np.uint8(WIDEST), width)
-        is_store = kind[chosen] == codes.STORE
+        is_store = kind[chosen] == vocabulary.STORE
         self._accesses = Accesses(ids, address, width, is_store, present(events, "bits")[chosen], bits, high)
         self._zeroed_bytes = 0
         self._segments: list[tuple[int, bytes]] = []
@@ -50,7 +50,7 @@ class LinearMemory:
         stores = Accesses(*(column[accesses.is_store] for column in accesses))
         image = _blank_image(length)
         replay(stores, places[accesses.is_store], image, np.zeros(len(stores.ids), bool))
-        return np.unique(image.event[image.event != codes.ABSENT])
+        return np.unique(image.event[image.event != vocabulary.ABSENT])
 
     def contents(self, start: int, length: int, before: int) -> pd.DataFrame:
         first, skipped = divmod(start, _BLOCK)
@@ -64,7 +64,7 @@ class LinearMemory:
                 "address": np.uint64(start) + np.arange(length, dtype=np.uint64),
                 "value": nullable(image.value, image.state == UNKNOWN),
                 "state": categorical(image.state, STATES),
-                "event": nullable(image.event, image.event == codes.ABSENT),
+                "event": nullable(image.event, image.event == vocabulary.ABSENT),
                 "untraced_write": image.untraced,
             },
             copy=False,
@@ -100,5 +100,5 @@ class LinearMemory:
 
 
 def _blank_image(length: int) -> Image:
-    events = np.full(length, codes.ABSENT, np.int64)
+    events = np.full(length, vocabulary.ABSENT, np.int64)
     return Image(np.zeros(length, np.uint8), np.zeros(length, np.int8), events, np.zeros(length, bool))

@@ -12,18 +12,26 @@ import pyarrow.parquet as pq
 from explorer.core import progress
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import ExplorerError
-from explorer.wasm import codes
-from explorer.wasm.table import Printed, Table, check_fits_in_memory, skipped_frame
+from explorer.wasm import vocabulary
+from explorer.wasm.parsing.event_table import Printed, Table, check_fits_in_memory, skipped_frame
 
 FORMAT_VERSION = 1
 
 _VERSION_KEY = b"lowlevel_explorer.wasm_trace.version"
 _DETAILS_KEY = b"lowlevel_explorer.wasm_trace.details"
-_VOCABULARIES = {"kind": codes.KINDS, "tier": codes.TIERS, "type": codes.TYPES, "dialect": codes.DIALECTS}
+_VOCABULARIES = {
+    "kind": vocabulary.KINDS,
+    "tier": vocabulary.TIERS,
+    "type": vocabulary.TYPES,
+    "dialect": vocabulary.DIALECTS,
+}
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 # Columns that every line of these kinds has; the rest of the code relies on them.
-_ALWAYS = {"address": (codes.LOAD, codes.STORE), "position": (codes.LOAD, codes.GLOBAL_UNKNOWN)}
-_ALWAYS |= {"function": (codes.LOAD, codes.CALL), "depth": (codes.CALL, codes.RETURN)}
+_ALWAYS = {
+    "address": (vocabulary.LOAD, vocabulary.STORE),
+    "position": (vocabulary.LOAD, vocabulary.GLOBAL_UNKNOWN),
+}
+_ALWAYS |= {"function": (vocabulary.LOAD, vocabulary.CALL), "depth": (vocabulary.CALL, vocabulary.RETURN)}
 
 
 def is_parquet(stream: BinaryIO) -> bool:
@@ -61,7 +69,7 @@ class Writer(pq.ParquetWriter):
         )
 
     def write(self, events: pd.DataFrame, dialects: np.ndarray) -> None:
-        events = events.assign(dialect=categorical(dialects, codes.DIALECTS))
+        events = events.assign(dialect=categorical(dialects, vocabulary.DIALECTS))
         # A NaN that was stored stays one; rows with no float at all become null.
         floats = events["float_value"].to_numpy()
         is_null = (

@@ -1,0 +1,1 @@
+"""Linear memory, as the events show it."""

@@ -1,0 +1,1 @@
+"""What the traced module says about each event."""
