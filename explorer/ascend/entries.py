@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from explorer.ascend.kernel import Kernel
+from explorer.ascend.device_file import DeviceFile
 from explorer.ascend.reports import CoreReport
 
 _HALVES = {"aivec": "_mix_aiv", "aicore": "_mix_aic"}
@@ -15,12 +15,12 @@ _LOW_FIVE_DIGITS = 1 << 20
 
 
 class Entry(NamedTuple):
-    kernel: Kernel
+    kernel: DeviceFile
     name: str
     address: int
 
 
-def entries_of(kernels: Sequence[Kernel]) -> list[Entry]:
+def entries_of(kernels: Sequence[DeviceFile]) -> list[Entry]:
     """A kernel that a library holds twice counts once."""
     sound = {kernel.data: kernel for kernel in reversed(kernels) if not kernel.is_damaged}
     return [Entry(kernel, *each) for kernel in reversed(sound.values()) for each in kernel.entries.items()]

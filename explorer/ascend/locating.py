@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from explorer.ascend.chips import CHIPS
+from explorer.ascend.device_file import DeviceFile
 from explorer.ascend.entries import Entry, can_reach, entries_of, likeliest, named, start_and_distance
-from explorer.ascend.kernel import Kernel
 from explorer.ascend.reports import CoreReport, read_report
 from explorer.core import progress
 from explorer.core.columns import optional_integers
@@ -48,7 +48,7 @@ _COLUMNS = (
 )
 
 
-def locate(kernels: Kernel | Sequence[Kernel], report: str, entry: str | None = None) -> pd.DataFrame:
+def locate(kernels: DeviceFile | Sequence[DeviceFile], report: str, entry: str | None = None) -> pd.DataFrame:
     """A row per core of an AI Core error report.
 
     The report's `fault kernel_name` picks the entry function among `kernels`, unless `entry` names it. Where
@@ -56,7 +56,7 @@ def locate(kernels: Kernel | Sequence[Kernel], report: str, entry: str | None = 
     `instructions` holds the rows around the address, and `inline_chain` the frames, innermost first.
     """
     kernels = kernels if isinstance(kernels, Sequence) else [kernels]
-    if not kernels or not all(isinstance(kernel, Kernel) for kernel in kernels):
+    if not kernels or not all(isinstance(kernel, DeviceFile) for kernel in kernels):
         raise ExplorerError("locate needs the kernels that load returns")
     cores, entries = read_report(report), entries_of(kernels)
     # The cores of a report mostly ran one entry and stopped in a few places.
@@ -133,7 +133,7 @@ def _mte_address(core: CoreReport, address: int) -> int | None:
     return estimate if estimate >= 0 else None
 
 
-def _surroundings(kernel: Kernel, address: int) -> dict[str, Any]:
+def _surroundings(kernel: DeviceFile, address: int) -> dict[str, Any]:
     function = kernel.function_at(address)
     first = int(kernel.functions["address"][kernel.functions["name"] == function].iloc[0])
     frames = kernel.source_frames(address)

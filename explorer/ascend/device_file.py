@@ -1,4 +1,4 @@
-"""One device ELF file."""
+"""The functions, instructions and source lines of one device ELF file."""
 
 from bisect import bisect_right
 from functools import cached_property
@@ -10,7 +10,7 @@ import pandas as pd
 from explorer.ascend.chips import CALL, CHIPS, KINDS, LAUNCH, SCALAR, chip_from_flags, chip_table
 from explorer.ascend.functions import Function, find_functions, unique_names
 from explorer.ascend.matching import MODE_TYPE, cached_table
-from explorer.ascend.patterns import Pattern, PatternSource, read_patterns
+from explorer.ascend.patterns import Pattern
 from explorer.ascend.program import Program, read_program
 from explorer.ascend.source import SourceFrame, source_frames
 from explorer.binary import Binary, Problem, Section, read_binary
@@ -24,7 +24,7 @@ _FLAGS = slice(48, 52)
 _TEXT = pd.api.types.pandas_dtype("str")
 
 
-class Kernel:
+class DeviceFile:
     """`data` is the whole ELF file, held in memory; each table is built from it on first use."""
 
     def __init__(
@@ -44,13 +44,6 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name}: chip {self.chip}, {len(self.data):,} bytes>"
-
-    def with_patterns(self, patterns: PatternSource) -> "Kernel":
-        """The same kernel, with names from another pattern table."""
-        extra = read_patterns(patterns)
-        if extra == self.patterns:
-            return self
-        return Kernel(self.data, self._name, self.file_offset, self.chip, extra)
 
     @cached_property
     def name(self) -> str:
@@ -159,12 +152,6 @@ class Kernel:
         from explorer import dwarf
 
         return dwarf.load(self.data) if self.binary.section(".debug_info") else None
-
-    def locate(self, report: str, entry: str | None = None) -> pd.DataFrame:
-        """Where each core of an AI Core error report stopped. See `ascend.locate`."""
-        from explorer.ascend.locating import locate
-
-        return locate(self, report, entry)
 
     def _row_of(self, function: str) -> int:
         if function not in self._names:
