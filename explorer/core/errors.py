@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Collection, Sequence
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from explorer.core.steps import Step
 
@@ -11,6 +11,21 @@ T = TypeVar("T")
 
 class ExplorerError(Exception):
     """The root of our errors. The message is written for the user."""
+
+    _advice = ""
+
+    @property
+    def message(self) -> str:
+        """What went wrong, without the advice that only a caller in Python can follow."""
+        return super().__str__()
+
+    def advising(self, advice: str) -> Self:
+        """Add advice about Python arguments, which widgets leave out, and return the error."""
+        self._advice = advice
+        return self
+
+    def __str__(self) -> str:
+        return f"{self.message}; {self._advice}" if self._advice else self.message
 
 
 class LimitError(ExplorerError):
@@ -29,7 +44,8 @@ class DecodeError(ExplorerError):
         self.line = line
         self.steps = steps
 
-    def __str__(self) -> str:
+    @property
+    def message(self) -> str:
         if self.line is not None:
             return f"line {self.line}: {self.cause}"
         return self.cause if self.offset is None else f"{self.cause} (at offset {self.offset:#x})"
