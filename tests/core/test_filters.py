@@ -116,7 +116,7 @@ def test_a_list_of_mixed_signs_stays_exact():
         ("operator==", "put it in quotes", 10),
         ('kind = "store"', "write ==", 5),
         ("kind == store", 'quotes: "store"', 8),
-        ('address == "0x10"', "holds numbers", 11),
+        ('address == "high"', "holds numbers", 11),
         ("address == None", "address.isna()", 11),
         ('kind == "store', "never closed", 8),
         ("(value > 1", "closing bracket", 10),

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from explorer.core.filters.columns import Filterable
 from explorer.core.filters.syntax import (
     AllOf,
     Among,
@@ -19,12 +20,12 @@ from explorer.core.filters.syntax import (
 )
 
 
-def pandas_code(term: Term, frame: pd.DataFrame, name: str) -> str:
+def pandas_code(term: Term, frame: Filterable, name: str) -> str:
     """An expression for the rows of `frame` that pass, where the user's code calls the frame `name`."""
     return name if term == AllOf(()) else f"{name}.loc[lambda t: {_condition(term, frame)}]"
 
 
-def _condition(term: Term, frame: pd.DataFrame) -> str:
+def _condition(term: Term, frame: Filterable) -> str:
     match term:
         case AllOf(()) | AnyOf(()):
             return f"t.assign(passes={isinstance(term, AllOf)}).passes"
@@ -36,7 +37,7 @@ def _condition(term: Term, frame: pd.DataFrame) -> str:
     return _test(term, frame)
 
 
-def _test(term: ColumnTest, frame: pd.DataFrame) -> str:
+def _test(term: ColumnTest, frame: Filterable) -> str:
     column = f"t[{term.column!r}]"
     match term:
         case Missing():
@@ -49,7 +50,7 @@ def _test(term: ColumnTest, frame: pd.DataFrame) -> str:
     return _comparison(term, frame)
 
 
-def _comparison(term: Compare, frame: pd.DataFrame) -> str:
+def _comparison(term: Compare, frame: Filterable) -> str:
     names = [term.column, *([term.other.name] if isinstance(term.other, Column) else [])]
     sides = []
     for name in names:

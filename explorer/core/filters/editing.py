@@ -2,10 +2,9 @@
 
 import re
 
-import pandas as pd
-
+from explorer.core.filters.columns import Displays, Filterable
 from explorer.core.filters.parser import is_code_name, parse
-from explorer.core.filters.syntax import AllOf, AnyOf, Not, Term
+from explorer.core.filters.syntax import AllOf, AnyOf, Column, Compare, Not, Term
 from explorer.core.filters.tokens import tokenize
 
 
@@ -23,12 +22,19 @@ def _quoted(text: str) -> str:
     return '"' + re.sub(r'([\\"])', r"\\\1", text) + '"'
 
 
-def with_clause(text: str, frame: pd.DataFrame, column: str, clause: str) -> str:
+def with_clause(
+    text: str, frame: Filterable, column: str, clause: str, displays: Displays | None = None
+) -> str:
     """`text` with `clause`, which may be empty, in place of the conditions that are about `column` alone."""
     # Alone, a name such as Vec<u8> is a search; joined to more it would read as comparisons.
     parts = [_quoted(text.strip())] if is_code_name(text, frame) else _conditions(text)
-    kept = [part for part in parts if _columns(parse(part, frame)) != {column}]
+    kept = [part for part in parts if not _is_about(part, column, frame, displays)]
     return " and ".join(filter(None, [*kept, clause]))
+
+
+def _is_about(text: str, column: str, frame: Filterable, displays: Displays | None) -> bool:
+    # A bare word may happen to be found in one column alone.
+    return column in text and _columns(parse(text, frame, displays)) == {column}
 
 
 def _conditions(text: str) -> list[str]:
@@ -50,4 +56,6 @@ def _columns(term: Term) -> set[str]:
             return set().union(*map(_columns, terms))
         case Not(inner):
             return _columns(inner)
+        case Compare(name, _, Column(other)):
+            return {name, other}
     return {term.column}

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from explorer.core.filters.columns import Filterable
 from explorer.core.filters.syntax import AllOf, Among, AnyOf, Column, Compare, Matches, Missing, Not, Term
 
 _OPERATORS: dict[str, Any] = {
@@ -23,7 +24,7 @@ _OPERATORS: dict[str, Any] = {
 _FEW_CATEGORIES = 4
 
 
-def mask(term: Term, frame: pd.DataFrame) -> np.ndarray:
+def mask(term: Term, frame: Filterable) -> np.ndarray:
     match term:
         case AllOf(terms) | AnyOf(terms):
             every = isinstance(term, AllOf)

@@ -3,12 +3,15 @@
 import difflib
 import re
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer.core import limits
+from explorer.core.filters import shown
+from explorer.core.filters.columns import Display, Displays, Filterable
 from explorer.core.filters.syntax import (
     AllOf,
     Among,
@@ -45,40 +48,30 @@ _DEEPEST = 100
 _LONGEST_NUMBER = 100
 
 
-def parse(text: str, frame: pd.DataFrame) -> Term:
-    """The terms of `text`. Blank text passes every row."""
+def parse(text: str, frame: Filterable, displays: Displays | None = None) -> Term:
+    """Return the terms of `text`; blank text passes every row. By default every column is on screen."""
+    displays = {name: Display() for name in frame.columns} if displays is None else displays
     limits.FILTER.check(len(text))
     if half := re.search("[\ud800-\udfff]", text):
         raise FilterError("this is half of a character", text.encode(errors="replace").decode(), half.start())
     if not text.strip():
         return AllOf(())
     if is_code_name(text, frame):
-        return _search(text.strip(), frame)
-    return _Parser(text, frame).whole()
+        return shown.search(text.strip(), frame, displays)
+    return _Parser(text, frame, displays).whole()
 
 
-def is_code_name(text: str, frame: pd.DataFrame) -> bool:
+def is_code_name(text: str, frame: Filterable) -> bool:
     """Whether the whole text is a C++ or Rust name, which is searched for, signs and all."""
     name = _CODE_NAME.fullmatch(text.strip())
     return name is not None and name["template"] not in frame.columns
 
 
-def _search(word: str, frame: pd.DataFrame) -> Term:
-    """A bare word: part of any text column in any case, or the value of any integer column."""
-    value = number(word)
-    terms: list[Term] = []
-    for name, column in frame.items():
-        if not holds_numbers(column):
-            terms.append(Matches(name, re.escape(word), case=False))
-        elif type(value) is int and pd.api.types.is_integer_dtype(column.dtype):
-            terms.append(Compare(name, "==", value))
-    return AnyOf(tuple(terms))
-
-
 class _Parser:
-    def __init__(self, text: str, frame: pd.DataFrame) -> None:
+    def __init__(self, text: str, frame: Filterable, displays: Displays) -> None:
         self.text = text
         self.frame = frame
+        self.displays = displays
         self.tokens = list(tokenize(text))[::-1]
         self.depth = 0
 
@@ -159,11 +152,11 @@ class _Parser:
                 raise self.missing_value_error(first.text, self.next)
             if holds_numbers(self.frame[first.text]) and self.next.text.startswith(_ARITHMETIC):
                 raise self.error("a filter has no arithmetic; use pandas on .frame for that", self.next)
-            return _search(first.text, self.frame)
+            return shown.search(first.text, self.frame, self.displays)
         words = [first]
         while word := self.accept("word"):
             words.append(word)
-        return AllOf(tuple(_search(word.text, self.frame) for word in words))
+        return AllOf(tuple(shown.search(word.text, self.frame, self.displays) for word in words))
 
     def comparisons(self, left: Token) -> Term:
         terms = []
@@ -178,16 +171,22 @@ class _Parser:
 
     def compare(self, name: str, operator: str, other: Token) -> Term:
         if not self.is_column(other):
-            return Compare(name, operator, self.literal(name, other))
+            values = self.literals(name, other)
+            if operator in ("==", "!=") and (len(values) > 1 or isinstance(values[0], tuple)):
+                among = Among(name, tuple(values))
+                return among if operator == "==" else AllOf((Not(among), Not(Missing(name))))
+            if isinstance(values[0], tuple):
+                raise self.error(f"{name} holds lists, which can be compared only with == and !=", other)
+            return Compare(name, operator, values[0])
         if holds_numbers(self.frame[name]) != holds_numbers(self.frame[other.text]):
             raise self.error(f"of {name} and {other.text}, one holds numbers and the other text", other)
         return Compare(name, operator, Column(other.text))
 
     def among(self, name: str) -> Term:
         closing = "]" if self.expect("a list, such as [1, 2]", "[", "(").kind == "[" else ")"
-        values = []
+        values: list[Any] = []
         while not self.accept(closing):
-            values.append(self.literal(name, self.operand()))
+            values += self.literals(name, self.operand())
             if self.next.kind != closing:
                 self.expect(f"a comma or {closing}", ",")
         return Among(name, tuple(values))
@@ -205,7 +204,7 @@ class _Parser:
             return AllOf((lowest, self.compare(name, "<=", self.operand())))
         if method not in _ANCHORS:
             raise self.error(f"{method} is not a filter method; these are: {_METHODS}", token)
-        if holds_numbers(self.frame[name]):
+        if holds_numbers(self.frame[name]) and not self.displays.get(name, Display()).format:
             raise self.error(f"{name} holds numbers, and {method} needs text", token)
         return self.matches(name, method)
 
@@ -224,7 +223,9 @@ class _Parser:
             pc.match_substring_regex(pa.array([""]), pattern)
         except pa.ArrowInvalid as error:
             raise self.error(f"{error}; add regex=False to look for plain text", argument) from None
-        return Matches(name, pattern, options["case"])
+        return shown.matching(
+            Matches(name, pattern, options["case"]), self.frame[name], self.displays.get(name)
+        )
 
     def is_column(self, token: Token) -> bool:
         return token.kind != "string" and token.text in self.frame.columns
@@ -237,9 +238,19 @@ class _Parser:
         hint = f"did you mean {nearest[0]}?" if nearest else f"the columns are {', '.join(names)}"
         raise self.error(f"there is no column {token.text}; {hint}", token)
 
+    def literals(self, name: str, token: Token) -> list[Any]:
+        """The values that read like `token` on screen; if none does, the value that it spells."""
+        column = self.frame[name]
+        values = shown.values_shown_as(token.text, column, self.displays.get(name))
+        if values and token.kind == "string" and not holds_numbers(column):
+            is_held = token.text in self.displays[name].texts(column)
+            return list(dict.fromkeys(values + [token.text] * is_held))
+        return values or [self.literal(name, token)]
+
     def literal(self, name: str, token: Token) -> Literal:
         column = self.frame[name]
-        value = number(token.text) if token.kind == "word" and len(token.text) < _LONGEST_NUMBER else None
+        is_spelt = token.kind == "word" or holds_numbers(column)
+        value = number(token.text) if is_spelt and len(token.text) < _LONGEST_NUMBER else None
         if token.kind == "word" and token.text.lower() in ("none", "nan", "null"):
             raise self.missing_value_error(name, token)
         if holds_numbers(column):
@@ -255,4 +266,6 @@ class _Parser:
         # An object column may hold numbers that are too wide for any other.
         if value is not None and column.dtype == object:
             return value
+        if value is not None and name in self.displays and (column == token.text).any():
+            return token.text
         raise self.error(f'{name} holds text; put the value in quotes: "{token.text}"', token)

@@ -1,0 +1,38 @@
+"""What a filter knows about a table: its columns, and how the visible ones read on screen."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import pandas as pd
+
+
+class Filterable(Protocol):
+    """A DataFrame, or a table that works out a column only when it is asked for."""
+
+    @property
+    def columns(self) -> Collection[str]: ...
+
+    def __getitem__(self, name: str, /) -> pd.Series: ...
+
+    def __len__(self) -> int: ...
+
+
+@dataclass
+class Display:
+    """How one column of one table reads on screen. With no `format`, its values show as they are."""
+
+    format: Callable[[Any], str] | None = None
+    hexadecimal: bool = False
+    _texts: dict[Any, str] | None = field(default=None, init=False)
+
+    def texts(self, column: pd.Series) -> dict[Any, str]:
+        """Return the text on screen for each distinct value of the column."""
+        if self._texts is None:
+            values = column.dropna().drop_duplicates().tolist()
+            self._texts = dict(zip(values, map(self.format or str, values), strict=True))
+        return self._texts
+
+
+Displays = Mapping[str, Display]
+"""The columns that are on screen."""
