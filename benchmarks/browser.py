@@ -16,8 +16,9 @@ class Wide(Decimals):
     def roots(self): return np.arange(1, {count} + 1)
     def children(self, node): return np.arange(10) + {count} + 1
     def has_children(self, nodes): return nodes <= {count}
-view = Showcase({count})
-view.tree.show(Wide())"""
+    def __len__(self): return {count} + 10
+    def parent(self, node): return None if node <= {count} else 1
+view = Showcase({count}, Wide())"""
 
 # Acts, then waits in the page for the text to be painted, so that the driver's own delays do not count.
 TIMED = """async ([action, selector, text]) => {

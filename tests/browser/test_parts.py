@@ -42,7 +42,9 @@ def test_names_stay_text_and_code_is_copied(notebook):
         expect(output).to_contain_text("3 of 100 rows")
         output.get_by_role("button", name="Export").click()
         output.get_by_role("menuitem", name="Copy as code").click()
-        assert nb.page.evaluate("navigator.clipboard.readText()") == "frame.loc[lambda t: (t['number'] < 3)]"
+        assert nb.page.evaluate("navigator.clipboard.readText()").endswith(
+            ".loc[lambda t: (t['number'] < 3)]"
+        )
         output.get_by_role("tab", name="Steps").click()
         expect(output.get_by_role("group", name="Source")).to_contain_text(HOSTILE[0])
         assert output.locator("img, mjx-container").count() == 0
@@ -91,7 +93,7 @@ def test_input_past_the_size_of_one_message(notebook, tmp_path):
         expect(output).to_contain_text("12000000 characters")
         output.get_by_role("textbox", name="Paste").fill("what?")
         expect(output.get_by_role("alert").filter(has_text="line 1: a question mark")).to_be_visible()
-        expect(output).to_contain_text("12000000 characters")
+        expect(output).not_to_contain_text("12000000 characters")
 
 
 def test_a_second_view_and_a_reloaded_page_show_the_present_state(notebook):

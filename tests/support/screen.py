@@ -44,7 +44,7 @@ class Screen:
         assert key in self.states, "the part is not on screen"
         message = {"part": key, "event": event, "arguments": list(arguments), "view": "test"}
         self.explorer._handle_custom_msg(message, list(buffers))
-        assert not self.error.startswith("Unexpected"), self.error
+        assert "Unexpected" not in self.error, self.error
 
     def type(self, field, text):
         self.send(field, "change", text)
@@ -83,10 +83,11 @@ class Screen:
 
     @property
     def error(self):
-        """The messages in the banner and under fields."""
+        """The messages in the banner, in place of answers and under fields."""
         states = self.states
+        notices = [state["value"] for state in states.values() if state.get("style") == "error"]
         fields = [state["error"] for state in states.values() if "error" in state]
-        return "".join(map(plain, [states[self.explorer._banner.id]["value"], *fields]))
+        return "".join(map(plain, [*notices, *fields]))
 
     @property
     def text(self):

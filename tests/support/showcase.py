@@ -1,9 +1,13 @@
 """An explorer made of every shared part, on made-up data."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
+from explorer.core import files
 from explorer.core.errors import DecodeError
+from explorer.core.scalars import parse_integer
 from explorer.core.steps import Span, Step
 from explorer.widgets import parts
 from explorer.widgets.parts import Box, Column, Piece, hex_text
@@ -27,6 +31,12 @@ def numbered_frame(count):
 class Decimals:
     """Node n has the children 10n to 10n + 9, up to 9,999."""
 
+    def __len__(self):
+        return 9999
+
+    def __contains__(self, node):
+        return 1 <= node <= len(self)
+
     def roots(self):
         return np.arange(1, 10)
 
@@ -43,21 +53,62 @@ class Decimals:
         return pd.DataFrame({"node": [f"n{node}" for node in nodes]}, index=nodes)
 
 
-class Showcase(parts.Explorer):
-    def __init__(self, count=1000):
-        super().__init__("Showcase")
-        self.source = parts.Source(
-            on_open=self.measure_file, on_paste=self.measure_text, samples={"Short": "abc"}
-        )
-        self.measured = parts.Text()
+def shouted(rows):
+    return rows["kind"].astype("str").str.upper()
+
+
+class TablePage(parts.TabPage):
+    tab = "Table"
+
+    def build(self):
+        self.most = parts.Input("Most rows", width=8)
         self.facts = parts.Facts("Choose a row.")
-        columns = [Column("number"), Column("kind"), Column("address", hex_text), Column("name")]
-        self.table = parts.Table("Numbers", columns, on_select=self.describe, facets=["kind"])
-        arrows = np.full(count, -1)
-        arrows[[1, 5, 8]] = 9, 3, 40
-        self.table.show(numbered_frame(count), arrows=arrows)
-        self.tree = parts.Tree("Nodes", [Column("node")], height=8)
-        self.tree.show(Decimals())
+        columns = [
+            Column("number"),
+            Column("kind"),
+            Column("address", hex_text),
+            Column("name"),
+            Column("loud", lambda text: text[:2], derive=parts.named("shouted", shouted)),
+        ]
+        self.table = parts.Table("Numbers", columns, key=["number"], facets=["kind"])
+        self.parts = [parts.Split(self.table, self.facts), self.most]
+        self.derive(self.list_numbers, self.table, blame=self.most)
+        self.derive(self.describe, self.facts)
+
+    def list_numbers(self):
+        numbers = self.host.subject.numbers
+        if self.most.value:
+            numbers = numbers.head(parse_integer(self.most.value, "the number of rows"))
+        arrows = np.full(len(parts.run(numbers)), -1)
+        if len(arrows) > 40:
+            arrows[[1, 5, 8]] = 9, 3, 40
+        self.table.show(numbers, arrows=arrows)
+
+    def describe(self):
+        link = Piece("to node 4321", action=lambda: self.host.show_node(4321))
+        row = self.table.selected
+        self.facts.show(
+            {"address": hex_text(row["address"]), "name": row["name"], "link": link} if row else {}
+        )
+
+
+class TreePage(parts.TabPage):
+    tab = "Tree"
+
+    def build(self):
+        self.table = parts.TreeTable("Nodes", [Column("node")], height=8)
+        self.parts = [self.table]
+        self.derive(self.list_nodes, self.table)
+
+    def list_nodes(self):
+        nodes = self.host.nodes
+        self.table.show_tree(parts.named("nodes", nodes).describe(range(1, len(nodes) + 1)), nodes)
+
+
+class StepsPage(parts.TabPage):
+    tab = "Steps"
+
+    def build(self):
         self.bytes = parts.Bytes("Data", lambda offset: self.stepper.go(offset // 4), height=4)
         spans = [Span(start, start + 4, f"word {start // 4}") for start in range(0, 200, 4)]
         self.bytes.show(bytes(range(200)), spans)
@@ -67,33 +118,38 @@ class Showcase(parts.Explorer):
         grid.show([("0", [Box("tag", 1, "hue0"), Box("hole", 3, "gap"), Box(HOSTILE[0], 4, "hue1 lit")])], 8)
         bars.show(HOSTILE, {"loads": [4, 3, 2, 1], "stores": [1, 0, 2, 1]})
         code.show(HOSTILE, first=54, lit=55)
-        self.tabs = parts.Tabs(
-            {
-                "Table": parts.Split(self.table, self.facts),
-                "Tree": self.tree,
-                "Steps": parts.Stack(self.stepper, self.bytes, grid, bars, code),
-            }
+        self.parts = [self.stepper, self.bytes, grid, bars, code]
+
+
+class Subject(NamedTuple):
+    numbers: parts.Call
+    measure: str
+
+
+class Showcase(parts.Explorer):
+    def __init__(self, count=1000, nodes=None):
+        super().__init__("Showcase", takes_pastes=True, samples={"Short": "abc"})
+        self.nodes = nodes or Decimals()
+        self.numbers = parts.named("numbers", numbered_frame(count))
+        measured = parts.Text()
+        self.mount(measured)
+        self.derive(lambda: setattr(measured, "value", self.subject.measure), measured)
+        self.load(b"")
+
+    def read(self, source):
+        return Subject(
+            self.numbers, f"{files.source_name(source)} has {len(files.read_source(source))} bytes"
         )
-        self.mount(self.source, self.measured, self.tabs)
 
-    def measure_file(self, path):
-        self.measured.value = f"{path.name} has {len(path.read_bytes())} bytes"
-
-    def measure_text(self, text):
+    def read_paste(self, text):
         if "?" in text:
-            raise DecodeError("a question mark", line=1)
-        self.measured.value = f"{len(text)} characters"
+            raise DecodeError("a question mark", line=1).advising("pass marks=True")
+        return Subject(self.numbers, f"{len(text)} characters")
 
-    def describe(self, record):
-        link = Piece("to node 4321", action=lambda: self.reveal(4321))
-        self.facts.show({"address": hex_text(record["address"]), "name": record["name"], "link": link})
+    def make_pages(self, subject):
+        return [TablePage(self), TreePage(self), StepsPage(self)]
 
     @parts.redraws
-    def reveal(self, node):
-        self.tabs.open("Tree")
-        self.tree.reveal(node)
-        self.tree.focus()
-
-    @property
-    def main_table(self):
-        return self.table
+    def show_node(self, node):
+        self.open_page(TreePage)
+        self.reveal(node)

@@ -5,9 +5,9 @@ import weakref
 import pandas as pd
 import pytest
 
-from explorer.widgets.parts import Source, Table
+from explorer.widgets.parts import Source, Table, named
 from tests.support.screen import Screen
-from tests.support.showcase import HOSTILE, TOP, Showcase
+from tests.support.showcase import HOSTILE, TOP, Showcase, TablePage, TreePage
 
 
 @pytest.fixture
@@ -55,7 +55,7 @@ def test_a_path_that_is_not_utf8_can_travel():
 
 def test_lists_sort_by_value():
     table = Table("Maps")
-    table.show(pd.DataFrame({"offsets": [(16,), (8, 24), (), (8, 104)]}))
+    table.show(named("maps", pd.DataFrame({"offsets": [(16,), (8, 24), (), (8, 104)]})))
     table.rows.on_sort(0)
     assert table.frame.offsets.tolist() == [(), (8, 24), (8, 104), (16,)]
 
@@ -73,11 +73,11 @@ def test_the_selection_follows_its_row_through_a_filter(screen):
     assert screen.state("Numbers")["selected"] == 3
 
 
-def test_a_mistake_leaves_the_last_good_rows_and_the_input(screen):
+def test_a_mistake_stays_in_the_box_and_the_rows_say_that_they_are_not_filtered(screen):
     screen.type("Filter", "number < 2")
     screen.type("Filter", "numbr < 3")
     assert "did you mean number?" in screen.error
-    assert numbers(screen) == [0, 1]
+    assert "1,000 rows, not filtered" in screen.text
     assert screen.state("Filter")["value"] == "numbr < 3"
     screen.click("Clear")
     assert screen.error == ""
@@ -101,13 +101,13 @@ def test_export_saves_the_filtered_rows_under_a_new_name(screen, tmp_path, monke
 
 
 def test_the_tree_opens_the_way_to_a_node_and_closes_again(screen):
-    screen.explorer.reveal(4321)
-    tree = screen.explorer.tree
+    screen.explorer.show_node(4321)
+    tree = screen.explorer.page(TreePage).table.tree
     assert tree.nodes[: tree.position + 1].tolist() == [1, 2, 3, 4, 40, 41, 42, 43, 430, 431, 432, 4320, 4321]
     screen.send("Nodes", "outward")
-    assert tree.selected.id == 432
+    assert screen.explorer.selected == 432
     screen.send("Nodes", "toggle", 3)
-    assert (tree.nodes.tolist(), tree.selected.id) == (list(range(1, 10)), 4)
+    assert (tree.nodes.tolist(), screen.explorer.selected) == (list(range(1, 10)), 4)
 
 
 def test_a_step_lights_its_bytes_and_a_byte_finds_its_step(screen):
@@ -135,7 +135,7 @@ def test_the_limits_on_uploads_and_pastes(screen):
     screen.menu("Samples", "Short")
     screen.type(screen.explorer.source.paste_area, "x" * ((64 << 20) + 1))
     assert "limit of 67,108,864 characters" in screen.error
-    assert "3 characters" in screen.text
+    assert "3 characters" not in screen.text
     screen.type(screen.explorer.source.paste_area, "")
     screen.send(screen.explorer.source.paste_area, "begin", (64 << 20) + 1, "text")
     assert "limit of 67,108,864 characters" in screen.error
@@ -148,7 +148,7 @@ def test_any_failure_is_answered_and_shown(screen, raised, shown):
     def fail(record):
         raise raised
 
-    screen.explorer.table.rows._picked = fail
+    screen.explorer.page(TablePage).table._on_select = fail
     event = {"part": screen._id("Numbers"), "event": "select", "arguments": [0, 0], "view": "mine"}
     screen.explorer._handle_custom_msg(event, [])
     assert (screen.sent[-1]["view"], screen.sent[-1]["failed"]) == ("mine", True)

@@ -2,23 +2,29 @@
 
 from explorer.widgets.parts.byte_map import ByteMap
 from explorer.widgets.parts.bytes import Bytes
-from explorer.widgets.parts.content import Content, Piece, hex_text, hue, plural
+from explorer.widgets.parts.calls import Call, Hex, api, file_argument, named, run
+from explorer.widgets.parts.canvas import redraws
+from explorer.widgets.parts.column import Column, Record, records_of
+from explorer.widgets.parts.content import Content, Piece, hex_text, hue, linked, plain, plural, shortened
 from explorer.widgets.parts.controls import Button, Choice, Input, Menu, Slider, TextArea, Toggle
-from explorer.widgets.parts.explorer import Explorer, redraws
+from explorer.widgets.parts.explorer import Explorer
+from explorer.widgets.parts.failures import blame, offering
 from explorer.widgets.parts.heat import HeatMap
 from explorer.widgets.parts.layout import Bar, Split, Stack, Tabs
 from explorer.widgets.parts.page import TabPage
 from explorer.widgets.parts.panels import Bars, Box, Code, Facts, Grid, Text
 from explorer.widgets.parts.part import Part
-from explorer.widgets.parts.rows import Column, Record
 from explorer.widgets.parts.source import Source
 from explorer.widgets.parts.stepper import Stepper
 from explorer.widgets.parts.table import Table
-from explorer.widgets.parts.tree import Tree, TreeSource
+from explorer.widgets.parts.tracking import Tracked, untracked
+from explorer.widgets.parts.tree import TreeSource
+from explorer.widgets.parts.tree_table import TreeTable
 
 __all__ = [
-    "Bar", "Bars", "Box", "Button", "ByteMap", "Bytes", "Choice", "Code", "Column", "Content", "Explorer",
-    "Facts", "Grid", "HeatMap", "Input", "Menu", "Part", "Piece", "Record", "Slider", "Source", "Split",
-    "Stack", "Stepper", "TabPage", "Table", "Tabs", "Text", "TextArea", "Toggle", "Tree", "TreeSource",
-    "hex_text", "hue", "plural", "redraws",
+    "Bar", "Bars", "Box", "Button", "ByteMap", "Bytes", "Call", "Choice", "Code", "Column", "Content",
+    "Explorer", "Facts", "Grid", "HeatMap", "Hex", "Input", "Menu", "Part", "Piece", "Record", "Slider",
+    "Source", "Split", "Stack", "Stepper", "TabPage", "Table", "Tabs", "Text", "TextArea", "Toggle",
+    "Tracked", "TreeSource", "TreeTable", "api", "blame", "file_argument", "hex_text", "hue", "linked",
+    "named", "offering", "plain", "plural", "records_of", "redraws", "run", "shortened", "untracked",
 ]  # fmt: skip

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 HUES = 6
 
@@ -31,9 +31,23 @@ def pieces(content: Content) -> list[str | Piece]:
     return [piece for part in content for piece in pieces(part)]
 
 
+def plain(content: Content) -> str:
+    return "".join(piece if isinstance(piece, str) else piece.text for piece in pieces(content))
+
+
+def linked(content: Content, action: Callable[[], object], title: str = "") -> Content:
+    """Return the same words, in their own styles, as a link."""
+    styled = (Piece(piece) if isinstance(piece, str) else piece for piece in pieces(content))
+    return [replace(piece, action=action, title=title or piece.title) for piece in styled if piece.text]
+
+
+def shortened(text: str, longest: int) -> str:
+    """Leave out the middle of a long name or path, since its end is often what tells it from others."""
+    return text if len(text) <= longest else f"{text[: longest // 3]}…{text[longest // 3 - longest + 1 :]}"
+
+
 def printable(text: str, longest: int) -> str:
-    shown = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text[:longest])
-    return shown + "…" if len(text) > longest else shown
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], shortened(text, longest))
 
 
 def hue(number: int) -> str:

@@ -1,4 +1,8 @@
-"""Buttons and fields. A callback runs when the user acts, never when code sets `value`."""
+"""Buttons and fields. A field's `value` is an input that rules can read.
+
+`on_change` is for a field that is a command, such as "Go to". It runs when the user acts, never when code
+sets `value`.
+"""
 
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -9,6 +13,7 @@ from explorer.core import limits
 from explorer.core.errors import ExplorerError
 from explorer.widgets.parts.content import Content, Piece
 from explorer.widgets.parts.part import Part, State
+from explorer.widgets.parts.tracking import Tracked
 
 # Longer text stays in the view that it was pasted into, rather than travelling back on every change.
 _LONGEST_ECHO = 200_000
@@ -50,7 +55,9 @@ class Menu(Part):
         return {"label": self.label, "items": items}
 
 
-class _Field(Part):
+class Field(Part):
+    value = Tracked[Any]()
+
     def __init__(self, label: str, value: Any, on_change: Callable[[Any], object] | None) -> None:
         super().__init__()
         self.label = label
@@ -59,6 +66,8 @@ class _Field(Part):
 
     def on_change(self, value: Any) -> None:
         self.value = value
+        # Entering the same path again reads the file again.
+        Field.value.touch(self)
         if self._changed:
             self._changed(value)
 
@@ -66,7 +75,7 @@ class _Field(Part):
         return {"label": self.label, "value": self.value}
 
 
-class Toggle(_Field):
+class Toggle(Field):
     kind = "toggle"
 
     def __init__(
@@ -75,7 +84,7 @@ class Toggle(_Field):
         super().__init__(label, value, on_change)
 
 
-class Slider(_Field):
+class Slider(Field):
     """A whole number from 0 to `last`."""
 
     kind = "slider"
@@ -88,7 +97,7 @@ class Slider(_Field):
         return super().state() | {"last": self.last}
 
 
-class Choice(_Field):
+class Choice(Field):
     """One of `options`: a mapping from each value to its text, or just the values."""
 
     kind = "choice"
@@ -106,7 +115,8 @@ class Choice(_Field):
         super().__init__(label, next(iter(self.options), None) if value is ... else value, on_change)
 
     def on_choose(self, position: int) -> None:
-        self.on_change(list(self.options)[position])
+        if 0 <= position < len(self.options):
+            self.on_change(list(self.options)[position])
 
     def state(self) -> State:
         values = list(self.options)
@@ -114,13 +124,14 @@ class Choice(_Field):
         return {"label": self.label, "options": list(self.options.values()), "value": position}
 
 
-class Input(_Field):
+class Input(Field):
     """A line of text, reported on Enter, or as it is typed if `live`. Its errors appear under it.
 
     `width` is in characters; with none, the field takes the room that is left.
     """
 
     kind = "input"
+    draws_errors = True
 
     def __init__(
         self,
@@ -137,18 +148,12 @@ class Input(_Field):
         self.live = live
         self.width = width
 
-    def __setattr__(self, name: str, value: object) -> None:
-        super().__setattr__(name, value)
-        if name == "value":
-            self.error = ""
-
     def on_edit(self, value: str) -> None:
         """Typed but not yet entered; a button beside the field still sees it."""
         self.value = value
 
-    def show_error(self, message: str) -> bool:
-        self.error = message
-        return True
+    def on_leave(self) -> None:
+        """The user has gone elsewhere, so the answers catch up with what was typed, as after any event."""
 
     def state(self) -> State:
         return {

@@ -1,9 +1,10 @@
 """Parts that arrange other parts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from explorer.core.errors import one_of
 from explorer.widgets.parts.part import Part, State
+from explorer.widgets.parts.tracking import Tracked
 
 
 class Stack(Part):
@@ -43,44 +44,28 @@ class Split(Stack):
 
 
 class Tabs(Part):
-    """`fill(title)` runs before a page is first shown, so that a costly page is filled only when asked for.
-
-    `on_open(title)` runs each time.
-    """
+    """Only the open page is on screen, so only its rules run. A lone page is drawn without a tab."""
 
     kind = "tabs"
+    current = Tracked[str]("")
 
-    def __init__(
-        self,
-        pages: Mapping[str, Part],
-        on_open: Callable[[str], object] | None = None,
-        *,
-        fill: Callable[[str], object] | None = None,
-    ) -> None:
+    def __init__(self, pages: Mapping[str, Part]) -> None:
         super().__init__()
-        self.pages = dict(pages)
-        self.current = next(iter(pages))
-        self.filled: set[str] = set()
-        """Clear this when the pages are out of date."""
-        self._opened = on_open
-        self._fill = fill
+        self.show(pages)
 
-    def fill(self, title: str) -> None:
-        if self._fill and title not in self.filled:
-            self._fill(title)
-            self.filled.add(title)
+    def show(self, pages: Mapping[str, Part]) -> None:
+        """Replace the pages. The open tab stays open if there is still one of its name."""
+        self.pages = dict(pages)
+        self.current = self.current if self.current in pages else next(iter(pages), "")
 
     def open(self, title: str) -> None:
-        self.fill(one_of("the tab", title, self.pages))
-        if self._opened:
-            self._opened(title)
-        self.current = title
+        self.current = one_of("the tab", title, self.pages)
 
     def on_change(self, title: str) -> None:
         self.open(title)
 
     def children(self) -> Sequence[Part]:
-        return [self.pages[self.current]]
+        return [self.pages[self.current]] if self.pages else []
 
     def state(self) -> State:
         return {"titles": list(self.pages), "current": self.current}

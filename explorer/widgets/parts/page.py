@@ -1,6 +1,6 @@
-"""A tab of an explorer that has several."""
+"""A tab of an explorer."""
 
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from explorer.widgets.parts.layout import Stack
 from explorer.widgets.parts.table import Table
@@ -9,11 +9,11 @@ H = TypeVar("H")
 
 
 class TabPage(Stack, Generic[H]):
-    """Subclasses make their parts in `build`. `host` is the explorer."""
+    """Subclasses make their parts and `derive` their answers in `build`. `host` is the explorer."""
 
     tab: ClassVar[str]
     table: Table | None = None
-    """Gives the explorer's `frame` and `selection` while the tab is open."""
+    """Gives the explorer's `frame`, `code`, filter and selection while the tab is open."""
 
     def __init__(self, host: H) -> None:
         super().__init__()
@@ -22,6 +22,3 @@ class TabPage(Stack, Generic[H]):
 
     def build(self) -> None:
         raise NotImplementedError
-
-    def fill(self, subject: Any, /) -> None:
-        """Called when the tab is first opened on a file, so an unopened tab costs nothing."""

@@ -1,112 +1,76 @@
 """The one virtual list behind every table and tree."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from explorer.core.filters.syntax import holds_numbers
-from explorer.widgets.parts.content import Content, hex_text
+from explorer.widgets.parts.answer import Answer, Arrangement
+from explorer.widgets.parts.column import Column, Record, records_of
 from explorer.widgets.parts.part import State
 from explorer.widgets.parts.window import Window
 
 _LONGEST_CELL = 300
 
 
-class Record(dict[str, Any]):
-    """One row as exact Python values, None where missing. `id` is its label in the frame's index."""
-
-    id: Any
-
-    def series(self) -> pd.Series:
-        return pd.Series(self, dtype=object, name=self.id)
-
-
-def records_of(frame: pd.DataFrame) -> list[Record]:
-    # Column by column: a row taken across int64 and uint64 columns is rounded to floats.
-    columns = [_values(column) for _, column in frame.items()]
-    records = []
-    for label, *values in zip(frame.index.tolist(), *columns, strict=True):
-        records.append(Record(zip(frame.columns, values, strict=True)))
-        records[-1].id = label
-    return records
-
-
-def _values(column: pd.Series) -> list[Any]:
-    if pd.api.types.is_float_dtype(column.dtype):
-        return list(column.tolist())
-    return [None if missing else value for value, missing in zip(column.tolist(), column.isna(), strict=True)]
-
-
 @dataclass(frozen=True)
-class Column:
-    name: str
-    """The frame's column, which sorts and filters. With `render`, it need not exist."""
-    format: Callable[[Any], Content] | None = None
-    """Shows a value that is not missing."""
-    render: Callable[[Record], Content] | None = None
-    """Shows the cell from the whole row, in place of `format`."""
-    title: str = ""
-    """A tooltip for the header."""
-    right: bool | None = None
-    """Aligned right; by default, numbers are."""
-    least: int | None = None
-    """In characters, how far a narrow page may squeeze the column, if less than it would the others."""
+class Listener:
+    """What the rows tell their table, and ask it."""
 
-    @property
-    def hexadecimal(self) -> bool:
-        return self.format is hex_text
-
-    def cell(self, record: Record) -> Content:
-        if self.render:
-            return self.render(record)
-        value = record[self.name]
-        if value is None or value != value:
-            return ""
-        return self.format(value) if self.format else str(value)
+    pick: Callable[[Record], object]
+    sort: Callable[[Column], object]
+    narrow: Callable[[Column, Any], object] | None
+    mark: Callable[[Record], str] | None
 
 
 class Rows(Window):
-    """Subclasses say which rows there are. `mark` gives a row's style: muted, warning, error or start."""
+    """Subclasses say which rows of the `arrangement` are listed."""
 
     kind = "rows"
 
-    def __init__(
-        self,
-        label: str,
-        columns: Sequence[Column],
-        height: int,
-        empty: str,
-        on_select: Callable[[Record], object] | None,
-        mark: Callable[[Record], str] | None,
-    ) -> None:
-        super().__init__(label, height, empty)
-        self.columns = columns
-        self.selected: Record | None = None
+    def __init__(self, label: str, height: int, listener: Listener) -> None:
+        super().__init__(label, height, "")
+        self.arrangement = Arrangement(Answer(None, None))
         self.position: int | None = None
         self.contents = 0
         """Goes up when the rows are replaced, so that the browser fits the columns anew."""
-        self._picked = on_select
-        self._mark = mark
+        self._listener = listener
 
     @property
-    def selection(self) -> pd.Series | None:
-        return None if self.selected is None else self.selected.series()
+    def columns(self) -> list[Column]:
+        return self.arrangement.answer.shown
 
     def page(self, start: int, stop: int) -> pd.DataFrame:
         raise NotImplementedError
 
-    def pick(self, position: int, notify: bool = True) -> None:
+    def locate(self, label: Any) -> int | None:
+        """Return the position of the row with this index label, if it can be listed."""
+        raise NotImplementedError
+
+    def record(self, position: int) -> Record:
+        return records_of(self.page(position, position + 1))[0]
+
+    def pick(self, position: int) -> None:
+        """Choose a row, as the user does."""
         self.position = position
-        self.selected = records_of(self.page(position, position + 1))[0]
-        if notify and self._picked:
-            self._picked(self.selected)
+        self._listener.pick(self.record(position))
 
     def on_select(self, position: int, top: int) -> None:
         self.top = top
         if 0 <= position < self.count():
             self.pick(position)
+
+    def on_sort(self, number: int) -> None:
+        if number < len(self.columns):
+            self._listener.sort(self.columns[number])
+
+    def on_narrow(self, position: int, number: int) -> None:
+        if self._listener.narrow and position < self.count() and number < len(self.columns):
+            column, record = self.columns[number], self.record(position)
+            self.pick(position)
+            self._listener.narrow(column, record[column.name])
 
     def lines(self, start: int, stop: int) -> list[State]:
         lines = []
@@ -114,21 +78,25 @@ class Rows(Window):
             line: State = {
                 "cells": [self.encode(column.cell(record), _LONGEST_CELL) for column in self.columns]
             }
-            if self._mark and (mark := self._mark(record)):
+            if self._listener.mark and (mark := self._listener.mark(record)):
                 line["mark"] = mark
             lines.append(line)
         return lines
 
-    def header(self, column: Column, sample: pd.DataFrame) -> State:
-        numeric = column.name in sample.columns and holds_numbers(sample[column.name])
-        return {
+    def _header(self, column: Column, values: pd.Series) -> State:
+        header = {
             "name": column.name,
             "title": column.title,
-            "right": numeric if column.right is None else column.right,
+            "right": holds_numbers(values) if column.right is None else column.right,
             "least": column.least,
+            "narrows": bool(self._listener.narrow) and values.dtype.kind != "f" and values.dtype != object,
         }
+        sorting = self.arrangement.sorting
+        if sorting and sorting[0] == column.name:
+            header["sort"] = "ascending" if sorting[1] else "descending"
+        return header
 
     def state(self) -> State:
         sample = self.page(0, min(1, self.count()))
-        headers = [self.header(column, sample) for column in self.columns]
+        headers = [self._header(column, sample[column.name]) for column in self.columns]
         return super().state() | {"columns": headers, "selected": self.position, "contents": self.contents}

@@ -6,6 +6,7 @@ from explorer.core.steps import Step
 from explorer.widgets.parts.bytes import Bytes
 from explorer.widgets.parts.content import Content
 from explorer.widgets.parts.part import Part, State
+from explorer.widgets.parts.tracking import Tracked, untracked
 
 
 class Stepper(Part):
@@ -15,6 +16,8 @@ class Stepper(Part):
     """
 
     kind = "stepper"
+    steps = Tracked[Sequence[Step]](())
+    index = Tracked[int](0)
 
     def __init__(
         self,
@@ -25,8 +28,6 @@ class Stepper(Part):
         empty: str = "No steps.",
     ) -> None:
         super().__init__()
-        self.steps: Sequence[Step] = ()
-        self.index = 0
         self.empty = empty
         self._stepped = on_step
         self._bytes_view = bytes_view
@@ -36,10 +37,12 @@ class Stepper(Part):
     def step(self) -> Step | None:
         return self.steps[self.index] if len(self.steps) else None
 
+    @untracked()
     def show(self, steps: Sequence[Step], at: int = 0) -> None:
         self.steps = steps
         self.go(at)
 
+    @untracked()
     def go(self, index: int) -> None:
         self.index = max(0, min(index, len(self.steps) - 1))
         step = self.step

@@ -1,17 +1,20 @@
 """A tree that expands lazily: the rows part, with a depth and an expander on each row."""
 
-from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
 
 from explorer.widgets.parts.part import State
-from explorer.widgets.parts.rows import Column, Record, Rows
+from explorer.widgets.parts.rows import Listener, Rows
 
 
 class TreeSource(Protocol):
     """Nodes are whole numbers."""
+
+    def __len__(self) -> int: ...
+
+    def __contains__(self, node: int) -> bool: ...
 
     def roots(self) -> np.ndarray: ...
 
@@ -22,27 +25,14 @@ class TreeSource(Protocol):
     def has_children(self, nodes: np.ndarray) -> np.ndarray: ...
 
     def describe(self, nodes: np.ndarray) -> pd.DataFrame:
-        """A row for each of `nodes`, which are its index."""
+        """Return the rows of the table's call that have `nodes` as their labels."""
 
 
 class Tree(Rows):
-    """The first column carries the indent."""
-
     source: TreeSource
 
-    def __init__(
-        self,
-        label: str,
-        columns: Sequence[Column],
-        *,
-        on_select: Callable[[Record], object] | None = None,
-        on_toggle: Callable[[], object] | None = None,
-        mark: Callable[[Record], str] | None = None,
-        height: int = 20,
-        empty: str = "Nothing to show.",
-    ) -> None:
-        super().__init__(label, columns, height, empty, on_select, mark)
-        self._toggled = on_toggle
+    def __init__(self, label: str, height: int, listener: Listener) -> None:
+        super().__init__(label, height, listener)
         self.nodes = self._depths = np.empty(0, np.int64)
         """Those that are on screen or can be scrolled to, in order."""
 
@@ -50,21 +40,26 @@ class Tree(Rows):
         self.nodes = np.asarray(source.roots(), np.int64)
         self._depths = np.zeros(len(self.nodes), np.int32)
         self.source = source
-        self.top, self.selected, self.position = 0, None, None
-        self.contents += 1
+        self.position = None
 
-    def reveal(self, node: int) -> None:
-        """Open the way to `node`, choose it and scroll to it."""
-        path = [node]
+    def has(self, label: Any) -> bool:
+        return (
+            isinstance(label, int | np.integer) and not isinstance(label, bool) and int(label) in self.source
+        )
+
+    def locate(self, label: Any) -> int | None:
+        """Open the way to a node, and return its position."""
+        if not self.has(label):
+            return None
+        path = [label]
         while (parent := self.source.parent(path[-1])) is not None:
             path.append(parent)
         position = 0
         for step in reversed(path):
             position += int(np.argmax(self.nodes[position:] == step))
-            if step != node:
+            if step != label:
                 self.expand(position)
-        self.scroll_to(position)
-        self.pick(position)
+        return position
 
     def _is_open(self, position: int) -> bool:
         return position + 1 < len(self.nodes) and bool(self._depths[position + 1] > self._depths[position])
@@ -86,8 +81,6 @@ class Tree(Rows):
         self._depths = np.concatenate([self._depths[: position + 1], depths, self._depths[end:]])
         if self.position is not None and self.position >= end:
             self.position += len(children) - (end - position - 1)
-        if self._toggled:
-            self._toggled()
 
     def on_toggle(self, position: int) -> None:
         if position < len(self.nodes):
@@ -117,7 +110,7 @@ class Tree(Rows):
         return len(self.nodes)
 
     def page(self, start: int, stop: int) -> pd.DataFrame:
-        return self.source.describe(self.nodes[start:stop]) if start < stop else pd.DataFrame()
+        return self.arrangement.answer.completed(self.source.describe(self.nodes[start:stop]))
 
     def lines(self, start: int, stop: int) -> list[State]:
         lines = super().lines(start, stop)

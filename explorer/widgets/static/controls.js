@@ -1,4 +1,4 @@
-import { el, plain } from "./dom.js";
+import { el } from "./dom.js";
 import { View } from "./view.js";
 
 const TYPING_PAUSE_MS = 200;
@@ -101,7 +101,11 @@ export class InputView extends FieldView {
         clearTimeout(this.pause);
         this.pause = setTimeout(() => this.report(this.state.live), TYPING_PAUSE_MS);
       },
-      onblur: () => this.pause && this.report(this.state.live),
+      onblur: () => {
+        if (this.pause) this.report(this.state.live);
+        if (this.isUnentered) this.send("leave");
+        this.isUnentered = false;
+      },
       // Inside a notebook, Enter raises no change event.
       onkeydown: (event) => event.key === "Enter" && !multiline && this.report(true),
     });
@@ -118,6 +122,7 @@ export class InputView extends FieldView {
   report(entered) {
     clearTimeout(this.pause);
     this.pause = undefined;
+    this.isUnentered = !entered;
     const text = this.control.value;
     if (text.length <= LONGEST_MESSAGE) return this.sendLatest(entered ? "change" : "edit", text);
     const upload = (this.uploading ?? Promise.resolve()).then(() => this.upload(new Blob([text]), "the text"));
@@ -135,7 +140,9 @@ export class InputView extends FieldView {
   update() {
     super.update();
     this.control.placeholder = this.state.placeholder;
-    this.error.textContent = plain(this.state.error);
+    const error = JSON.stringify(this.state.error);
+    if (error !== this.errorDrawn) this.error.replaceChildren(...this.rich(this.state.error.filter(Boolean)));
+    this.errorDrawn = error;
     this.control.setAttribute("aria-invalid", Boolean(this.error.textContent));
   }
 

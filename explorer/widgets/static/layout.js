@@ -66,6 +66,7 @@ export class TabsView extends View {
       tab.setAttribute("aria-selected", tab.textContent === current);
       tab.tabIndex = tab.textContent === current ? 0 : -1;
     }
+    this.list.hidden = titles.length < 2;
     this.panel.setAttribute("aria-label", current);
     setChildren(this.panel, this.childElements());
   }

@@ -27,7 +27,7 @@ export class RowsView extends WindowView {
   update(changes) {
     if (!this.ahead) this.selected = this.state.selected;
     if ("contents" in changes || this.widths.length !== this.state.columns.length) {
-      this.widths = this.state.columns.map((column) => column.name.length + (column.sortable ? 1 : 0));
+      this.widths = this.state.columns.map((column) => column.name.length + 1);
     }
     if ("columns" in changes) this.drawHeader();
     this.fitColumns();
@@ -38,8 +38,8 @@ export class RowsView extends WindowView {
     const focused = [...this.header.children].findIndex((cell) => cell.contains(document.activeElement));
     const cell = (column, at) => {
       const attributes = { role: "columnheader", "aria-sort": column.sort, title: column.title };
-      const sorter = () => el("button", "sorter", { tabindex: at ? "-1" : "0", onclick: () => this.send("sort", at) }, column.name);
-      return el("div", column.right ? "cell right" : "cell", attributes, column.sortable ? sorter() : column.name);
+      const sorter = el("button", "sorter", { tabindex: at ? "-1" : "0", onclick: () => this.send("sort", at) }, column.name);
+      return el("div", column.right ? "cell right" : "cell", attributes, sorter);
     };
     this.header.replaceChildren(...this.state.columns.map(cell));
     this.header.hidden = !this.state.columns.length;
