@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import Any
 
+from explorer.core.ambiguity import AmbiguousError
 from explorer.core.errors import DecodeError, ExplorerError, LimitError
 
 # Loaded on first use, so that a script that classifies a word never pays for the widgets.
@@ -19,7 +20,7 @@ _HOMES = {
     "parse_dump": "core.dumps",
 }
 
-__all__ = ["DecodeError", "ExplorerError", "LimitError"]
+__all__ = ["AmbiguousError", "DecodeError", "ExplorerError", "LimitError"]
 __all__ += [*_PACKAGES, *_HOMES]
 
 

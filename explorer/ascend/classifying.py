@@ -1,8 +1,9 @@
 """Single words, each judged alone."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,13 @@ from explorer.ascend.chips import KINDS, MODES, OTHER, SCALAR, SIMT, mode_code, 
 from explorer.ascend.decoding import say_cut_off
 from explorer.ascend.lengths import WORD, byte_sizes
 from explorer.ascend.matching import KIND_TYPE, MODE_TYPE, WORD_MASK, Table, table_for
-from explorer.ascend.pasted import Code, WordList, read_code
+from explorer.ascend.pasted import Code, read_code
 from explorer.ascend.patterns import PatternSource, as_frame
+from explorer.ascend.saved_words import WordList
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError
 
-Words = int | Iterable[int] | Iterable[str] | Code | list[Dump]
+Words: TypeAlias = int | Iterable[int] | Iterable[str] | Code | list[Dump] | pd.DataFrame
 
 _LOW_64_BITS = (1 << 64) - 1
 
@@ -26,6 +28,8 @@ class _Input(NamedTuple):
     bits: np.ndarray
     known_bytes: np.ndarray
     reading: str = ""
+    is_table: bool = False
+    """A saved table may mix instruction sets, so its rows may be longer than one set reads."""
 
 
 class _Reading(NamedTuple):
@@ -43,19 +47,24 @@ def classify(
     patterns: PatternSource = None,
     *,
     order: str | None = None,
+    radix: str | None = None,
+    address_radix: str | None = None,
+    pattern_radix: str | None = None,
 ) -> pd.DataFrame:
-    """A row per word of an int, ints or text.
+    """A row per word of an int, ints, text or a saved table.
 
     With no `mode`, every instruction set of the chip is tried: `mode` then names the set that the answer
     assumes, and `as_scalar`, `as_simd` and `as_simt` give the kind in each.
+
+    Text with two readings raises `AmbiguousError`, which says which of the keyword arguments settle it.
     """
-    table = table_for(chip, patterns)
-    given = _read(words, order)
+    table = table_for(chip, patterns, pattern_radix)
+    given = _read(words, partial(read_code, order=order, radix=radix, address_radix=address_radix))
     modes = mode_codes(table.chip) if mode is None else (mode_code(table.chip, mode),)
     readings = {each: _read_as(table, each, given) for each in modes}
     names, kinds, assumed = _combine(table, readings)
     sizes = np.select([assumed == each for each in modes], [readings[each].sizes for each in modes])
-    if (too_wide := given.known_bytes > sizes).any():
+    if (too_wide := given.known_bytes > sizes).any() and not given.is_table:
         raise ExplorerError(
             f"number {too_wide.argmax() + 1} has more than 32 bits, but does not start a "
             f"{MODES[assumed[too_wide][0]]} instruction that long; give the mode, or split it into words"
@@ -83,10 +92,15 @@ def classify(
 
 
 def explain(
-    word: int, chip: str = "950", mode: str | None = None, patterns: PatternSource = None
+    word: int,
+    chip: str = "950",
+    mode: str | None = None,
+    patterns: PatternSource = None,
+    *,
+    pattern_radix: str | None = None,
 ) -> pd.DataFrame:
     """For each instruction set that is tried, the pattern that `word` matches, if any, with its mask."""
-    table = table_for(chip, patterns)
+    table = table_for(chip, patterns, pattern_radix)
     given = _from_numbers([word])
     rows = []
     for each in mode_codes(table.chip) if mode is None else (mode_code(table.chip, mode),):
@@ -98,9 +112,9 @@ def explain(
     return as_frame(rows)
 
 
-def _read(words: Any, order: str | None) -> _Input:
-    if isinstance(words, Code):
-        return _from_dumps(read_code(words, order))
+def _read(words: Any, read: Callable[[Any], list[Dump]]) -> _Input:
+    if isinstance(words, Code | pd.DataFrame):
+        return _from_dumps(read(words))
     if isinstance(words, pd.Series | pd.Index):
         words = words.to_numpy()
     if isinstance(words, np.ndarray):
@@ -111,7 +125,7 @@ def _read(words: Any, order: str | None) -> _Input:
     if listed and isinstance(listed[0], Dump):
         return _from_dumps(read_code(listed))
     if listed and all(isinstance(word, str) for word in listed):
-        return _read("\n".join(listed), order)
+        return _read("\n".join(listed), read)
     return _from_numbers(listed)
 
 
@@ -130,7 +144,8 @@ def _from_numbers(listed: Iterable[Any]) -> _Input:
 
 def _from_dumps(dumps: list[Dump]) -> _Input:
     if isinstance(dumps[0], WordList):
-        return _from_numbers(dumps[0].numbers)._replace(reading=dumps[0].reading)
+        numbers = (number for dump in dumps if isinstance(dump, WordList) for number in dump.numbers)
+        return _from_numbers(numbers)._replace(reading=dumps[0].reading, is_table=dumps[0].is_table)
     padded = b"".join(dump.data + bytes(-len(dump.data) % WORD) for dump in dumps)
     known = np.concatenate([np.arange(len(dump.data), 0, -WORD).clip(max=WORD) for dump in dumps])
     return _Input(np.frombuffer(padded, dtype="<u4").astype(np.uint64), known, dumps[0].reading)

@@ -28,12 +28,14 @@ _HOST_SYMBOL = re.compile(r"_binary_(.+)_o_start")
 _ENOUGH_TO_RECOGNISE = 4096
 
 
-def load(path: Source, chip: str | None = None, patterns: PatternSource = None) -> list[Kernel]:
+def load(
+    path: Source, chip: str | None = None, patterns: PatternSource = None, *, pattern_radix: str | None = None
+) -> list[Kernel]:
     """The kernels in a device ELF file, or in a host library, executable or archive.
 
     `chip` overrides the one in each kernel's header.
     """
-    chip, extra = None if chip is None else chip_table(chip), read_patterns(patterns)
+    chip, extra = None if chip is None else chip_table(chip), read_patterns(patterns, pattern_radix)
     with open_source(path) as stream:
         window = Window.whole(stream, source_name(path))
         if _START.match(window.head(_HEADER_SIZE)):

@@ -17,6 +17,7 @@ from explorer.ascend.tables import require_columns
 from explorer.core.columns import nullable
 from explorer.core.errors import DecodeError
 from explorer.core.files import Source, read_source, refuse_utf16, source_name
+from explorer.core.pastes import clean_text
 from explorer.core.threads import map_in_threads
 
 _LOG_LINE = re.compile(rb"\(PC: *0x\w+\)[^\n(]{0,40}\(Binary:", re.IGNORECASE)
@@ -46,15 +47,17 @@ def is_log(head: bytes) -> bool:
     return _LOG_LINE.search(head) is not None
 
 
-def load_log(path: Source, chip: str = "950", patterns: PatternSource = None) -> pd.DataFrame:
+def load_log(
+    path: Source, chip: str = "950", patterns: PatternSource = None, *, pattern_radix: str | None = None
+) -> pd.DataFrame:
     """A row per instruction in a log's file or text.
 
     `mnemonic` is the log's; `name` and `kind` come from the pattern table.
     `attrs["skipped"]` holds the numbers of the lines that are not whole instruction lines.
     """
-    table = table_for(chip, patterns)
-    if isinstance(path, str) and is_log(path[:_LONGEST_LINE].encode(errors="replace")):
-        path = path.encode(errors="replace")
+    table = table_for(chip, patterns, pattern_radix)
+    if isinstance(path, str) and is_log(clean_text(path[:_LONGEST_LINE], "the log").encode(errors="replace")):
+        path = clean_text(path, "the log").encode(errors="replace")
     pieces = map_in_threads(partial(_scan, table), _chunks(read_source(path)), "Reading the log")
     first_lines = np.cumsum([1, *(piece.lines for piece in pieces)])[:-1]
     if not any(len(piece.records.line) for piece in pieces):

@@ -91,8 +91,8 @@ class Table:
         return kinds
 
 
-def table_for(chip: str | int, patterns: PatternSource = None) -> Table:
-    return cached_table(chip_table(chip), read_patterns(patterns))
+def table_for(chip: str | int, patterns: PatternSource = None, pattern_radix: str | None = None) -> Table:
+    return cached_table(chip_table(chip), read_patterns(patterns, pattern_radix))
 
 
 @lru_cache(maxsize=8)

@@ -1,37 +1,52 @@
 """Pasted code. In bare hex, a group of 8 digits or any 0x or 0b number is a word."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+import pandas as pd
 
 from explorer.ascend.lengths import LONGEST_INSTRUCTION, WORD
+from explorer.ascend.saved_words import WordList, read_csv, read_frame
+from explorer.ascend.tables import read_parquet
 from explorer.core.dumps import Dump, bare, parse_dumps
 from explorer.core.dumps.columns import SECTION_HEADING
 from explorer.core.dumps.dump import group_bytes
+from explorer.core.dumps.radix import could_be_decimal
 from explorer.core.errors import ExplorerError
+from explorer.core.files import is_parquet
 from explorer.core.limits import CODE
+from explorer.core.pastes import clean_text
 
 Code = str | bytes | bytearray | memoryview | Dump
 
 _WORD_DIGITS = 2 * WORD
 _INSTRUCTION_DIGITS = (_WORD_DIGITS, 2 * _WORD_DIGITS, 2 * LONGEST_INSTRUCTION)
-_SAYS_SOMETHING = re.compile(r"(?:^|[\r\n])[ \t\ufeff]*+(?!#|//)\S")
+_SAYS_SOMETHING = re.compile(r"(?m)^[ \t]*+(?!#|//)\S")
 _ELF_MAGIC = b"\x7fELF\x02\x01\x01"
 _NOT_A_WORD = "is not a word; write 8 hex digits, or start it with 0x"
 
 
-@dataclass(frozen=True)
-class WordList(Dump):
-    numbers: tuple[int, ...] = ()
-    """As they were written; one wider than a word is a whole instruction."""
-
-
-def read_code(source: Code | list[Dump], order: str | None = None) -> list[Dump]:
+def read_code(
+    source: Code | list[Dump] | pd.DataFrame,
+    order: str | None = None,
+    *,
+    radix: str | None = None,
+    address_radix: str | None = None,
+) -> list[Dump]:
     """The unbroken stretches of bytes in `source`, and how they were read."""
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source, radix)
+    if isinstance(source, str):
+        source = clean_text(source, "the dump")
     if isinstance(source, str) and not _SAYS_SOMETHING.search(source):
         return [Dump(b"", 0, "nothing")]
     if isinstance(source, str):
+        if table := read_csv(source, radix):
+            return table
         text, notes = _code_sections_only(source)
-        first, *others = parse_dumps(text, order, read_bare=_read_bare)
+        first, *others = parse_dumps(
+            text, order, radix=radix, address_radix=address_radix, read_bare=_read_bare
+        )
         return [replace(first, notes=first.notes + notes), *others]
     if isinstance(source, Dump):
         return [source]
@@ -39,6 +54,8 @@ def read_code(source: Code | list[Dump], order: str | None = None) -> list[Dump]
         return source
     if isinstance(source, bytes | bytearray | memoryview):
         CODE.check(len(source))
+        if is_parquet(source):
+            return read_frame(read_parquet(bytes(source)), radix)
         if bytes(source[: len(_ELF_MAGIC)]) == _ELF_MAGIC:
             raise ExplorerError(
                 "these bytes are an ELF file, with headers before the code; open it with load"
@@ -52,7 +69,7 @@ def _code_sections_only(text: str) -> tuple[str, tuple[str, ...]]:
     if "of section .text" not in text and "of section '.text" not in text:
         return text, ()
     kept, others, is_code = [], 0, True
-    for line in text.splitlines():
+    for line in text.split("\n"):
         if heading := SECTION_HEADING.match(line):
             is_code = heading[2].startswith(".text")
             others += not is_code
@@ -61,6 +78,11 @@ def _code_sections_only(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _read_bare(text: bare.BareHex, order: str | None) -> Dump:
+    text.refuse_if_decimal(order)
+    if text.lines.radix == "decimal":
+        text, order = text._replace(groups=[*map(hex, text.decimal_numbers())], order=None), None
+    elif text.lines.radix == "hex" and order != "memory" and _lost_leading_zeros(text.groups):
+        text = text._replace(groups=[f"0x{group}" for group in text.groups])
     groups = text.groups
     plain_widths = {len(group) for group in groups if "x" not in group}
     has_numbers = any("x" in group for group in groups)
@@ -77,10 +99,17 @@ def _read_bare(text: bare.BareHex, order: str | None) -> Dump:
     if not widths <= (set(_INSTRUCTION_DIGITS) if has_numbers else {_WORD_DIGITS}):
         raise text.error(next(g for g in whole if len(g) not in _INSTRUCTION_DIGITS), _NOT_A_WORD)
     data = group_bytes(whole, "words") + bytes.fromhex(cut)
+    format = "decimal numbers" if text.lines.radix == "decimal" else "bare hex"
     if cut or widths == {_WORD_DIGITS}:
-        return Dump(data, 0, "bare hex", "words", text.notes, text.first_line)
+        return Dump(data, 0, format, "words", text.notes, text.first_line)
     numbers = tuple(int(group, 16) for group in whole)
-    return WordList(data, 0, "bare hex", "words", text.notes, text.first_line, numbers=numbers)
+    return WordList(data, 0, format, "words", text.notes, text.first_line, numbers=numbers)
+
+
+def _lost_leading_zeros(groups: list[str]) -> bool:
+    """A spreadsheet takes hex with no letter for a number, and drops the zeros before it."""
+    widths = set(map(len, groups))
+    return could_be_decimal(groups) and (len(widths) > 1 or min(widths) % 2 == 1)
 
 
 def _as_instructions(text: bare.BareHex) -> list[str]:

@@ -10,15 +10,24 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from explorer.ascend.chips import CHIPS, KINDS, MODES, chip_table
+from explorer.ascend.tables import read_parquet
+from explorer.core.dumps.radix import RADIXES, could_be_decimal, hex_or_decimal
 from explorer.core.errors import DecodeError, ExplorerError, one_of
-from explorer.core.files import Source, read_text
+from explorer.core.files import Source, is_parquet, read_source, read_text
+from explorer.core.pastes import clean_text
 
 _REQUIRED = {"name", "mask", "value"}
-_HEADINGS = {"class": "kind", "byte_size": "size", "mnemonic": "name"}
+_HEADINGS = {"class": "kind", "mnemonic": "name"}
 # A spreadsheet's error, such as #REF!, is no comment.
 _COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|```)")
 _SEPARATORS = ",;\t|"
-_ONLY_DECIMAL_DIGITS = (10, 17, 18, 19, 20)
+_HEX_DIGITS = (*range(1, 9), 16)
+# Only `pattern_table` has all of these, and it holds numbers.
+_SAVED_HEADINGS = {"chip", "mode", "name", "kind", "mask", "value", "byte_size"}
+# An export puts an apostrophe before what a spreadsheet would run.
+_GUARD = re.compile(r"^'(?=[=+\-@])")
+
+_Record = tuple[int, dict[str, str]]
 
 
 class Pattern(NamedTuple):
@@ -42,10 +51,14 @@ def built_in() -> tuple[Pattern, ...]:
     return read_patterns(Path(__file__).with_name("patterns.csv"))
 
 
-def pattern_table(chip: str | None = None, patterns: PatternSource = None) -> pd.DataFrame:
+def pattern_table(
+    chip: str | None = None, patterns: PatternSource = None, *, pattern_radix: str | None = None
+) -> pd.DataFrame:
     """The built-in patterns, then the user's, for one chip or for all."""
     chips = CHIPS if chip is None else (chip_table(chip),)
-    return as_frame([row for row in built_in() + read_patterns(patterns) if row.chip in ("", *chips)])
+    return as_frame(
+        [row for row in built_in() + read_patterns(patterns, pattern_radix) if row.chip in ("", *chips)]
+    )
 
 
 def as_frame(rows: list[Pattern]) -> pd.DataFrame:
@@ -54,12 +67,19 @@ def as_frame(rows: list[Pattern]) -> pd.DataFrame:
     return frame.astype(texts | {"mask": "uint64", "value": "uint64", "byte_size": "UInt8"})
 
 
-def read_patterns(source: PatternSource) -> tuple[Pattern, ...]:
-    """From a CSV file's path, bytes or text, a DataFrame with the same columns, or a log's mnemonics."""
+def read_patterns(source: PatternSource, pattern_radix: str | None = None) -> tuple[Pattern, ...]:
+    """From a CSV or Parquet file, CSV text, a DataFrame with the same columns, or a log's mnemonics.
+
+    `pattern_radix` says whether numbers without 0x are "hex" or "decimal", where the table does not show it.
+    """
+    one_of("pattern_radix", pattern_radix, (None, "hex", "decimal"))
     if source is None or isinstance(source, tuple):
         if not all(isinstance(row, Pattern) for row in source or ()):
             raise ExplorerError("patterns must be a CSV file, its text or a DataFrame")
         return source or ()
+    if not isinstance(source, pd.DataFrame) and not (isinstance(source, str) and "\n" in source):
+        data = read_source(source)
+        source = read_parquet(data) if is_parquet(data) else read_text(data)
     if isinstance(source, pd.DataFrame) and {"mnemonic", "word", "mode"} <= set(source.columns):
         logged = source.dropna(subset="mnemonic").drop_duplicates(["mode", "word"])
         seen = zip(*(logged[column].tolist() for column in ("mode", "mnemonic", "word")), strict=True)
@@ -67,12 +87,33 @@ def read_patterns(source: PatternSource) -> tuple[Pattern, ...]:
     if isinstance(source, pd.DataFrame):
         numbers = [name for name in ("mask", "value") if name in source and source[name].dtype.kind in "iuO"]
         spelled = {name: [n if isinstance(n, str) else _hex(n) for n in source[name]] for name in numbers}
-        text = source.assign(**spelled).to_csv(index=False)
-    else:
-        text = source if isinstance(source, str) and "\n" in source else read_text(source)
+        source = source.assign(**spelled).to_csv(index=False)
+    records = list(_records(clean_text(str(source), "the pattern table")))
+    return _patterns(records, RADIXES[pattern_radix]) if pattern_radix else _in_evident_radix(records)
+
+
+def _in_evident_radix(records: list[_Record]) -> tuple[Pattern, ...]:
+    """pandas saves numbers in decimal, and hex may have no letter, so both readings are tried."""
+    cells = ((row.get(column, ""), line) for line, row in records for column in ("mask", "value"))
+    bare = {cell: line for cell, line in cells if re.fullmatch("(?!0[bB][01]{7})[0-9a-fA-F]{2,20}", cell)}
+    if not bare or not could_be_decimal(bare):
+        return _patterns(records, 16)
+    if set(records[0][1]) >= _SAVED_HEADINGS or any(len(n) not in _HEX_DIGITS for n in bare):
+        return _patterns(records, 10)
+    # A value with bits outside its mask rules a reading out.
+    try:
+        as_decimal = _patterns(records, 10)
+    except DecodeError:
+        return _patterns(records, 16)
+    try:
+        _patterns(records, 16)
+    except DecodeError:
+        return as_decimal
+    raise hex_or_decimal(*next(iter(bare.items())), "pattern_radix", "in the pattern table, ")
+
+
+def _patterns(records: list[_Record], radix: int) -> tuple[Pattern, ...]:
     patterns = []
-    records = list(_records(text))
-    radix = _bare_radix([cells.get(column, "") for _, cells in records for column in ("mask", "value")])
     for line, cells in records:
         try:
             patterns.append(_pattern(cells, radix))
@@ -85,11 +126,11 @@ def _hex(number: object) -> str:
     return f"{number:#x}" if isinstance(number, int) else str(number)
 
 
-def _records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
+def _records(text: str) -> Iterator[_Record]:
     """The rows under the heading, which may have a title above it."""
     headings: list[str] = []
     separator = ","
-    for number, line in enumerate(re.split(r"\r\n?|\n", text.lstrip("\ufeff")), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if _COMMENT.match(line):
             continue
         if not headings:
@@ -115,22 +156,15 @@ def _records(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         )
 
 
-def _bare_radix(numbers: list[str]) -> int | None:
-    """Of the numbers without 0x, if one of them gives it away. pandas saves them in decimal."""
-    bare = [number for number in numbers if re.fullmatch("(?!0[bB][01]{7})[0-9a-fA-F]{2,20}", number)]
-    if any(not number.isdigit() or number.startswith("0") for number in bare):
-        return 16
-    return 10 if any(len(number) in _ONLY_DECIMAL_DIGITS for number in bare) else None
-
-
-def _pattern(cells: dict[str, str], radix: int | None) -> Pattern:
+def _pattern(cells: dict[str, str], radix: int) -> Pattern:
     chip, mode, name, kind, mask, value, size = (cells.get(field, "") for field in Pattern._fields)
+    size = size or cells.get("byte_size", "")
     if not name:
         raise ExplorerError("the name is empty")
     pattern = Pattern(
         chip and chip_table(chip.removesuffix(".0")),
         mode and one_of("mode", mode.lower(), MODES),
-        name,
+        _GUARD.sub("", name),
         kind and one_of("kind", kind.lower(), KINDS),
         _number("mask", mask, radix),
         _number("value", value, radix),
@@ -141,7 +175,7 @@ def _pattern(cells: dict[str, str], radix: int | None) -> Pattern:
     return pattern
 
 
-def _number(column: str, text: str, radix: int | None) -> int:
+def _number(column: str, text: str, radix: int) -> int:
     digits = text.lower().replace("_", "")
     if radix == 10 and re.fullmatch("[0-9]{1,20}", digits) and int(digits) < 1 << 64:
         return int(digits)

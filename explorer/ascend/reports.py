@@ -4,8 +4,8 @@ import re
 from bisect import bisect
 from typing import NamedTuple
 
-from explorer.core.errors import DecodeError, ExplorerError
-from explorer.core.limits import PASTE
+from explorer.core.errors import DecodeError
+from explorer.core.pastes import clean_text
 
 _NUMBER = r"\s*[:=]\s*(0x[0-9a-f]{1,16}|\d{1,20})\b"
 _CORE = re.compile(r"core\s+id\s+is\s+(\d{1,9})\b", re.IGNORECASE)
@@ -44,14 +44,7 @@ def is_report(text: str) -> bool:
 
 def read_report(text: str) -> list[CoreReport]:
     """One for each core. Fields are found by name, so their order and line breaks do not matter."""
-    if not isinstance(text, str):
-        raise ExplorerError(f"expected the text of an error report, not {type(text).__name__}")
-    PASTE.check(len(text))
-    if "\0" in text:
-        raise DecodeError(
-            "the report holds NUL characters, so it is binary or UTF-16; save it as UTF-8", line=1
-        )
-    text = re.sub(r"\r\n?", "\n", text)
+    text = clean_text(text, "the error report")
     anchors = [match.start() for match in _CORE.finditer(text)]
     anchors = anchors or [match.start() for match in re.finditer(r"(?im)^.*\bcurrent\b", text)]
     named = {match.start(): names for match in _KERNEL_NAME.finditer(text) if (names := _names(match))}

@@ -12,22 +12,26 @@ from explorer.core.errors import ExplorerError, whole_number
 
 
 def sweep(
-    source: Code | list[Dump],
+    source: Code | list[Dump] | pd.DataFrame,
     chip: str = "950",
     mode: str = "scalar",
     address: int = 0,
     patterns: PatternSource = None,
     *,
     order: str | None = None,
+    radix: str | None = None,
+    address_radix: str | None = None,
+    pattern_radix: str | None = None,
 ) -> pd.DataFrame:
-    """A row per instruction of `source`, which is bytes or the text of a dump, all in one instruction set.
+    """A row per instruction of `source`, which is bytes, a dump or a saved table, all in one instruction set.
 
     A dump keeps its own addresses unless `address` is given. `attrs["reading"]` says how the text was read.
+    Text with two readings raises `AmbiguousError`, which says which of the keyword arguments settle it.
     """
-    table = table_for(chip, patterns)
+    table = table_for(chip, patterns, pattern_radix)
     code = mode_code(table.chip, mode)
     address = whole_number(address, "address")
-    dumps = read_code(source, order)
+    dumps = read_code(source, order, radix=radix, address_radix=address_radix)
     shift = address - dumps[0].address if address else 0
     stretches = [Stretch(dump.address + shift, dump.data, code) for dump in dumps]
     if not all(0 <= stretch.address <= (1 << 64) - max(len(stretch.code), 1) for stretch in stretches):

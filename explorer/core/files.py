@@ -75,6 +75,11 @@ def read_source(source: Source, count: int = -1) -> bytes:
         return stream.read(count)
 
 
+def is_parquet(data: bytes | bytearray | memoryview) -> bool:
+    """Return whether `data` is a whole Parquet file."""
+    return bytes(data[:4]) == bytes(data[-4:]) == b"PAR1"
+
+
 def visible_text(data: bytes) -> str:
     """A name from a binary as text; bytes that are not UTF-8 show as escapes."""
     return data.decode("utf-8", "backslashreplace")

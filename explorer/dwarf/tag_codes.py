@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from explorer.core import limits
 from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.pastes import clean_text
 from explorer.dwarf.spec.tags import Tag, decode_tag
 
 _METADATA_NODE = re.compile(r"!\{\s*(?:i(?:32|64)\s+(-?\d+))?")
 # Comments, a title such as "Tag codes:", and the type that LLVM writes before an operand.
 _NOT_A_CODE = re.compile(r"#.*|//.*|/\*.*?(?:\*/|$)|^[^\d_]*:\s*$|\bi(?:32|64)\b")
 _MODULE = re.compile(r"; ModuleID|target triple|!llvm\.dbg\.cu")
-_WORD = re.compile(r"[^\s,;\[\](){}\"'\ufeff]+")
+_WORD = re.compile(r"[^\s,;\[\](){}\"']+")
 _TYPES = {"name": "str", "code": "int64", "version": "int64", "sulong_name": "str", "is_descriptor": "bool"}
 
 
@@ -21,10 +21,10 @@ def decode_tags(text: str) -> pd.DataFrame:
     """A row for each code or tag name in `text`. Of an old LLVM metadata node, the first operand counts."""
     if not isinstance(text, str):
         raise ExplorerError(f"decode_tags takes text, not {type(text).__name__}; decode_tag takes a number")
-    limits.PASTE.check(len(text))
+    text = clean_text(text, "the list of tags")
     words, is_module = [], bool(_MODULE.search(text))
     tags: dict[str, Tag] = {}
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         for word in _words(line, is_module):
             try:
                 tags[word] = tags.get(word) or decode_tag(word)

@@ -11,6 +11,7 @@ import numpy as np
 
 from explorer.core.errors import DecodeError
 from explorer.core.limits import LITERAL
+from explorer.core.pastes import clean_text
 from explorer.core.scalars import from_bits, to_bits
 from explorer.interop.types import Array, Struct, Type, Value
 
@@ -27,7 +28,7 @@ def parse_literal(text: str) -> Any:
     LITERAL.check(len(text))
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text.removeprefix("\ufeff").strip() or "?", mode="eval")
+            tree = ast.parse(clean_text(text, "the value").strip() or "?", mode="eval")
         return _value(tree.body)
     except SyntaxError as error:
         raise DecodeError(f"the value is not a literal: {error.msg}", line=error.lineno or 1) from None

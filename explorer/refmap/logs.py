@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from explorer.core.dumps import Dump, parse_dumps
 from explorer.core.errors import ExplorerError
-from explorer.core.limits import PASTE
+from explorer.core.pastes import clean_text
 
 # Rows as GraalVM and gdb print them, between any time stamp and any remark. Old logs have no 0x.
 _ROW = re.compile(
@@ -28,18 +28,20 @@ def stack_pointer(log: object) -> int | None:
 
 
 def _stated(pattern: re.Pattern[str], log: object) -> int | None:
-    found = pattern.search(log) if isinstance(log, str) else None
+    found = pattern.search(clean_text(log, "the log")) if isinstance(log, str) else None
     return int(found[1], 16) if found else None
 
 
-def stretches(log: str) -> list[Dump]:
+def stretches(
+    log: str, order: str | None = None, radix: str | None = None, address_radix: str | None = None
+) -> list[Dump]:
     """The rows of words among everything else that a log holds; if it has none, it is some other dump."""
-    PASTE.check(len(log))
+    log = clean_text(log, "the log")
     rows, width = [], 0
-    for line in log.splitlines():
+    for line in log.split("\n"):
         row, width = _row(line, width)
         rows.append(row)
-    return parse_dumps("\n".join(rows) if any(rows) else log)
+    return parse_dumps("\n".join(rows) if any(rows) else log, order, radix=radix, address_radix=address_radix)
 
 
 def _row(line: str, width_above: int) -> tuple[str, int]:

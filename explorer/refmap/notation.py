@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterable
 
+from explorer.core.pastes import clean_text
 from explorer.core.scalars import parse_integer
 from explorer.refmap.records import Slot, as_slot
 
 
 def parse_offsets(text: str) -> list[int]:
-    return [_parse_offset(word) for word in re.findall(r"[^\s,;()\[\]{}\ufeff]+", text.lower())]
+    return [
+        _parse_offset(word)
+        for word in re.findall(r"[^\s,;()\[\]{}]+", clean_text(text, "the offsets").lower())
+    ]
 
 
 def _parse_offset(word: str) -> int:

@@ -78,12 +78,16 @@ def lay(
     *,
     address: int | None = None,
     heap_base: int | None = None,
+    order: str | None = None,
+    radix: str | None = None,
+    address_radix: str | None = None,
 ) -> Overlay:
     """Lay a class's map over bytes, or over rows from a crash log or a debugger.
 
     The object starts at `address`, or else at the first row. Without `name`, its header gives the class.
+    `order`, `radix` and `address_radix` are as for `parse_dump`.
     """
-    found, address = _locate(dump, address)
+    found, address = _locate(dump, address, order=order, radix=radix, address_radix=address_radix)
     heap_base = _heap_base(dump, heap_base)
     data = found.data[address - found.address :]
     if name is not None:
@@ -100,10 +104,27 @@ def lay(
 
 
 def lay_frame(
-    image: Image, dump: bytes | str, index: int, *, sp: int | None = None, heap_base: int | None = None
+    image: Image,
+    dump: bytes | str,
+    index: int,
+    *,
+    sp: int | None = None,
+    heap_base: int | None = None,
+    order: str | None = None,
+    radix: str | None = None,
+    address_radix: str | None = None,
 ) -> Overlay:
-    """Lay the image's stack map `index` over the frame at `sp`; by default the log's, or the first row."""
-    found, sp = _locate(dump, logs.stack_pointer(dump) if sp is None else sp)
+    """Lay the image's stack map `index` over the frame at `sp`; by default the log's, or the first row.
+
+    `order`, `radix` and `address_radix` are as for `parse_dump`.
+    """
+    found, sp = _locate(
+        dump,
+        logs.stack_pointer(dump) if sp is None else sp,
+        order=order,
+        radix=radix,
+        address_radix=address_radix,
+    )
     heap_base = _heap_base(dump, heap_base)
     walked = walk(image.stack_table, index, kind="stack", reference_size=image.reference_size, base=sp)
     slots = [as_slot(offset) for offset in walked.offsets]
@@ -151,8 +172,8 @@ def _each(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows, np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
 
 
-def _locate(dump: bytes | str, address: int | None) -> tuple[Dump, int]:
-    found = logs.stretches(dump) if isinstance(dump, str) else [Dump(as_bytes(dump), 0, "bytes")]
+def _locate(dump: bytes | str, address: int | None, **reading: str | None) -> tuple[Dump, int]:
+    found = logs.stretches(dump, **reading) if isinstance(dump, str) else [Dump(as_bytes(dump), 0, "bytes")]
     return logs.starting_at(found, None if address is None else whole_number(address, "the address"))
 
 

@@ -42,13 +42,17 @@ def walk(
     base: int = 0,
     visitor: Visitor | None = None,
     object_size: int | None = None,
+    order: str | None = None,
+    radix: str | None = None,
+    address_radix: str | None = None,
 ) -> Walk:
     """Visit `base + offset` for each slot of the map at byte `index` of `data`, which is bytes or a dump.
 
     `visitor(address)` stops the walk by returning False. Damage, including a slot that ends past
-    `object_size`, raises `DecodeError` with the steps taken so far.
+    `object_size`, raises `DecodeError` with the steps taken so far. `order`, `radix` and `address_radix`
+    are as for `parse_dump`.
     """
-    table = as_bytes(data)
+    table = as_bytes(data, order=order, radix=radix, address_radix=address_radix)
     index, base = whole_number(index, "index"), whole_number(base, "base")
     one_of("kind", kind, FORMATS)
     reference_size = int(one_of("reference_size", reference_size, REFERENCE_SIZES))
@@ -142,9 +146,9 @@ def encode(offsets: Iterable[int], *, kind: str = "instance", reference_size: in
     return FORMATS[kind].write(listed, reference_size)
 
 
-def as_bytes(data: Any) -> bytes:
+def as_bytes(data: Any, **reading: str | None) -> bytes:
     if isinstance(data, str):
-        data = parse_dump(data)
+        data = parse_dump(data, **reading)
     if isinstance(data, Dump):
         return data.data
     try:

@@ -8,9 +8,9 @@ from typing import BinaryIO
 import pandas as pd
 
 from explorer.binary.wasm import MAGIC, Module
-from explorer.core import limits
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.files import PathLike, Source, new_file, open_source, source_name, source_path
+from explorer.core.pastes import clean_text
 from explorer.wasm.parsing import parquet, skipped_lines
 from explorer.wasm.parsing.blocks import Block
 from explorer.wasm.parsing.chunks import CHUNK_BYTES, GZIP_ERRORS, read_blocks, unzipped
@@ -51,9 +51,7 @@ def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> T
     """Read pasted trace lines."""
     if not isinstance(text, str):
         raise ExplorerError(f"parse takes text, not {type(text).__name__}; load takes paths and bytes")
-    limits.PASTE.check(len(text))
-    if "\n" not in text:
-        text = text.replace("\r", "\n")
+    text = clean_text(text, "the trace", allow_nul=True)
     kept = TraceText(text.encode("utf-8", "backslashreplace"))
     with open_source(kept.source) as stream:
         return Trace(_gather(stream, kept, pasted=True), "pasted lines", kept, as_module(module), partial)

@@ -140,7 +140,7 @@ def test_soc_names(name, table):
         ((1 << 32,), "more than 32 bits"),
         ((1.5,), "integers or text"),
         ((None,), "integers or text"),
-        (("40200002\n4160000 41600000",), "line 2: '4160000' is not a word"),
+        (("40200002\n416000a 41600000",), "line 2: '416000a' is not a word"),
         (("40200002\n4160000g",), "line 2"),
     ],
 )
@@ -218,5 +218,5 @@ def test_a_table_that_pandas_or_a_spreadsheet_saved():
     assert ascend.classify([0x07000005, 0x41600000], patterns=saved)["name"].tolist() == ["OWN", "OWN"]
     dropped_zeros = "name,mask,value\nA,FFC00000,2000000\nB,FFFFFFFF,0\n"
     assert ascend.classify([0x02000880, 0], patterns=dropped_zeros)["name"].tolist() == ["A", "B"]
-    with pytest.raises(DecodeError, match=r"line 2: .* the mask '255'"):
-        ascend.classify(1, patterns="name,mask,value\nA,255,17")
+    # As hex, the value would have bits outside the mask.
+    assert ascend.pattern_table(patterns="name,mask,value\nA,255,17")["mask"].iloc[-1] == 255

@@ -70,7 +70,7 @@ def test_rows_per_word_or_contiguous_code():
 
 
 def test_a_dump_is_named_and_its_order_can_be_switched():
-    screen = Screen(AscendExplorer("00000010: 40200001 41600000"))
+    screen = Screen(AscendExplorer("00000010: 40200001 41600000  .. @..`A"))
     assert "xxd -e, read as little-endian words" in screen.text
     assert column(screen, "target") == ["0x14", ""]
     assert screen.state("Instructions")["arrows"] == [[0, 1]]

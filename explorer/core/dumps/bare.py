@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from explorer.core.dumps.dump import NUMBER_DIGITS, Dump, group_bytes, quoted, unfinished_repeat
 from explorer.core.dumps.lines import Lines, batches
-from explorer.core.errors import DecodeError
+from explorer.core.dumps.radix import could_be_decimal, hex_or_decimal
+from explorer.core.errors import DecodeError, one_of
 
 _TOKEN = re.compile(r"""\\x[^\s\\,;'"]*|[^\s\\,;:|'"`()\[\]{}，、；]+|\\""")
 _GROUP = re.compile(r"(0x|\\x)?([0-9a-f][0-9a-f_]*)(?:h|u?l{0,2})", re.IGNORECASE)
@@ -19,6 +20,8 @@ _DIGITS_TO_FIND = 40
 _JOINER = re.compile(r"(?<=\w)[-/](?=\w)|(?<=\s)[-/](?=\s)")
 _LABEL = re.compile(r"\s*(?:Out\[\d+\]:|(?![0-9a-fA-F]+\b)[A-Za-z_][\w ]{0,40}[:=])|\s*bytes\.fromhex")
 _LOOKS_LIKE_DATA = re.compile(r"0[xX]\w*|(?=\w*\d)[0-9a-fA-F]*\w?[0-9a-fA-F]*")
+# A column's heading, or a list as Python prints it.
+_DECIMAL_SETTING = re.compile(r'\A\s*+"?(?:word|bits|value|mask)"? *\n|\[\s*+\d++\s*+[,\]]')
 
 
 class BareHex(NamedTuple):
@@ -32,15 +35,38 @@ class BareHex(NamedTuple):
 
     def error(self, group: str, cause: str) -> DecodeError:
         """About the first place where `group` stands."""
+        return DecodeError(f"{quoted(group.removeprefix('0x'))} {cause}", line=self._line_of(group))
+
+    def refuse_if_decimal(self, order: str | None) -> None:
+        """Ask for the radix, unless something shows that the digits are hex. An even machine width does."""
+        if self.lines.radix or self.order or order or not could_be_decimal(self.groups):
+            return
+        widths = set(map(len, self.groups))
+        is_even = len(widths) == 1 and widths <= set(NUMBER_DIGITS)
+        if max(widths) > 1 and (not is_even or _DECIMAL_SETTING.search(self.lines.text)):
+            uneven = (group for group in self.groups if len(group) not in (1, *NUMBER_DIGITS))
+            example = next(uneven, max(self.groups, key=len))
+            raise hex_or_decimal(example, self._line_of(example))
+
+    def decimal_numbers(self) -> list[int]:
+        """Return the groups as numbers, taking those without 0x for decimal."""
+        for group in self.groups:
+            if not (len(group) <= 18 if "x" in group else could_be_decimal([group.lstrip("0") or "0"])):
+                raise self.error(group, "is not a decimal number of up to 64 bits")
+        return [int(group, 16 if "x" in group else 10) for group in self.groups]
+
+    def _line_of(self, group: str) -> int:
         digits = group.removeprefix("0x")
         end = "(?![0-9a-fx])" if len(digits) <= _DIGITS_TO_FIND else ""
         spelled = re.compile("(?<![0-9a-f])" + "_*".join(digits[:_DIGITS_TO_FIND]) + end)
         places = (n for n, line in self.lines if n >= self.first_line and spelled.search(line.lower()))
-        return DecodeError(f"{quoted(digits)} {cause}", line=next(places, self.first_line))
+        return next(places, self.first_line)
 
 
 def read(text: BareHex, order: str | None) -> Dump:
     """Plain digits are in memory order; 0x numbers as wide as a machine's are little-endian."""
+    if text.lines.radix == "decimal":
+        return _read_decimal(text, order)
     digits = text.groups
     numbers = "".join(digits).count("x")
     if numbers:
@@ -48,6 +74,7 @@ def read(text: BareHex, order: str | None) -> Dump:
     widths = set(map(len, digits))
     if any(width % 2 for width in widths):
         raise text.error(next(group for group in digits if len(group) % 2), "has an odd number of hex digits")
+    text.refuse_if_decimal(order)
     are_words = numbers == len(digits) and widths <= set(NUMBER_DIGITS) and widths != {2}
     order = order or text.order or ("words" if are_words else "memory")
     if order == "words" and max(widths) > max(NUMBER_DIGITS):
@@ -55,10 +82,20 @@ def read(text: BareHex, order: str | None) -> Dump:
     return Dump(group_bytes(digits, order), 0, "bare hex", order, text.notes, text.first_line)
 
 
+def _read_decimal(text: BareHex, order: str | None) -> Dump:
+    """The numbers are bytes, 32-bit words or 64-bit words: the narrowest that holds them all."""
+    numbers = text.decimal_numbers()
+    width = next(width for width in (1, 4, 8) if max(numbers) < 1 << 8 * width)
+    order = order or ("words" if width > 1 else "memory")
+    data = group_bytes([f"{number:0{2 * width}x}" for number in numbers], order)
+    return Dump(data, 0, f"decimal {8 * width}-bit numbers", order, text.notes, text.first_line)
+
+
 def scan(lines: Lines) -> BareHex:
     """The groups of digits, without comments and titles."""
     if lines.ran(r"\bod\b.* -(?:[bcdfilos]\b|t ?[acdfou])"):
         raise DecodeError("this od output is not hex; dump again with -tx1", line=1)
+    one_of("the radix of bare numbers", lines.radix, (None, "hex", "decimal"))
     lines = lines.without_comments
     is_alone = "\n" not in lines.text.strip()
     groups: list[str] = []

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from explorer.core.ambiguity import AmbiguousError
 from explorer.core.dumps import fields
 from explorer.core.dumps.bare import PLAIN_HEX
 from explorer.core.dumps.dump import Dump, Row, group_bytes, join_rows, quoted, unfinished_repeat
@@ -51,14 +52,16 @@ def read(lines: Lines, order: str | None) -> list[Dump]:
     rows = list(_rows(lines, pattern, kind))
     if not rows:
         raise DecodeError("the dump has addresses but no bytes", line=next(iter(lines))[0])
-    format, found, notes = _describe(rows, pattern, kind, lines)
+    format, found = _describe(rows, pattern, kind, lines, order)
     reading = found if found == "bits" else order or found
-    if order:
-        notes = []
-    dumps = _join(rows, 16, format, reading, notes)
-    if len(dumps) > 1 and format.startswith("xxd"):
+    is_xxd = format.startswith("xxd")
+    if is_xxd and (lines.address_radix == "decimal" or lines.ran(r"\bxxd\b.* -d\b")):
+        with suppress(ValueError):
+            return _join(rows, 10, format, reading)
+    dumps = _join(rows, 16, format, reading)
+    if len(dumps) > 1 and is_xxd and not lines.address_radix:
         with suppress(ValueError, DecodeError):
-            decimal = _join(rows, 10, format, reading, notes)
+            decimal = _join(rows, 10, format, reading)
             return decimal if len(decimal) == 1 else dumps
     return dumps
 
@@ -196,9 +199,9 @@ def _fields(body: str, kind: str, previous: Fields | None) -> Fields | None:
 
 
 def _describe(
-    rows: list[_Line], pattern: re.Pattern[str], kind: str, lines: Lines
-) -> tuple[str, str, list[str]]:
-    """The format's name, its reading, and what had to be assumed."""
+    rows: list[_Line], pattern: re.Pattern[str], kind: str, lines: Lines, order: str | None
+) -> tuple[str, str]:
+    """The format's name and its reading."""
     first = rows[0].fields
     digits = len(first.groups[0])
     if kind == "listing":
@@ -207,25 +210,25 @@ def _describe(
         big = any(re.search(r"file format \S*big", line) for _, line in islice(lines, _HEADER_LINES))
         name = "debugger disassembly" if pattern is _DEBUGGER else "objdump -d"
         widest = max(len(row.fields.groups[0]) for row in rows)
-        return name, "memory" if big or widest == 2 else "words", []
+        return name, "memory" if big or widest == 2 else "words"
     if pattern is _READELF:
-        return "readelf -x", "memory", []
+        return "readelf -x", "memory"
     if pattern is _SPACED:
-        return "hexdump -C" if digits == 2 else "objdump -s", "memory", []
+        return "hexdump -C" if digits == 2 else "objdump -s", "memory"
     if kind == "numbers":
         wide = any(len(row.fields.groups[0]) > 2 for row in rows)
-        return "gdb, lldb or crash log rows", "words" if wide else "memory", []
+        return "gdb, lldb or crash log rows", "words" if wide else "memory"
     if pattern is _DEBUGGER or (len(rows[0].address) == digits == 16 and not first.tail):
         is_words = digits >= 8 and first.confirmed != ("memory",)
-        return "gdb, lldb or crash log rows", "words" if is_words else "memory", []
-    return _describe_xxd(rows, digits, lines)
+        return "gdb, lldb or crash log rows", "words" if is_words else "memory"
+    return _describe_xxd(rows, digits, lines, order)
 
 
 def _is_placeholder(found: Fields) -> bool:
     return found.tail.startswith("<not available>") and not "".join(found.groups).strip("0")
 
 
-def _describe_xxd(rows: list[_Line], digits: int, lines: Lines) -> tuple[str, str, list[str]]:
+def _describe_xxd(rows: list[_Line], digits: int, lines: Lines, order: str | None) -> tuple[str, str]:
     names = {"memory": "xxd", "words": "xxd -e", "bits": "xxd -b"}
     possible = set(names)
     for row in rows:
@@ -234,29 +237,32 @@ def _describe_xxd(rows: list[_Line], digits: int, lines: Lines) -> tuple[str, st
             raise DecodeError(
                 "the text column gives another byte order than the lines before", line=row.number
             )
-    notes = []
     if len(possible) == 1:
         (reading,) = possible
     elif lines.ran(r"\bxxd\b"):
         reading = "words" if lines.ran(r"\bxxd\b.* -e") else "memory"
-    elif digits < 8:
-        reading = "memory"
+    elif order or digits < 8:
+        # Groups of two bytes are what xxd prints when it is given no option.
+        reading = order or "memory"
     else:
-        groups = [group for row in rows for group in row.fields.groups]
-        reading = "memory" if rows[0].fields.tail and _are_small_numbers_in_memory_order(groups) else "words"
-        if group_bytes(groups, "words") != group_bytes(groups, "memory"):
-            flag = "-e" if reading == "words" else f"-g{digits // 2}"
-            notes = [f"{flag} is assumed, since no text column tells xxd -e from xxd -g{digits // 2}"]
-    return names[reading], reading, notes
+        _refuse_if_order_matters(rows, digits)
+        reading = "memory"
+    return names[reading], reading
 
 
-def _are_small_numbers_in_memory_order(groups: list[str]) -> bool:
-    """Counts and offsets make a text column of nothing but dots, and their high bytes are 00 or ff."""
-    empty = ("0000", "ffff", "FFFF")
-    return all(group.endswith(empty) for group in groups) and not all(g.startswith(empty) for g in groups)
+def _refuse_if_order_matters(rows: list[_Line], digits: int) -> None:
+    groups = [group for row in rows for group in row.fields.groups]
+    if group_bytes(groups, "words") != group_bytes(groups, "memory"):
+        grouped = f"xxd -g{digits // 2}"
+        raise AmbiguousError(
+            f"these may be little-endian words (xxd -e) or bytes in memory order ({grouped}), and no text "
+            "column says which; include the command",
+            {"Words (xxd -e)": {"order": "words"}, f"Memory order ({grouped})": {"order": "memory"}},
+            line=rows[0].number,
+        )
 
 
-def _join(rows: list[_Line], radix: int, format: str, reading: str, notes: list[str]) -> list[Dump]:
+def _join(rows: list[_Line], radix: int, format: str, reading: str) -> list[Dump]:
     decoded: list[Row] = []
     for row in rows:
         groups = row.fields.groups
@@ -265,4 +271,4 @@ def _join(rows: list[_Line], radix: int, format: str, reading: str, notes: list[
         if row.elision and decoded:
             filler = decoded[-1].data if row.elision == "*" else b"\0"
         decoded.append(Row(row.number, int(row.address, radix), data, filler))
-    return join_rows(decoded, format, "memory" if reading == "bits" else reading, notes)
+    return join_rows(decoded, format, "memory" if reading == "bits" else reading)

@@ -47,7 +47,7 @@ def group_bytes(groups: Sequence[str], order: str) -> bytes:
     return bytes.fromhex("".join(reversed(groups)))[::-1]
 
 
-def join_rows(rows: Iterable[Row], format: str, order: str, notes: Sequence[str] = ()) -> list[Dump]:
+def join_rows(rows: Iterable[Row], format: str, order: str) -> list[Dump]:
     """One dump for each stretch of rows whose addresses follow on."""
     runs: list[tuple[Row, bytearray]] = []
     end = repeated = 0
@@ -66,7 +66,7 @@ def join_rows(rows: Iterable[Row], format: str, order: str, notes: Sequence[str]
         if end > 1 << 64:
             raise DecodeError("the address does not fit in 64 bits", line=row.line)
     return [
-        Dump(bytes(data), first.address, format, order, tuple(notes), first.line, addressed=True)
+        Dump(bytes(data), first.address, format, order, line=first.line, addressed=True)
         for first, data in runs
     ]
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
 from explorer.core import progress
-from explorer.core.errors import DecodeError, ExplorerError
-from explorer.core.limits import PASTE
+from explorer.core.errors import DecodeError
+from explorer.core.pastes import clean_text
 
 T = TypeVar("T")
 Numbered = list[tuple[int, str]]
@@ -24,7 +24,6 @@ _PROMPTS = (
 )
 # The look-ahead spares the lines of the dump itself all the alternatives.
 _PROMPT = re.compile(rf"\n[ \t]*+(?![0-9a-fA-Fx]++[\s:,])(?:```.*|(?:{'|'.join(_PROMPTS)})(.*))")
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _COMMENT = re.compile(r"#.*|//.*|-(?<!\S-)-[ \t].*|/\*(?s:.*?)(?:\*/|\Z)")
 
 
@@ -34,6 +33,9 @@ class Lines:
     """Prompts are blanked, so that the other lines keep their numbers."""
     commands: str
     """What was typed at the prompts, a line each. It settles what the output alone leaves open."""
+    radix: str | None = None
+    """The radix of the values, if the user has chosen one."""
+    address_radix: str | None = None
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, with their numbers."""
@@ -50,7 +52,7 @@ class Lines:
     def without_comments(self) -> "Lines":
         if not any(sign in self.text for sign in "#/-"):
             return self
-        return Lines(_COMMENT.sub(self._blank, self.text), self.commands)
+        return replace(self, text=_COMMENT.sub(self._blank, self.text))
 
     def line_at(self, position: int) -> int:
         return self.text.count("\n", 0, position) + 1
@@ -69,16 +71,8 @@ def batches(lines: list[T]) -> Iterator[tuple[int, list[T]]]:
         yield start, lines[start : start + _BATCH]
 
 
-def split_lines(text: str) -> Lines:
-    if not isinstance(text, str):
-        raise ExplorerError(f"expected the text of a dump, not {type(text).__name__}")
-    PASTE.check(len(text))
-    if "\0" in text:
-        cause = "the text holds NUL characters, so it is binary or UTF-16; save it as UTF-8"
-        raise DecodeError(cause, line=text.count("\n", 0, text.index("\0")) + 1)
-    text = _COLOUR.sub("", text).replace("\ufeff", "").replace("\xa0", " ")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+def split_lines(text: str, radix: str | None = None, address_radix: str | None = None) -> Lines:
+    text = clean_text(text, "the dump")
     pieces = _PROMPT.split(f"\n{text}")
     commands = (command[:200] for command in pieces[1::2] if command)
-    return Lines("\n".join(pieces[::2])[1:], "\n".join(commands))
+    return Lines("\n".join(pieces[::2])[1:], "\n".join(commands), radix, address_radix)

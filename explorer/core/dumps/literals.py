@@ -86,7 +86,7 @@ def _read_array(lines: Lines, order: str | None) -> list[Dump]:
     declaration = head.rstrip().rpartition("\n")[2][-200:]
     declared = next((n for kind, n in _TYPE_SIZES.items() if re.search(rf"\b(?:{kind})\b", declaration)), 0)
     body, closed, tail = text[opening.end() :].partition("}" if opening[0] == "{" else "]")
-    if not declared and not _MARKED_NUMBER.search(body) and _BARE_HEX.search(body):
+    if not declared and not _MARKED_NUMBER.search(body) and (lines.radix or _BARE_HEX.search(body)):
         return []
     if not closed:
         raise DecodeError("the array that starts here never ends", line=first_line)

@@ -8,8 +8,10 @@ from dataclasses import replace
 from itertools import islice, pairwise, repeat
 from typing import NamedTuple
 
+from explorer.core.ambiguity import AmbiguousError
 from explorer.core.dumps.dump import Dump, Row, group_bytes, join_rows, quoted, unfinished_repeat
 from explorer.core.dumps.lines import Lines
+from explorer.core.dumps.radix import RADIX_NAMES, RADIXES
 from explorer.core.dumps.runs import ADDRESS_RADIXES, Run, Shape, folded
 from explorer.core.errors import DecodeError
 
@@ -55,6 +57,12 @@ class _Line(NamedTuple):
     after_repeat: bool
 
 
+class _Reading(NamedTuple):
+    radix: int
+    address_radix: int
+    dumps: list[Dump]
+
+
 def read(lines: Lines, order: str | None) -> list[Dump]:
     """Nothing, if the text is not from these tools."""
     rows, _, _ = _rows(islice(lines, _LINES_TO_RECOGNISE))
@@ -68,17 +76,30 @@ def read(lines: Lines, order: str | None) -> list[Dump]:
     readings = list(_readings(rows, lines, order))
     if not readings:
         raise _explain(_rows(lines)[0])
-    fewest = min(map(len, readings))
-    best, *others = (reading for reading in readings if len(reading) == fewest)
-    rivals = [other for other in others if other[0].data.rstrip(b"\0") != best[0].data.rstrip(b"\0")]
-    if rivals and fewest == 1:
-        cause = (
-            "these numbers can be read in more than one radix; use xxd or hexdump -C, or include the command"
-        )
-        raise DecodeError(cause, line=rows[0].number)
-    if any((other[0].address, other[0].data) != (best[0].address, best[0].data) for other in others):
+    fewest = min(len(reading.dumps) for reading in readings)
+    readings = [reading for reading in readings if len(reading.dumps) == fewest]
+    _refuse_rivals(readings, rows[0].number)
+    best = readings[0].dumps
+    if any(other.dumps[0].address != best[0].address for other in readings):
         best = [replace(run, notes=("the radix of the addresses is assumed",)) for run in best]
     return best
+
+
+def _refuse_rivals(readings: list[_Reading], line: int) -> None:
+    """Raise an error that offers each of the readings, if they give different bytes."""
+    rivals: dict[tuple[bytes, ...], _Reading] = {}
+    for reading in readings:
+        rivals.setdefault(tuple(dump.data for dump in reading.dumps), reading)
+    if len(rivals) == 1:
+        return
+    choices = {}
+    for data, reading in rivals.items():
+        radix, address_radix = RADIX_NAMES[reading.radix], RADIX_NAMES[reading.address_radix]
+        tool, length = reading.dumps[0].format, sum(map(len, data))
+        label = f"{tool}: {radix}, {address_radix} addresses ({length:,} bytes)"
+        choices[label] = {"radix": radix, "address_radix": address_radix}
+    cause = f"these numbers can be read in more than one radix, as {' or as '.join(choices)}"
+    raise AmbiguousError(f"{cause}; include the command", choices, line=line)
 
 
 def _rows(lines: Iterable[tuple[int, str | _Line]]) -> tuple[list[_Line], tuple[int, str] | None, int]:
@@ -183,10 +204,14 @@ def _little_endian(values: str, style: _Style) -> bytes:
     return struct.pack(f"<{len(fields)}{code}", *map(int, fields, repeat(style.radix)))
 
 
-def _readings(rows: list[_Line], lines: Lines, order: str | None) -> Iterator[list[Dump]]:
+def _readings(rows: list[_Line], lines: Lines, order: str | None) -> Iterator[_Reading]:
     """Each way to read the rows that keeps their addresses in step, the likeliest first."""
     styles = _by_style(rows)
-    for radix, flags in ((10, r"[dis]\b|t ?[du]"), (8, r"[bo]\b|t ?o"), (0, r"c\b|t ?c")):
+    if lines.radix:
+        styles = {style: pieces for style, pieces in styles.items() if style.radix == RADIXES[lines.radix]}
+    if lines.ran(r"\bod\b.* --endian[= ]big"):
+        order = order or "memory"
+    for radix, flags in ((10, r"[dis]\b|t ?[du]"), (8, r"[bo]\b|t ?o"), (0, r"c\b|t ?c"), (16, r"x\b|t ?x")):
         if lines.ran(rf"\b(?:od|hexdump)\b.* -(?:{flags})"):
             styles = {style: pieces for style, pieces in styles.items() if style.radix == radix} or styles
     for style, pieces in styles.items():
@@ -195,12 +220,17 @@ def _readings(rows: list[_Line], lines: Lines, order: str | None) -> Iterator[li
             pieces = [group_bytes(piece.hex(" ", style.width).split(), "words") for piece in pieces]
         for tool, radix in _address_radixes(rows, style, lines):
             with suppress(ValueError, DecodeError):
-                yield join_rows(_placed(rows, pieces, style, radix), tool, byte_order)
+                yield _Reading(
+                    style.radix, radix, join_rows(_placed(rows, pieces, style, radix), tool, byte_order)
+                )
 
 
 def _address_radixes(rows: list[_Line], style: _Style, lines: Lines) -> list[tuple[str, int]]:
     # od pads hex addresses to six digits and the others to seven; hexdump pads its last line with spaces.
     digits = len(rows[0].address)
+    if lines.address_radix:
+        radix = RADIXES[lines.address_radix]
+        return [("hexdump" if radix == 16 and digits > 6 and "hexdump" in style.tools else "od", radix)]
     if digits == 6 or lines.ran(r"\bod\b.* -A ?x"):
         return [("od", 16)]
     is_padded = style.radix != 0 and any(row.values.endswith(" " * style.pitch) for row in rows)

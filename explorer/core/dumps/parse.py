@@ -5,18 +5,25 @@ from collections.abc import Callable
 from explorer.core.dumps import bare, columns, literals, od
 from explorer.core.dumps.dump import ORDERS, Dump
 from explorer.core.dumps.lines import split_lines
+from explorer.core.dumps.radix import RADIXES
 from explorer.core.errors import DecodeError, one_of
 
 BareReader = Callable[[bare.BareHex, str | None], Dump]
 
 
-def parse_dump(text: str, order: str | None = None) -> Dump:
+def parse_dump(
+    text: str, order: str | None = None, *, radix: str | None = None, address_radix: str | None = None
+) -> Dump:
     """The bytes in a hex dump, a debugger's memory read, a literal or bare hex.
 
     `order` overrides the format's own byte order: "memory" takes each group of digits as written, "words"
     as a little-endian number. Addresses that do not follow on are an error; see `parse_dumps`.
+
+    A text with two readings raises `AmbiguousError`, which lists the arguments that settle it: `order`, the
+    `radix` of numbers without 0x, or the `address_radix`. A radix is "hex", "decimal" or "octal", and for
+    the values of od also "characters".
     """
-    first, *others = parse_dumps(text, order)
+    first, *others = parse_dumps(text, order, radix=radix, address_radix=address_radix)
     if others:
         end = first.address + len(first.data)
         cause = f"the address is {others[0].address:#x}, but the lines before end at {end:#x}"
@@ -24,13 +31,22 @@ def parse_dump(text: str, order: str | None = None) -> Dump:
     return first
 
 
-def parse_dumps(text: str, order: str | None = None, *, read_bare: BareReader = bare.read) -> list[Dump]:
+def parse_dumps(
+    text: str,
+    order: str | None = None,
+    *,
+    radix: str | None = None,
+    address_radix: str | None = None,
+    read_bare: BareReader = bare.read,
+) -> list[Dump]:
     """A dump for each unbroken stretch of memory in `text`, in the order written.
 
     `read_bare` lets a subject give bare hex a meaning of its own.
     """
     one_of("order", order, (None, *ORDERS))
-    lines = split_lines(text)
+    one_of("radix", radix, (None, *RADIXES))
+    one_of("address_radix", address_radix, (None, "hex", "decimal", "octal"))
+    lines = split_lines(text, radix, address_radix)
     return (
         od.read(lines, order)
         or columns.read(lines, order)

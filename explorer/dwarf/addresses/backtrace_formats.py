@@ -3,8 +3,7 @@
 import re
 from typing import NamedTuple
 
-from explorer.core import limits
-from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.pastes import clean_text
 
 
 class Mention(NamedTuple):
@@ -85,21 +84,15 @@ _LISTED = re.compile(
     rf"(?:0[xX])?({_HEX})|(?P<symbol>[A-Za-z_.$][\w.$@]*(?:::[\w~]+)*)(?:\+(?P<offset>0[xX]{_HEX}|\d{{1,19}}))?"
 )
 _SEPARATORS = re.compile(r"[\s,;\[\]'\"]+")
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 # Frames of C++ templates run long, but what we look for stands near the two ends.
 _LONGEST_LINE = 2000
 
 
 def find_mentions(text: str) -> list[Mention]:
-    if not isinstance(text, str):
-        raise ExplorerError(f"a backtrace is text, not {type(text).__name__}")
-    limits.PASTE.check(len(text))
-    if "\0" in text[:8]:
-        raise DecodeError("the text has NUL characters, as UTF-16 does; save it as UTF-8", line=1)
-    text = _COLOURS.sub("", text).removeprefix("\ufeff").replace("\xa0", " ")
+    text = clean_text(text, "the backtrace")
     mentions: list[Mention] = []
     before, innermost = "", None
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         frame = _framed(number, line, "<signal handler called>" in before)

@@ -1,0 +1,22 @@
+"""The kernel that users hold: a device file, and the reading of error reports against it."""
+
+import pandas as pd
+
+from explorer.ascend.device_file import DeviceFile
+from explorer.ascend.locating import locate
+from explorer.ascend.patterns import PatternSource, read_patterns
+
+
+class Kernel(DeviceFile):
+    """One device ELF file. `data` holds all of it in memory, and each table is built on first use."""
+
+    def with_patterns(self, patterns: PatternSource, *, pattern_radix: str | None = None) -> "Kernel":
+        """The same kernel, with names from another pattern table."""
+        extra = read_patterns(patterns, pattern_radix)
+        if extra == self.patterns:
+            return self
+        return Kernel(self.data, self._name, self.file_offset, self.chip, extra)
+
+    def locate(self, report: str, entry: str | None = None) -> pd.DataFrame:
+        """Where each core of an AI Core error report stopped. See `ascend.locate`."""
+        return locate(self, report, entry)
