@@ -1,5 +1,7 @@
 """DWARF debug information as tables and trees."""
 
+from explorer.binary.companions import DebugDirs
+from explorer.dwarf.addresses.symbols import read_bias
 from explorer.dwarf.attributes.entry import Attribute, Entry, ListRow
 from explorer.dwarf.attributes.expressions import Operation
 from explorer.dwarf.info import DebugInfo, diff, load, recognises
@@ -11,6 +13,7 @@ from explorer.dwarf.types.resolve import AmbiguousTypeError
 __all__ = [
     "AmbiguousTypeError",
     "Attribute",
+    "DebugDirs",
     "DebugInfo",
     "Entry",
     "Layout",
@@ -21,5 +24,6 @@ __all__ = [
     "decode_tags",
     "diff",
     "load",
+    "read_bias",
     "recognises",
 ]

@@ -1,26 +1,26 @@
 """The lines around a place in a source file, for every explorer that can name one."""
 
 import os
-import weakref
 
 from explorer.dwarf import DebugInfo
 from explorer.widgets.parts import Code, Input, Piece, Stack, Text
 
 
 class SourceView(Stack):
-    """When the file is not at hand, it asks for the folder that holds the sources."""
+    """When the file is not at hand, it asks for the folder that holds the sources.
+
+    Call `show` or `clear` from a rule, which then runs again when that folder changes.
+    """
 
     def __init__(self, around: int = 4) -> None:
         self._around = around
-        self._place: tuple[weakref.ref[DebugInfo], str, int] | None = None
         self._caption = Text()
         self._code = Code("Source")
-        self._folder = Input("Source folder", self._look_again, placeholder="where the sources are now")
+        self._folder = Input("Source folder", placeholder="where the sources are now")
         super().__init__(self._caption, self._code, self._folder)
         self.clear()
 
     def clear(self, message: str = "") -> None:
-        self._place = None
         self._caption.value = Piece(message, "muted") if message else ""
         self._code.visible = self._folder.visible = False
 
@@ -29,8 +29,6 @@ class SourceView(Stack):
         if not file or not line:
             self.clear("This code comes from no line of source." if line == 0 else "No source line is known.")
             return
-        # A view on a closed tab must not keep the last file in memory.
-        self._place = weakref.ref(info), file, line
         folder = self._folder.value.strip()
         found = info.source_text(file, [folder] if folder else [])
         self._folder.visible = found is None or bool(folder)
@@ -44,7 +42,3 @@ class SourceView(Stack):
         self._caption.value = [Piece(f"{shown}:{line}", "code"), Piece(doubt * is_changed, "warning")]
         first = max(line - self._around, 1)
         self._code.show(found.lines[first - 1 : first + 2 * self._around], first, line)
-
-    def _look_again(self, folder: str) -> None:
-        if self._place and (info := self._place[0]()):
-            self.show(info, *self._place[1:])

@@ -1,34 +1,56 @@
 """What the tabs of the DWARF explorer have in common."""
 
+from collections.abc import Iterator
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
-from explorer.binary.companions import DebugDirs
+from explorer.core import files
 from explorer.core.scalars import parse_integer
-from explorer.dwarf import DebugInfo, Entry
-from explorer.widgets.parts import Column, Piece, TabPage, hex_text
+from explorer.dwarf import DebugDirs, DebugInfo, Entry
+from explorer.widgets.parts import Call, Column, Content, Piece, TabPage, TextArea, hex_text, linked
+
+P = TypeVar("P", bound=TabPage[Any])
 
 
 class Host(Protocol):
-    """The explorer, as its tabs see it."""
+    """The explorer, as its tabs see it. A rule that reads `call` or `info` runs again after a reload."""
 
-    info: DebugInfo
     debug_dirs: DebugDirs
+    pasted_backtrace: TextArea
+    pasted_tag_codes: TextArea
+
+    @property
+    def call(self) -> Call: ...
+
+    @property
+    def info(self) -> DebugInfo: ...
+
+    def loaded(self, name: str, source: files.Source | DebugInfo) -> Call: ...
 
     def reveal(self, entry: int) -> None:
         """Go to the tree and choose an entry."""
 
+    def offers(self, entry: Entry) -> Iterator[Piece]: ...
+
+    def page(self, kind: type[P]) -> P: ...
+
+    def open_page(self, kind: type[P]) -> P: ...
+
     def show_tab(self, title: str) -> None: ...
+
+    def settle(self) -> None: ...
 
 
 class Page(TabPage[Host]):
+    """`build` runs before the file is the host's, so only rules and commands may read it."""
+
     def offers(self, entry: Entry) -> list[Piece]:
         """Links to this tab, shown beside the entry that is chosen in the tree."""
         return []
 
-    def link(self, entry: int, text: str, title: str = "Show in the tree") -> Piece:
-        """`text` as a link into the tree."""
-        return Piece(text, action=partial(self.host.reveal, entry), title=title)
+    def link(self, entry: int | None, words: Content, title: str = "Show in the tree") -> Content:
+        """`words` as a link into the tree, or as they are if there is no entry."""
+        return words if entry is None else linked(words, partial(self.host.reveal, entry), title)
 
 
 def name_or_id(typed: str) -> str | int:
