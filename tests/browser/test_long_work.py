@@ -5,12 +5,13 @@ from playwright.sync_api import expect
 ENDLESS = """\
 import itertools, time
 from explorer.core import progress
-from tests.support.showcase import Showcase
-class Endless(Showcase):
-    def describe(self, record):
+from tests.support.showcase import Showcase, TablePage
+def count(page):
+    if page.table.selected:
         for _ in progress.track(itertools.count(), "Counting", 10**6):
             time.sleep(0.01)
-Endless()"""
+TablePage.describe = count
+Showcase()"""
 
 
 def test_the_first_use_says_that_it_is_compiling(notebook, tmp_path):
@@ -29,6 +30,6 @@ def test_a_widgets_own_work_shows_progress_and_can_be_interrupted(notebook):
         output.get_by_role("gridcell").first.click()
         expect(output.get_by_role("status")).to_contain_text("Counting")
         nb.command("notebook:interrupt-kernel")
-        expect(output.get_by_role("alert").first).to_have_text("Interrupted.")
+        expect(output.get_by_role("alert").filter(has_text="Interrupted. Try again")).to_be_visible()
         output.get_by_label("Filter").fill("number < 5")
         expect(output).to_contain_text("5 of 1,000 rows")
