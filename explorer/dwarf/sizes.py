@@ -10,9 +10,9 @@ from explorer.binary import Binary
 from explorer.binary.tables import section_table
 from explorer.core.errors import one_of
 from explorer.core.threads import map_in_threads
-from explorer.dwarf.index import tables as frames
 from explorer.dwarf.index.attribute_column import chunks
 from explorer.dwarf.index.index import Index
+from explorer.dwarf.index.tables import unit_frame
 from explorer.dwarf.spec.tags import tag_code, tag_name
 from explorer.dwarf.types.catalogue import Catalogue, known
 from explorer.dwarf.types.resolve import keywords
@@ -61,7 +61,7 @@ def _unit_bytes(index: Index) -> np.ndarray:
 
 def _by_unit(catalogue: Catalogue) -> pd.DataFrame:
     index, tables = catalogue.index, catalogue.files
-    units = frames.unit_frame(index).rename(columns={"entry_count": "entries"}).reset_index()
+    units = unit_frame(index).rename(columns={"entry_count": "entries"}).reset_index()
     # A line table that several units share counts for the one that owns it.
     units["line_bytes"] = 0
     units.loc[tables.tables["unit"], "line_bytes"] = (tables.tables["end"] - tables.tables["start"]).clip(0)

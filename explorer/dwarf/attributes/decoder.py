@@ -18,14 +18,23 @@ from explorer.dwarf.index.attribute_column import Column, Stored
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.lines.line_tables import LineTables
 from explorer.dwarf.names.type_names import TypeNames
-from explorer.dwarf.spec import attributes as constants
 from explorer.dwarf.spec import forms
+from explorer.dwarf.spec.attributes import (
+    ENUMERATIONS,
+    EXPRESSION_ATTRIBUTES,
+    FILE_ATTRIBUTES,
+    LIST_ATTRIBUTES,
+    LOCATION_ATTRIBUTES,
+    attribute_codes,
+    attribute_name,
+    enumeration_name,
+)
 from explorer.dwarf.spec.tags import tag_name
 
 _NEED_CONTEXT = typed_constants.TYPED | typed_constants.SMALL | {typed_constants.HIGH_PC}
-_OFFSETS = constants.attribute_codes("stmt_list macro_info")
-_IDS = constants.attribute_codes("GNU_dwo_id GNU_odr_signature")
-_TYPES = constants.attribute_codes("type containing_type signature")
+_OFFSETS = attribute_codes("stmt_list macro_info")
+_IDS = attribute_codes("GNU_dwo_id GNU_odr_signature")
+_TYPES = attribute_codes("type containing_type signature")
 _WHY_UNKNOWN = {
     forms.UNIT_REFERENCE: "no entry starts at offset {:#x} of the unit",
     forms.SECTION_REFERENCE: "no entry starts at offset {:#x}",
@@ -68,7 +77,7 @@ class AttributeDecoder:
         start = reader.position
         attributes: dict[str, Attribute] = {}
         for code, stored in index.stored(entry):
-            name = constants.attribute_name(code)
+            name = attribute_name(code)
             is_bytes = forms.MEANING[stored.form] in (forms.STRING, forms.BLOCK, forms.EXPRESSION)
             raw = self._bytes(stored) if is_bytes else typed_constants.exact(stored.kind, stored.raw)
             kind, value, text, target = self.decode(entry, code, stored)
@@ -107,10 +116,10 @@ class AttributeDecoder:
         if stored.kind in (forms.BLOCK, forms.EXPRESSION):
             return self._block(entry, unit, code, stored)
         kind, value = stored.kind, stored.value
-        if code in constants.LIST_ATTRIBUTES or code in _NEED_CONTEXT:
+        if code in LIST_ATTRIBUTES or code in _NEED_CONTEXT:
             column = Column.of(self._index.data, stored)
-            if code in constants.LIST_ATTRIBUTES and is_list(self._index, column)[0]:
-                return self._list(unit, column, code in constants.LOCATION_ATTRIBUTES)
+            if code in LIST_ATTRIBUTES and is_list(self._index, column)[0]:
+                return self._list(unit, column, code in LOCATION_ATTRIBUTES)
             kind, value = (
                 int(part[0])
                 for part in typed_constants.interpret(self._index, np.array([entry]), code, column)
@@ -135,13 +144,13 @@ class AttributeDecoder:
             return Decoded("address", number, address_text(self._index.binary_of(unit), number))
         if kind == forms.OFFSET or code in _OFFSETS:
             return Decoded("offset", number, f"{number:#x}")
-        if code in constants.FILE_ATTRIBUTES:
+        if code in FILE_ATTRIBUTES:
             path = self._files.name(unit, number)
             if path is None and number == 0:
                 return Decoded("file", None, "no file")
             return Decoded("file", path, path) if path else _unknown(f"the line table has no file {number}")
-        if code in constants.ENUMERATIONS:
-            name = constants.enumeration_name(code, number)
+        if code in ENUMERATIONS:
+            name = enumeration_name(code, number)
             return Decoded("enumeration", name, name)
         if code in _IDS:
             return Decoded("constant", number, f"{number:#018x}")
@@ -154,7 +163,7 @@ class AttributeDecoder:
         return self._index.data[stored.value : stored.value + stored.raw].tobytes()
 
     def _block(self, entry: int, unit: int, code: int, stored: Stored) -> Decoded:
-        if stored.kind == forms.EXPRESSION or code in constants.EXPRESSION_ATTRIBUTES:
+        if stored.kind == forms.EXPRESSION or code in EXPRESSION_ATTRIBUTES:
             operations = read_expression(self._index, unit, stored.value, stored.raw)
             target = next(
                 (operation.target for operation in operations if operation.target is not None), None

@@ -11,7 +11,15 @@ from explorer.binary import Binary
 from explorer.core.errors import DecodeError
 from explorer.core.reader import Reader
 from explorer.dwarf.index.index import Index
-from explorer.dwarf.spec import operations as opcodes
+from explorer.dwarf.spec.operations import (
+    BREG0,
+    NUMBERED_REGISTERS,
+    OPERANDS,
+    OPERATION_NAMES,
+    REG0,
+    WASM_FIXED_GLOBAL,
+    WASM_PLACES,
+)
 from explorer.dwarf.spec.registers import register_name
 
 UNREADABLE = "unreadable"
@@ -103,15 +111,15 @@ class _Parser:
 
     def _operation(self, reader: Reader, offset: int, depth: int) -> Operation:
         code = reader.unsigned(1)
-        if (name := opcodes.OPERATION_NAMES.get(code)) is None:
+        if (name := OPERATION_NAMES.get(code)) is None:
             raise reader.error(f"has the unknown operation {code:#x}")
         operands: list[Any] = []
         words: list[str] = []
         register = target = None
-        if opcodes.REG0 <= code < opcodes.BREG0 + opcodes.NUMBERED_REGISTERS:
-            register = register_name(self._binary.machine, (code - opcodes.REG0) % opcodes.NUMBERED_REGISTERS)
+        if REG0 <= code < BREG0 + NUMBERED_REGISTERS:
+            register = register_name(self._binary.machine, (code - REG0) % NUMBERED_REGISTERS)
             words.append(register)
-        for kind in opcodes.OPERANDS.get(name, ()):
+        for kind in OPERANDS.get(name, ()):
             start = reader.position
             self.used_unit |= kind in _OF_THE_UNIT
             value = self._stored(reader, kind, operands)
@@ -152,7 +160,7 @@ class _Parser:
                 return reader.take(reader.uleb128())
             case "short_block":
                 return reader.take(reader.unsigned(1))
-            case "wasm_index" if earlier == [opcodes.WASM_FIXED_GLOBAL]:
+            case "wasm_index" if earlier == [WASM_FIXED_GLOBAL]:
                 return reader.unsigned(4)
             case "uleb" | "register" | "index" | "type" | "wasm_index":
                 return reader.uleb128()
@@ -182,8 +190,8 @@ class _Parser:
             return f"{value:#x}" if "const" in name else address_text(self._binary, value)
         if kind in _REFERENCES:
             return f"<{self._index.name(value) or hex(self._index.offsets(np.array([value]))[0])}>"
-        if name == "DW_OP_WASM_location" and kind == "u1" and value < len(opcodes.WASM_PLACES):
-            return opcodes.WASM_PLACES[value]
+        if name == "DW_OP_WASM_location" and kind == "u1" and value < len(WASM_PLACES):
+            return WASM_PLACES[value]
         if (kind == "sleb" and name != "DW_OP_consts") or name in ("DW_OP_bra", "DW_OP_skip"):
             return f"{value:+}"
         return f"{value:#x}" if value > 0xFFFF else str(value)

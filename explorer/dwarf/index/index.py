@@ -208,7 +208,7 @@ class Index:
         return string_at(self.data, stored.value) if stored.kind == forms.STRING else None
 
     def windows(self, column: Column, kind: str) -> tuple[np.ndarray, np.ndarray]:
-        """The parts of the pool that a column's offsets count in; `kind` is one of `records.WINDOWS`."""
+        """The parts of the pool that a column's offsets count in; `kind` is one of `arrays.WINDOWS`."""
         owners = self.unit[column.holder]
         starts, ends = self.units[f"{kind}_start"][owners], self.units[f"{kind}_end"][owners]
         if len(column.end):

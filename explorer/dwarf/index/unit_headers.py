@@ -19,7 +19,7 @@ _LIKELY_HEADER = {
 
 
 class Header(NamedTuple):
-    """The first fields of a `records.UNIT`, with positions that still count from the section."""
+    """The first fields of a `arrays.UNIT`, with positions that still count from the section."""
 
     start: int
     end: int

@@ -12,8 +12,8 @@ from explorer.dwarf.attributes.lists import read_lists
 from explorer.dwarf.index.attribute_column import chunks
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.spec import forms
-from explorer.dwarf.spec import operations as opcodes
 from explorer.dwarf.spec.attributes import EXPRESSION_ATTRIBUTES, LOCATION_ATTRIBUTES, attribute_code
+from explorer.dwarf.spec.operations import OPERANDS, OPERATION_NAMES
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types.fields import spread
 
@@ -23,7 +23,7 @@ _VALUES = [tag_code(name) for name in ("variable", "formal_parameter", "constant
 
 
 def _operations_with(*kinds: str) -> np.ndarray:
-    operands = (opcodes.OPERANDS.get(opcodes.OPERATION_NAMES.get(code, ""), ()) for code in range(256))
+    operands = (OPERANDS.get(OPERATION_NAMES.get(code, ""), ()) for code in range(256))
     return np.array([any(kind in kinds for kind in listed) for listed in operands])
 
 
