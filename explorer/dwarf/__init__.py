@@ -5,8 +5,7 @@ from explorer.dwarf.addresses.symbols import read_bias
 from explorer.dwarf.attributes.entry import Attribute, Entry, ListRow
 from explorer.dwarf.attributes.expressions import Operation
 from explorer.dwarf.info import DebugInfo, diff, load, recognises
-from explorer.dwarf.spec.tags import Tag, decode_tag
-from explorer.dwarf.tag_codes import decode_tags
+from explorer.dwarf.tag_codes import Tag, decode_tag, decode_tags
 from explorer.dwarf.types.layout import Layout
 from explorer.dwarf.types.resolve import AmbiguousTypeError
 

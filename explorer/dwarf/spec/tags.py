@@ -1,24 +1,21 @@
-"""Tag codes: their names, and how GraalVM's Sulong reads them in old LLVM metadata."""
+"""The codes and names of tags."""
 
 import operator
 import re
-from dataclasses import dataclass
 
 from elftools.dwarf.enums import ENUM_DW_TAG
 
 from explorer.core.errors import ExplorerError
-from explorer.core.reader import sign_extend
 
-_PREFIX = "DW_TAG_"
+PREFIX = "DW_TAG_"
 _LAST_STANDARD = 0x4B
-_LO_USER = 0x4080
-_HI_USER = 0xFFFF
-_VERSION_SHIFT = 16
+LO_USER = 0x4080
+HI_USER = 0xFFFF
 
 # pyelftools also names DWARF 1's tags and a withdrawn one, and shortens three of the standard's names.
 _RESERVED = {0x00, 0x06, 0x07, 0x0C, 0x14, 0x3E}
-_STANDARD = {
-    code: name.removeprefix(_PREFIX)
+STANDARD = {
+    code: name.removeprefix(PREFIX)
     for name, code in ENUM_DW_TAG.items()
     if isinstance(code, int) and code <= _LAST_STANDARD and code not in _RESERVED
 } | {0x2C: "namelist_item", 0x2F: "template_type_parameter", 0x30: "template_value_parameter"}
@@ -28,9 +25,9 @@ def _consecutive(first: int, prefix: str, names: str) -> dict[int, str]:
     return {code: prefix + name for code, name in enumerate(names.split(), first)}
 
 
-_LLVM_PSEUDO = _consecutive(0x100, "", "auto_variable arg_variable return_variable vector_type")
+LLVM_PSEUDO = _consecutive(0x100, "", "auto_variable arg_variable return_variable vector_type")
 _VENDOR = {
-    **_consecutive(_LO_USER, "", "lo_user MIPS_loop"),
+    **_consecutive(LO_USER, "", "lo_user MIPS_loop"),
     **_consecutive(0x4090, "HP_", "array_descriptor Bliss_field Bliss_field_set"),
     **_consecutive(0x4101, "", "format_label function_template class_template GNU_BINCL GNU_EINCL"),
     **_consecutive(0x4106, "GNU_", "template_template_param template_parameter_pack formal_parameter_pack"),
@@ -50,72 +47,35 @@ _VENDOR = {
     0xA020: "PGI_interface_block",
     0xB000: "BORLAND_property",
     **_consecutive(0xB001, "BORLAND_Delphi_", "string dynamic_array set variant"),
-    _HI_USER: "hi_user",
+    HI_USER: "hi_user",
 }
 
-TAG_NAMES = {code: _PREFIX + name for code, name in sorted((_STANDARD | _LLVM_PSEUDO | _VENDOR).items())}
+TAG_NAMES = {code: PREFIX + name for code, name in sorted((STANDARD | LLVM_PSEUDO | _VENDOR).items())}
 _CODES = {name.lower(): code for name, code in ENUM_DW_TAG.items() if code in TAG_NAMES}
 _CODES |= {name.lower(): code for code, name in TAG_NAMES.items()}
 
-# Sulong's DwTagRecord stops at DWARF 4, leaves out three tags of DWARF 3, and misspells one.
-_SULONG_CODES = (
-    {code for code in _STANDARD if code <= 0x43} - {0x3B, 0x3C, 0x3D}
-    | {*_LLVM_PSEUDO, 0x4081, 0x4101, 0x4102, 0x4103, 0x4106, 0x4107, 0x4108, 0x4200}
-    | {_LO_USER, _HI_USER}
-)
-_SULONG_NAMES = {code: TAG_NAMES[code].removeprefix(_PREFIX).upper() for code in _SULONG_CODES}
-_SULONG_NAMES[0x1D] = "INLINE_SUBROUTINE"
-
-
-@dataclass(frozen=True)
-class Tag:
-    name: str | None
-    """The standard's or the vendor's name; None when the code has none."""
-    code: int
-    """The low 16 bits."""
-    version: int
-    """The bits above those. Old LLVM metadata keeps its debug version there, from 4 to 12."""
-    sulong_name: str
-    """What `DwTagRecord.decode` gives."""
-    is_descriptor: bool
-    """What `DwTagRecord.isDwarfDescriptor` gives."""
-
 
 def tag_name(code: int) -> str:
-    return TAG_NAMES.get(code) or f"{_PREFIX}{code:#x}"
+    return TAG_NAMES.get(code) or f"{PREFIX}{code:#x}"
 
 
 def tag_code(tag: str | int) -> int:
     """The code of a tag, given as a number or as a name with or without DW_TAG_, in any letter case."""
     if not isinstance(tag, str):
-        return _integer(tag)
-    name = tag.strip().lower().removeprefix(_PREFIX.lower())
+        return whole_number(tag)
+    name = tag.strip().lower().removeprefix(PREFIX.lower())
     if re.fullmatch(r"0x[0-9a-f]{1,16}", name):
         return int(name, 16)
-    code = _CODES.get(_PREFIX.lower() + name)
+    code = _CODES.get(PREFIX.lower() + name)
     if code is None:
         from difflib import get_close_matches
 
-        nearest = get_close_matches(_PREFIX + name, TAG_NAMES.values(), n=1, cutoff=0.7)
+        nearest = get_close_matches(PREFIX + name, TAG_NAMES.values(), n=1, cutoff=0.7)
         raise ExplorerError(f"{tag!r} is not a DWARF tag" + "".join(f"; did you mean {n}?" for n in nearest))
     return code
 
 
-def decode_tag(code: int | str) -> Tag:
-    """Decode a 64-bit value, signed or not. Text may be decimal, 0x hex or a tag's name."""
-    if isinstance(code, str):
-        number = re.fullmatch(r"\s*([+-]?(?:(0x)[0-9a-f]{1,32}|[0-9]{1,32}))l?\s*", code, re.IGNORECASE)
-        code = int(number[1], 16 if number[2] else 10) if number else tag_code(code)
-    value = _integer(code)
-    if not -(1 << 63) <= value < 1 << 64:
-        raise ExplorerError(f"{value:#x} does not fit in 64 bits, so it is not a tag code")
-    low, version = value & _HI_USER, value % (1 << 64) >> _VERSION_SHIFT
-    is_real_tag = low in _SULONG_NAMES and low not in (_LO_USER, _HI_USER)
-    is_descriptor = sign_extend(value, 64) > 0 and version != 0 and is_real_tag
-    return Tag(TAG_NAMES.get(low), low, version, _SULONG_NAMES.get(low, "UNKNOWN"), is_descriptor)
-
-
-def _integer(value: int) -> int:
+def whole_number(value: int) -> int:
     try:
         return operator.index(value)
     except TypeError:
