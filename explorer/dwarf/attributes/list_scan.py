@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.number_scan import read_leb
 from explorer.dwarf.index.arrays import Lookup
-from explorer.dwarf.index.form_reader import read_fixed, read_leb
+from explorer.dwarf.index.form_reader import read_fixed
 from explorer.dwarf.index.value_scan import read_indexed, touches
 
 # What a row says. A DAMAGED row ends its list.

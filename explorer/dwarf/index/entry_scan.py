@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.number_scan import read_leb, widen
 from explorer.dwarf.index import arrays
-from explorer.dwarf.index.form_reader import read_leb, seek, widen, width_in
+from explorer.dwarf.index.form_reader import seek, width_in
 from explorer.dwarf.spec import forms
 
 AT_SPECIFICATION = 0x47

@@ -5,27 +5,8 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.number_scan import read_leb, widen
 from explorer.dwarf.spec import forms
-
-# In compiled code int() keeps a narrow or unsigned type, and mixing those gives floats.
-widen: Any = np.int64
-
-
-@compiled(helper=True)
-def read_leb(data: np.ndarray, position: int, end: int, signed: bool) -> tuple[int, int]:
-    """The low 64 bits of a LEB128 number, and the position after it."""
-    value = shift = 0
-    while position < end:
-        byte = widen(data[position])
-        position += 1
-        if shift < 64:
-            value |= (byte & 0x7F) << shift
-        shift += 7
-        if byte < 0x80:
-            if signed and byte & 0x40 and shift < 64:
-                value |= -1 << shift
-            return value, position
-    return 0, end + 1
 
 
 @compiled(helper=True)

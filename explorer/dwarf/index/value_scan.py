@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.number_scan import read_leb, widen
 from explorer.dwarf.index.arrays import Lookup, Tables, Values
 from explorer.dwarf.index.entry_scan import AT_SIGNATURE
-from explorer.dwarf.index.form_reader import lower_bound, read_fixed, read_form, read_leb, seek, widen
+from explorer.dwarf.index.form_reader import lower_bound, read_fixed, read_form, seek
 from explorer.dwarf.spec import forms
 
 # In place of an attribute's name: row n reads the entry's nth attribute.

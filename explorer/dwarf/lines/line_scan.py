@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.number_scan import read_leb, widen
 from explorer.dwarf.index.arrays import Lookup
-from explorer.dwarf.index.form_reader import read_fixed, read_form, read_leb, widen
+from explorer.dwarf.index.form_reader import read_fixed, read_form
 from explorer.dwarf.index.value_scan import look_up, touches
 from explorer.dwarf.spec import forms
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.number_scan import read_leb, widen
 from explorer.dwarf.index.arrays import Tables
-from explorer.dwarf.index.form_reader import read_leb, widen
 from explorer.dwarf.index.value_scan import read_value
 from explorer.dwarf.spec import forms
 from explorer.dwarf.types import shape_records as sr

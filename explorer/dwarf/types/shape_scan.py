@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.number_scan import widen
 from explorer.dwarf.index.arrays import Lookup, Tables
-from explorer.dwarf.index.form_reader import lower_bound, widen
+from explorer.dwarf.index.form_reader import lower_bound
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.shape_attributes import (
     amount,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.number_scan import read_leb
 from explorer.wasm.module import opcodes
 
 INSTRUCTION = np.dtype([(name, "i8") for name in ("function", "position", "opcode", "operand", "after")])
@@ -15,20 +16,14 @@ Branches only leave blocks, so that is the last one in a block that is still ope
 _NAMES_ITS_MEMORY = 0x40
 _TYPE_PREFIXES = (0x62, 0x63, 0x64, 0x65)  # exact, ref null, ref, shared
 _CATCH_ALL = 2
+_MOST_NUMBER = (1 << 35) - 1  # five bytes, which is the most that a 32-bit number may take
 
 
 @compiled(helper=True)
 def _number(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
-    """A LEB128 number, of which 35 bits are kept. Past `end`, the place returned is beyond it too."""
-    value = shift = 0
-    while at < end:
-        if shift < 35:
-            value |= int(data[at] & 0x7F) << shift
-        shift += 7
-        at += 1
-        if data[at - 1] < 0x80:
-            return value, at
-    return 0, end + 1
+    """Read a count, an index or an opcode. It is never negative, even in a damaged module."""
+    value, at = read_leb(data, at, end, False)
+    return value & _MOST_NUMBER, at
 
 
 @compiled(helper=True)
