@@ -10,6 +10,7 @@ import pandas as pd
 from explorer.core.columns import categorical, nullable
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError, whole_number
+from explorer.core.ragged import group_starts, spread
 from explorer.refmap import logs
 from explorer.refmap.anchors import CLASS, STRING
 from explorer.refmap.heap import OBJECT_ALIGNMENT
@@ -152,10 +153,10 @@ def references(image: Image) -> pd.DataFrame:
     ]
     counts = np.array(list(map(len, maps)))
     flat = np.array([offset for offsets in maps for offset in offsets], np.int64)
-    field_rows, nth = _each(counts[objects.hub])
-    field_offsets = flat[(counts.cumsum() - counts)[objects.hub[field_rows]] + nth]
+    field_rows, nth = spread(0, counts[objects.hub])
+    field_offsets = flat[group_starts(counts)[objects.hub[field_rows]] + nth]
     lengths = image.heap.word(objects.position + image.layout.array_length_offset)
-    element_rows, nth = _each(lengths * hubs.has_reference_elements[objects.hub])
+    element_rows, nth = spread(0, lengths * hubs.has_reference_elements[objects.hub])
     element_offsets = hubs.data_offset[objects.hub[element_rows]] + nth * size
     holders = objects.position[np.concatenate([field_rows, element_rows])]
     offsets = np.concatenate([field_offsets, element_offsets])
@@ -164,12 +165,6 @@ def references(image: Image) -> pd.DataFrame:
     used = used[np.argsort(holders[used], kind="stable")]
     judged = _judge(image, values[used], missing[used])
     return pd.DataFrame({"holder": holders[used], "offset": offsets[used], **judged})
-
-
-def _each(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row `counts[row]` times, and beside it 0, 1, 2 and so on."""
-    rows = np.repeat(np.arange(len(counts)), counts)
-    return rows, np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
 
 
 def _locate(dump: bytes | str, address: int | None, **reading: str | None) -> tuple[Dump, int]:

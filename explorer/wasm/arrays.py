@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from explorer.core.ragged import first_rows
+
 
 def plain(events: pd.DataFrame, column: str) -> np.ndarray:
     """A category's codes, or the numbers with 0 for the missing. It may be a view: do not change it."""
@@ -25,6 +27,4 @@ def distinct_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for column in columns:
         if len(column) and (column != column[0]).any():
             numbers = pd.factorize(numbers << 32 | column.astype(np.uint32))[0]
-    examples = np.empty(numbers.max(initial=-1) + 1, np.int64)
-    examples[numbers[::-1]] = np.arange(len(numbers))[::-1]
-    return numbers, examples
+    return numbers, first_rows(numbers, numbers.max(initial=-1) + 1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.binary.intervals import Intervals
+from explorer.core.ragged import group_starts, spread
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.addresses.discarded_code import LiveCode
 from explorer.dwarf.addresses.range_scan import mark_covered
@@ -68,7 +69,7 @@ class AddressMap:
         order = np.argsort(rows, kind="stable")
         rows = rows[order]
         counts = np.bincount(rows, minlength=len(addresses))
-        return Frames(rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows], entries[order])
+        return Frames(rows, np.arange(len(rows)) - group_starts(counts)[rows], entries[order])
 
     def positions(self, addresses: np.ndarray) -> Positions:
         """What the line tables say of each address."""
@@ -112,14 +113,11 @@ class AddressMap:
         innermost, found = functions.copy(), np.full(len(order), -1)
 
         def match(groups: np.ndarray) -> None:
-            own_counts = counts[groups]
-            shifts = np.repeat(first[groups] - (np.cumsum(own_counts) - own_counts), own_counts)
-            calls = self._inlined[np.arange(len(shifts)) + shifts]
+            holders, numbers = spread(first[groups], counts[groups])
+            calls = self._inlined[numbers]
             rows, lows, highs = address_ranges(self.index, calls)
             # A call comes after those that enclose it, so the last to cover an address is the deepest.
-            mark_covered(
-                np.repeat(groups.astype(np.int32), own_counts)[rows], lows, highs, bounds, grouped, found
-            )
+            mark_covered(groups.astype(np.int32)[holders[rows]], lows, highs, bounds, grouped, found)
             own = np.arange(bounds[groups[0]], bounds[groups[-1] + 1])
             own = own[found[own] >= 0]
             innermost[order[own]] = calls[rows[found[own]]]

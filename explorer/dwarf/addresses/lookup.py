@@ -9,6 +9,7 @@ from explorer.binary import Binary
 from explorer.binary.demangling import demangle
 from explorer.core.columns import nullable
 from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.ragged import group_starts, spread
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.addresses.address_map import AddressMap, Frames, Positions
 from explorer.dwarf.addresses.symbols import AddressNames
@@ -33,9 +34,8 @@ def lookup_frame(code: AddressMap, names: AddressNames, addresses: np.ndarray) -
     places = _source_places(code, frames, code.positions(distinct))
     # From the frames of the distinct addresses to those of the addresses as they were given.
     counts = np.bincount(frames.row, minlength=len(distinct))
-    asked = np.repeat(np.arange(len(addresses)), counts[which])
-    depth = np.arange(len(asked)) - (np.cumsum(counts[which]) - counts[which])[asked]
-    rows = (np.cumsum(counts) - counts)[which][asked] + depth
+    asked, depth = spread(0, counts[which])
+    rows = group_starts(counts)[which][asked] + depth
     entries = frames.entry[rows]
     codes, ids = pd.factorize(entries)
     is_outermost = depth == counts[which][asked] - 1

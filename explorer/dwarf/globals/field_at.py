@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core import limits
+from explorer.core.ragged import rows_of_groups, spread
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.catalogue import Catalogue
 from explorer.dwarf.types.fields import (
@@ -13,14 +14,13 @@ from explorer.dwarf.types.fields import (
     concatenate,
     in_tree_order,
     merge_children,
-    spread,
 )
 
 
 def covering(points: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each pair of one of some sorted points and a range that holds it, by point and then by range."""
     firsts = np.searchsorted(points, starts)
-    ranges, rows = spread(firsts, (np.searchsorted(points, ends) - firsts).clip(0))
+    ranges, rows = spread(firsts, (np.searchsorted(points, ends) - firsts).clip(0), limits.FIELDS)
     order = np.argsort(rows, kind="stable")
     return rows[order], ranges[order]
 
@@ -74,5 +74,5 @@ def _covering_fields(fields: Fields, bits: np.ndarray) -> tuple[np.ndarray, np.n
     which, points = pd.factorize(keys(fields.group, bits), sort=True)
     hits, rows = covering(points, keys(fields.owner, starts), keys(fields.owner, ends))
     counts = np.bincount(hits, minlength=len(points))
-    places, pairs = spread((np.cumsum(counts) - counts)[which], counts[which])
+    places, pairs = rows_of_groups(counts, which, limits.FIELDS)
     return places, rows[pairs]

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from explorer.core import limits, progress
 from explorer.core.errors import ExplorerError
+from explorer.core.ragged import spread
 from explorer.dwarf.types.catalogue import Catalogue
 from explorer.dwarf.types.fields import (
     Elements,
@@ -18,7 +19,6 @@ from explorer.dwarf.types.fields import (
     concatenate,
     in_tree_order,
     merge_children,
-    spread,
 )
 
 _NUMBER = r"-?(?:0x[0-9a-fA-F]{1,16}|[0-9]{1,19})"
@@ -61,7 +61,7 @@ def flatten(
         repeats = repeats * elements.count.clip(1)
         fits = (repeats <= max_elements) | (whole_roots and len(levels) == 1)
         hidden.append(elements.count * ~(fits & is_open))
-        arrays, numbers = spread(np.zeros(len(level.rows), np.int64), elements.count - hidden[-1])
+        arrays, numbers = spread(0, elements.count - hidden[-1], limits.FIELDS)
         if not len(owners) + len(arrays):
             break
         above, level = merge_children(

@@ -10,6 +10,7 @@ from explorer.binary.symbols import STT_OBJECT
 from explorer.core import limits
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import ExplorerError, whole_number
+from explorer.core.ragged import group_starts, rows_of_groups, spread
 from explorer.dwarf.addresses.lookup import section_columns
 from explorer.dwarf.addresses.symbols import AddressNames
 from explorer.dwarf.globals.field_at import covering, fields_at
@@ -19,7 +20,7 @@ from explorer.dwarf.index.attribute_column import as_strings
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import type_names
 from explorer.dwarf.types.catalogue import Catalogue, known
-from explorer.dwarf.types.fields import Places, concatenate, objects, spread
+from explorer.dwarf.types.fields import Places, concatenate, objects
 from explorer.dwarf.types.resolve import as_shown
 
 MAX_ELEMENTS = 64
@@ -117,10 +118,9 @@ class Globals:
         """The segment that holds all of each place; where none does, `variable` is -1."""
         segments = self._statics.segments
         counts = np.bincount(segments["variable"], minlength=len(self))
-        firsts = np.cumsum(counts) - counts
-        found = segments.take(firsts[rows["root"]])
+        found = segments.take(group_starts(counts)[rows["root"]])
         split = np.flatnonzero(counts[rows["root"]] > 1)
-        which, candidates = spread(firsts[rows["root"][split]], counts[rows["root"][split]])
+        which, candidates = rows_of_groups(counts, rows["root"][split], limits.FIELDS)
         is_reached = segments["start"][candidates] <= rows["bit_offset"][split[which]]
         found[split[which[is_reached]]] = segments[candidates[is_reached]]
         ends = rows["bit_offset"] + rows["bit_size"].clip(0)
@@ -160,7 +160,7 @@ class Globals:
         kept = np.flatnonzero(~is_gap | ~is_used[asked])
         counts = np.bincount(asked[kept], minlength=len(distinct))
         shown = counts[which].clip(1) if every else np.ones(len(which), np.int64)
-        given, rows = spread((np.cumsum(counts) - counts)[which], shown)
+        given, rows = spread(group_starts(counts)[which], shown, limits.FIELDS)
         rows = np.where(counts[which[given]] > 0, np.append(kept, -1)[rows], -1)
 
         offsets = known(bits // 8 - places.rows["bit_offset"] // 8)

@@ -6,6 +6,7 @@ import numpy as np
 
 from explorer.binary import Problem
 from explorer.core.limits import NESTING
+from explorer.core.ragged import group_starts
 from explorer.core.threads import WORKERS, map_in_threads
 from explorer.dwarf.index import arrays
 from explorer.dwarf.index.arrays import Entries
@@ -30,10 +31,6 @@ def _batches(sizes: np.ndarray) -> list[slice]:
     return [slice(*pair) for pair in pairwise(sorted({0, *edges, len(sizes)}))]
 
 
-def _starts(counts: np.ndarray) -> np.ndarray:
-    return np.cumsum(counts) - counts
-
-
 def read_abbreviations(data: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The abbreviations and their specs. Units that agree in table and in format share them."""
     formats = (units["version"] == 2) + 2 * (units["offset_size"] == 8) + 4 * units["address_size"]
@@ -56,7 +53,7 @@ def read_abbreviations(data: np.ndarray, units: np.ndarray) -> tuple[np.ndarray,
         return found, specs
 
     scan(1, 0, False)
-    tables["first"], tables["first_spec"] = _starts(tables["count"]), _starts(tables["spec_count"])
+    tables["first"], tables["first_spec"] = group_starts(tables["count"]), group_starts(tables["spec_count"])
     abbreviations, specs = scan(tables["count"].sum(), tables["spec_count"].sum(), True)
     for table in tables[tables["is_sorted"] == 0]:
         rows = abbreviations[table["first"] :][: table["count"]]
@@ -85,7 +82,7 @@ def read_entries(
         return entries
 
     scan(0, False)
-    units["first_entry"] = _starts(units["entry_count"])
+    units["first_entry"] = group_starts(units["entry_count"])
     return scan(units["entry_count"].sum(), True)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.columns import nullable
+from explorer.core.ragged import first_rows
 from explorer.dwarf.index.attribute_column import as_strings
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.lines.line_tables import LineTables
@@ -33,13 +34,6 @@ class Copies(NamedTuple):
     first: np.ndarray
     name: Strings
     counts: np.ndarray
-
-
-def first_rows(groups: np.ndarray, count: int) -> np.ndarray:
-    """The row at which each of `count` groups first occurs."""
-    rows = np.empty(count, np.int64)
-    rows[groups[::-1]] = np.arange(len(groups))[::-1]
-    return rows
 
 
 def known(values: np.ndarray) -> pd.arrays.IntegerArray:

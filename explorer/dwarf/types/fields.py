@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer.core import limits
+from explorer.core.ragged import group_starts, rows_of_groups, spread
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.types import members
 from explorer.dwarf.types import shape_records as sr
@@ -54,13 +55,6 @@ def concatenate(some: list[Places]) -> Places:
     return Places(np.concatenate([one.rows for one in some]), pa.concat_arrays([one.paths for one in some]))
 
 
-def spread(starts: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each number in some ranges: which range it is in, and the number."""
-    limits.FIELDS.check(int(counts.sum(dtype=np.float64)))
-    which = np.repeat(np.arange(len(counts)), counts)
-    return which, np.arange(len(which)) + (starts - np.cumsum(counts) + counts)[which]
-
-
 def objects(catalogue: Catalogue, entries: np.ndarray, type_ids: np.ndarray, names: Strings) -> Places:
     """Whole objects of some types, each its own root."""
     shapes, rows = catalogue.shapes.of(type_ids), np.zeros(len(entries), PLACE)
@@ -96,7 +90,7 @@ class Fields:
 
     def every(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pair of a place and a row of `table` in it."""
-        return spread((np.cumsum(self._counts) - self._counts)[self.group], self._counts[self.group])
+        return rows_of_groups(self._counts, self.group, limits.FIELDS)
 
     def at(self, places: np.ndarray, rows: np.ndarray) -> Places:
         return _inside(self._places.take(places), *self.table.take(rows))
@@ -184,7 +178,7 @@ class Elements:
         self.count = np.where(is_open, held, stated.clip(0)) * is_sound[self._group]
 
         owners, ranges = owners[is_sound[owners]], ranges[is_sound[owners]]
-        axes = np.arange(len(owners)) - np.searchsorted(owners, owners)
+        _, axes = spread(0, self._ranks * is_sound)
         self._lengths = np.ones((len(arrays), axes.max(initial=0) + 1), np.int64)
         self._lengths[owners, axes] = catalogue.shapes.of(ranges, "count").clip(1)
         np.maximum.at(self._lengths[:, 0], self._group[is_open], self.count[is_open])
@@ -235,7 +229,7 @@ def in_tree_order(parents: list[np.ndarray]) -> np.ndarray:
         np.add.at(sizes[depth - 1], parents[depth], sizes[depth])
     positions = [np.array([-1])]
     for level, size in zip(parents, sizes, strict=True):
-        before = np.cumsum(size) - size
+        before = group_starts(size)
         is_eldest = np.diff(level, prepend=-1) != 0
         positions.append(positions[-1][level] + 1 + before - np.maximum.accumulate(before * is_eldest))
     order = np.empty(sum(map(len, parents)), np.int64)

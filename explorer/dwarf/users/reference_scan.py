@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explorer.core import limits
+from explorer.core.ragged import spread
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.attributes import list_scan
 from explorer.dwarf.attributes.expressions import Operation, read_expression
@@ -15,7 +17,6 @@ from explorer.dwarf.spec import forms
 from explorer.dwarf.spec.attributes import EXPRESSION_ATTRIBUTES, LOCATION_ATTRIBUTES, attribute_code
 from explorer.dwarf.spec.operations import OPERANDS, OPERATION_NAMES
 from explorer.dwarf.spec.tags import tag_code
-from explorer.dwarf.types.fields import spread
 
 _REFERRING = (forms.UNIT_REFERENCE, forms.SECTION_REFERENCE, forms.SHARED_REFERENCE, forms.SIGNATURE)
 _BASE_TYPE = tag_code("base_type")
@@ -123,7 +124,7 @@ def _suspects(
 
     Decoding is slow, and this spares all but a few.
     """
-    rows, positions = spread(starts, lengths.clip(0))
+    rows, positions = spread(starts, lengths.clip(0), limits.FIELDS)
     is_operation = (_NAMES_TYPE if is_type else _NAMES_VALUE)[index.data[positions]]
     rows, positions = rows[is_operation], positions[is_operation]
     following = index.data.take(positions[:, None] + np.arange(1, 9), mode="clip").astype(np.int64)

@@ -7,12 +7,13 @@ import pandas as pd
 
 from explorer.core import limits
 from explorer.core.columns import categorical
+from explorer.core.ragged import first_rows
 from explorer.dwarf.index import tables
 from explorer.dwarf.spec.attributes import attribute_code, attribute_name
 from explorer.dwarf.types import copies
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import mixed
-from explorer.dwarf.types.catalogue import Catalogue, first_rows, known
+from explorer.dwarf.types.catalogue import Catalogue, known
 from explorer.dwarf.users.reference_scan import References, attribute_references, expression_references
 
 _TYPE, _SIGNATURE, _SPECIFICATION = map(attribute_code, ("type", "signature", "specification"))
