@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer.core.files import visible_text
+from explorer.core.text_scan import PADDING, overlapping_words
 from explorer.wasm import vocabulary
 from explorer.wasm.parsing import skipped_lines
 from explorer.wasm.parsing.line_scan import scan
-from explorer.wasm.parsing.tokens import PADDING, overlapping_words
 
 # The shortest lines of each sort, `1:}` and `x`, bound how many a chunk can hold.
 _SHORTEST_EVENT, _SHORTEST_REJECT, _SHORTEST_WITH_WORD = 4, 2, 16

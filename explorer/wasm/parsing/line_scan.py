@@ -18,8 +18,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.wasm import vocabulary
-from explorer.wasm.parsing.tokens import (
+from explorer.core.text_scan import (
     FAILED,
     Text,
     byte,
@@ -27,16 +26,15 @@ from explorer.wasm.parsing.tokens import (
     expect,
     expect_line_end,
     hex_digits,
-    intern,
     line_end,
-    line_hash,
     literal,
-    repeats,
     spaces,
     starts,
     token_end,
     trimmed_end,
 )
+from explorer.wasm import vocabulary
+from explorer.wasm.parsing.repeats import intern, line_hash, repeats
 from explorer.wasm.parsing.value_scan import global_value, memory_value, plain_number
 
 _LIFTOFF, _TURBOFAN, _FUNC = literal("liftoff"), literal("turbofan"), literal("func")

@@ -1,12 +1,11 @@
-"""Compiled readers for the value that ends a trace line. Each fills `event` and returns as tokens do."""
+"""Compiled readers for the value that ends a trace line. Each fills `event` and returns a place or FAILED."""
 
 from typing import Any
 
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.wasm import vocabulary
-from explorer.wasm.parsing.tokens import (
+from explorer.core.text_scan import (
     FAILED,
     Text,
     byte,
@@ -19,6 +18,7 @@ from explorer.wasm.parsing.tokens import (
     token_end,
     trimmed_end,
 )
+from explorer.wasm import vocabulary
 
 _I8, _I16, _I32, _I64 = literal("i8:"), literal("i16:"), literal("i32:"), literal("i64:")
 _F32, _F64, _S128, _V128 = literal("f32:"), literal("f64:"), literal("s128:"), literal("v128:")
