@@ -10,6 +10,7 @@ from explorer.dwarf.index.attribute_column import Stored
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.names.qualified import KEYWORDS, scope_prefixes, scopes
 from explorer.dwarf.spec import forms
+from explorer.dwarf.spec.array_bounds import dimension_length, first_index
 from explorer.dwarf.spec.attributes import attribute_code
 from explorer.dwarf.spec.tags import tag_code, tag_name
 
@@ -37,9 +38,6 @@ _DIMENSIONS = (tag_code("subrange_type"), tag_code("generic_subrange"), tag_code
 _LINKS = tuple(map(attribute_code, ("abstract_origin", "specification", "signature")))
 
 C_LANGUAGES = {f"DW_LANG_{name}" for name in ("C", "C89", "C99", "C11", "C17", "ObjC", "OpenCL", "UPC")}
-COUNTING_FROM_ONE = tuple(
-    f"DW_LANG_{name}" for name in ("Fortran", "Ada", "Cobol", "Pascal", "Modula", "PLI", "Julia")
-)
 
 # Types that hold each other can spell out to any length, so past these the rest is shown as an ellipsis.
 _DEEPEST = 32
@@ -108,24 +106,17 @@ class TypeNames:
             return column.row(0) if column.present[0] else None
         return stored
 
-    def _constant(self, entry: int, attribute: str, absent: int | None = None) -> int | None:
+    def _constant(self, entry: int, attribute: str) -> int | None:
         if (stored := self._find(entry, attribute)) is None:
-            return absent
+            return None
         return stored.value if forms.CONSTANT <= stored.kind <= forms.FLAG else None
 
     def _length(self, dimension: int) -> int | None:
-        if (count := self._constant(dimension, "count")) is not None:
-            return count if count >= 0 else None
-        first = int(self.language(dimension).startswith(COUNTING_FROM_ONE))
-        lower, upper = (
-            self._constant(dimension, "lower_bound", first),
-            self._constant(dimension, "upper_bound"),
-        )
-        if lower is None or upper is None:
-            return None
-        # An empty array's bound of -1 is stored without a sign, as wide as an address.
+        found = (self._find(dimension, name) for name in ("count", "lower_bound", "upper_bound"))
+        count, lower, upper = ((forms.ABSENT, 0) if one is None else (one.kind, one.value) for one in found)
         address_size = int(self._index.units["address_size"][self._index.unit[dimension]])
-        return 0 if upper == (1 << 8 * address_size) - 1 else max(upper - lower + 1, 0)
+        length = dimension_length(count, lower, upper, first_index(self.language(dimension)), address_size)
+        return length if length >= 0 else None
 
     def _name(self, type_id: int, depth: int) -> str:
         if (name := self._names.get(type_id)) is None:

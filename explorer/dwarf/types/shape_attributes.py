@@ -8,13 +8,15 @@ from explorer.core.compiler import compiled
 from explorer.core.number_scan import read_leb, widen
 from explorer.dwarf.index.arrays import Tables
 from explorer.dwarf.index.value_scan import read_value
-from explorer.dwarf.spec import forms
+from explorer.dwarf.spec import array_bounds, forms
 from explorer.dwarf.types import shape_records as sr
 
 _OP_CONSTU, _OP_PLUS, _OP_PLUS_UCONST = 0x10, 0x22, 0x23
 _ATE_COMPLEX, _ATE_SIGNED, _ATE_SIGNED_CHAR, _ATE_UNSIGNED, _ATE_UNSIGNED_CHAR, _ATE_UTF = 3, 5, 6, 7, 8, 16
 _ODD = 0x2545F4914F6CDD1D
 _LONGEST_NAME = 1 << 14
+
+_dimension_length = compiled(helper=True)(array_bounds.dimension_length)
 
 
 @compiled(helper=True)
@@ -88,22 +90,17 @@ def start_scalar(shape: Any, slots: np.ndarray, present: int) -> None:
 
 
 @compiled(helper=True)
-def range_count(slots: np.ndarray, present: int, lower: int, address_size: int) -> int:
-    """0 for an open range, as in `char rest[]`."""
-    is_counted = has(present, sr.COUNT)
-    last = slots[sr.COUNT if is_counted else sr.UPPER_BOUND]
-    if not is_counted and not has(present, sr.UPPER_BOUND):
-        return 0
-    if not is_counted and has(present, sr.LOWER_BOUND):
-        if not is_constant(slots[sr.LOWER_BOUND]):
-            return sr.UNKNOWN
-        lower = slots[sr.LOWER_BOUND].value
-    if not is_constant(last):
-        return sr.UNKNOWN
-    # An empty array's bound of -1 is stored without a sign, as wide as an address.
-    if not is_counted and address_size < 8 and last.value == (1 << 8 * address_size) - 1:
-        return 0
-    return max(last.value if is_counted else last.value - lower + 1, 0)
+def _bound(slots: np.ndarray, present: int, number: int) -> array_bounds.Bound:
+    return slots[number].kind if has(present, number) else forms.ABSENT, slots[number].value
+
+
+@compiled(helper=True)
+def range_count(slots: np.ndarray, present: int, first: int, address_size: int) -> int:
+    """Return the number of values in a range. An open one, as in `char rest[]`, takes no room and has 0."""
+    count = _bound(slots, present, sr.COUNT)
+    lower, upper = _bound(slots, present, sr.LOWER_BOUND), _bound(slots, present, sr.UPPER_BOUND)
+    length = _dimension_length(count, lower, upper, first, address_size)
+    return 0 if length == array_bounds.OPEN else sr.UNKNOWN if length < 0 else length
 
 
 @compiled(helper=True)

@@ -100,7 +100,9 @@ def _start(shape: Any, tables: Tables, types: Types, slots: np.ndarray) -> None:
         shape.stride = amount(
             slots, present, sr.BIT_STRIDE if is_in_bits else sr.BYTE_STRIDE, 1 if is_in_bits else 8
         )
-        shape.fingerprint, shape.count, shape.child = has(present, sr.VECTOR), 1, entry + 1
+        shape.fingerprint, shape.child = has(present, sr.VECTOR), entry + 1
+        # An array that lists no dimension is open.
+        shape.count = 1 if types.end[entry] > entry + 1 else 0
     elif role == sr.RANGE:
         shape.count = range_count(slots, present, types.first_index[tables.unit[entry]], unit.address_size)
     elif role == sr.SCALAR:

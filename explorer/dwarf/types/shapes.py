@@ -11,7 +11,7 @@ from explorer.core.threads import WORKERS, map_in_threads
 from explorer.dwarf.index.arrays import Lookup
 from explorer.dwarf.index.index import Index, as_ids
 from explorer.dwarf.names.qualified import qualified_names
-from explorer.dwarf.names.type_names import COUNTING_FROM_ONE
+from explorer.dwarf.spec import array_bounds
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.shape_scan import Scratch, Types, read_shapes
@@ -52,9 +52,7 @@ class Shapes:
     @cached_property
     def first_index(self) -> np.ndarray:
         """By unit, what the indices of arrays start at."""
-        return np.array(
-            [language.startswith(COUNTING_FROM_ONE) for language in self.index.languages], np.int64
-        )
+        return np.array([array_bounds.first_index(language) for language in self.index.languages], np.int64)
 
     def _read(
         self, ids: np.ndarray, rows: np.ndarray, field: str | None, out: np.ndarray, definitions: Lookup
