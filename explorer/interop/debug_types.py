@@ -13,6 +13,7 @@ from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.resolve import choose_type
 from explorer.interop.types import Array, Member, Struct, Type, Untyped, Value, array_name
 
+# These are fewer than the aliases of DWARF: Sulong gives no type to what is `restrict`.
 _TRANSPARENT = {
     tag_code(name) for name in ("typedef", "template_alias", "const_type", "volatile_type", "atomic_type")
 }

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explorer.dwarf.index.arrays import EntryIds
 from explorer.dwarf.index.attribute_column import Column
 from explorer.dwarf.index.index import Index, as_ids
+from explorer.dwarf.names.aliases import look_through
 from explorer.dwarf.spec import forms
 from explorer.dwarf.spec.attributes import attribute_code, attribute_codes
 from explorer.dwarf.spec.tags import tag_code
@@ -20,7 +22,6 @@ _SIGNED_ENCODINGS = (0x05, 0x06, 0x0D)
 _INTEGER_ENCODINGS = (*_SIGNED_ENCODINGS, 0x02, 0x07, 0x08, 0x0E, 0x10)
 _ENUMERATOR, _VARIANT = tag_code("enumerator"), tag_code("variant")
 _STOPS = [tag_code(f"{name}_type") for name in ("pointer", "reference", "array", "ptr_to_member")]
-_MOST_HOPS = 64
 
 
 class Scalars(NamedTuple):
@@ -48,16 +49,14 @@ def scalar_types(index: Index, ids: np.ndarray) -> Scalars:
         discriminants = index.column(current[variants], "discr").reference
         current[variants] = np.where(discriminants >= 0, discriminants, current[variants])
     current, rows = np.unique(current, return_inverse=True)
-    encoding, width = np.zeros(len(current), np.int64), np.zeros(len(current), np.int64)
-    for _ in range(_MOST_HOPS):
-        found = index.column(current, "encoding", inherit=True)
-        if (done := found.is_constant).any():
-            encoding[done] = found.value[done]
-            width[done] = index.column(current[done], "byte_size", inherit=True).constant(0)
-        following = index.column(current, "type", inherit=True).reference
-        current = np.where(done | np.isin(index.tags_of(following), _STOPS), -1, following)
-        if (current < 0).all():
-            break
+
+    def lacks_encoding(entries: EntryIds) -> np.ndarray:
+        is_encoded = index.column(entries, "encoding", inherit=True).is_constant
+        return ~is_encoded & ~np.isin(index.tag[entries], _STOPS)
+
+    bases = look_through(index, current, lacks_encoding)
+    encoding = index.column(bases, "encoding", inherit=True).constant(0)
+    width = index.column(np.where(encoding != 0, bases, -1), "byte_size", inherit=True).constant(0)
     return Scalars(encoding[rows], width[rows])
 
 

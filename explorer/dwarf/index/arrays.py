@@ -4,9 +4,14 @@ A *position* counts bytes in the pool, the one array that holds every debug sect
 An *offset* counts from a section or a unit, as in the file. Compiled code keeps all numbers in int64.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
+
+EntryIds: TypeAlias = np.ndarray
+"""Row numbers of entries, in file order across all sources. -1 stands for no entry."""
+Positions: TypeAlias = np.ndarray
+"""Places in the pool, in bytes."""
 
 # Unit types (DWARF 5, section 7.5.1). Units of earlier versions are given the one that fits.
 COMPILE, TYPE, PARTIAL, SKELETON, SPLIT_COMPILE, SPLIT_TYPE = range(1, 7)

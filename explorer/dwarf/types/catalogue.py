@@ -11,6 +11,7 @@ from explorer.core.ragged import first_rows
 from explorer.dwarf.index.attribute_column import as_strings
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.lines.line_tables import LineTables
+from explorer.dwarf.names.aliases import look_through
 from explorer.dwarf.names.qualified import KEYWORDS, enclosing, qualified_names, scope_prefixes
 from explorer.dwarf.names.type_names import TypeNames
 from explorer.dwarf.spec.tags import tag_code
@@ -22,8 +23,11 @@ Strings: TypeAlias = pd.api.extensions.ExtensionArray
 
 TYPEDEF = tag_code("typedef")
 _ENUM = tag_code("enumeration_type")
-_MOST_WRAPPERS = 6
-_MOST_TYPEDEFS = 32
+# By tag code.
+_IS_QUALIFIER = sr.ROLES == sr.ALIAS
+_IS_QUALIFIER[TYPEDEF] = False
+_STANDS_FOR_ITS_TYPE = (sr.ROLES == sr.ALIAS) | (sr.ROLES == sr.OTHER)
+_STANDS_FOR_ITS_TYPE[sr.FUNCTION_TAGS] = False
 
 
 class Copies(NamedTuple):
@@ -69,12 +73,9 @@ class Catalogue:
 
     def is_struct_typed(self, entry: int) -> bool:
         """Whether an entry is a struct, or has one as its type. It is quick, and compiles nothing."""
-        for _ in range(_MOST_TYPEDEFS):
-            role = sr.ROLES[self.index.tag[entry]]
-            goes_on = role in (sr.ALIAS, sr.OTHER) and self.index.tag[entry] not in sr.FUNCTION_TAGS
-            if not goes_on or (entry := self.types.type_of(entry)) < 0:
-                break
-        return bool(role == sr.STRUCT)
+        index = self.index
+        bare = look_through(index, np.array([entry]), lambda ids: _STANDS_FOR_ITS_TYPE[index.tag[ids]])
+        return bool(sr.ROLES[index.tags_of(bare)[0]] == sr.STRUCT)
 
     def struct_around(self, member: int) -> int | None:
         """None if that is only a declaration."""
@@ -158,16 +159,11 @@ class Catalogue:
 
     def _by_type(self, ids: np.ndarray) -> pd.Series:
         """The first of `ids` to have each struct or enum as its type, under qualifiers and stand-ins."""
-        targets = types_of(self.index, ids)
-        moving = np.arange(len(ids))
-        for _ in range(_MOST_WRAPPERS):
-            tags = self.index.tags_of(targets[moving])
-            inner = self.index.column(targets[moving], "signature").reference
-            is_qualifier = (sr.ROLES[tags] == sr.ALIAS) & (tags != TYPEDEF)
-            inner[is_qualifier] = types_of(self.index, targets[moving[is_qualifier]])
-            moving = moving[inner >= 0]
-            targets[moving] = inner[inner >= 0]
-        tags = self.index.tags_of(targets)
+        index = self.index
+        targets = look_through(index, types_of(index, ids), lambda types: _IS_QUALIFIER[index.tag[types]])
+        in_type_unit = index.column(targets, "signature").reference
+        targets = np.where(in_type_unit >= 0, in_type_unit, targets)
+        tags = index.tags_of(targets)
         is_kept = (sr.ROLES[tags] == sr.STRUCT) | (tags == _ENUM)
         targets, rows = np.unique(targets[is_kept], return_index=True)
         return pd.Series(ids[is_kept][rows], targets)
