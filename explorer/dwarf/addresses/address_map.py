@@ -30,7 +30,7 @@ class Frames(NamedTuple):
     entry: np.ndarray
 
 
-class Positions(NamedTuple):
+class SourcePlaces(NamedTuple):
     """Places in the source. `table` is -1 where none is known."""
 
     table: np.ndarray
@@ -71,7 +71,7 @@ class AddressMap:
         counts = np.bincount(rows, minlength=len(addresses))
         return Frames(rows, np.arange(len(rows)) - group_starts(counts)[rows], entries[order])
 
-    def positions(self, addresses: np.ndarray) -> Positions:
+    def positions(self, addresses: np.ndarray) -> SourcePlaces:
         """What the line tables say of each address."""
         functions, units = self.functions.covering(addresses), self._units.covering(addresses)
         units[functions >= 0] = self.index.unit[functions[functions >= 0]]
@@ -79,7 +79,7 @@ class AddressMap:
         order = np.argsort(tables, kind="stable")
         bounds = np.searchsorted(tables[order], np.arange(len(self.line_tables.tables) + 1))
         grouped = addresses[order]
-        result = Positions(np.full(len(addresses), -1), *np.zeros((3, len(addresses)), np.int64))
+        result = SourcePlaces(np.full(len(addresses), -1), *np.zeros((3, len(addresses)), np.int64))
 
         def match(numbers: np.ndarray) -> None:
             rows = self.line_tables.run(numbers)

@@ -11,7 +11,7 @@ from explorer.core.columns import nullable
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.ragged import group_starts, spread
 from explorer.core.threads import map_in_threads
-from explorer.dwarf.addresses.address_map import AddressMap, Frames, Positions
+from explorer.dwarf.addresses.address_map import AddressMap, Frames, SourcePlaces
 from explorer.dwarf.addresses.symbols import AddressNames
 from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.lists import address_ranges
@@ -62,10 +62,10 @@ def lookup_frame(code: AddressMap, names: AddressNames, addresses: np.ndarray) -
     return pd.DataFrame(columns | section_columns(names.binaries, addresses[asked]), copy=False)
 
 
-def _source_places(code: AddressMap, frames: Frames, innermost: Positions) -> Positions:
+def _source_places(code: AddressMap, frames: Frames, innermost: SourcePlaces) -> SourcePlaces:
     """Only the innermost frame stands where the line table says; a caller stands where it made the call."""
     index = code.index
-    places = Positions._make(part[frames.row] for part in innermost)
+    places = SourcePlaces._make(part[frames.row] for part in innermost)
     places.line[places.table < 0] = -1
     callers = np.flatnonzero(frames.depth > 0)
     codes, calls = pd.factorize(frames.entry[callers - 1])

@@ -82,11 +82,11 @@ SPEC = np.dtype(
 class Entries(NamedTuple):
     """A row for each entry, in file order. Its descendants are the ids after its own and before `end`."""
 
-    position: np.ndarray
+    position: Positions
     abbreviation: np.ndarray
     unit: np.ndarray
-    parent: np.ndarray
-    end: np.ndarray
+    parent: EntryIds
+    end: EntryIds
     tag: np.ndarray
     depth: np.ndarray
 
@@ -115,7 +115,7 @@ class Tables(NamedTuple):
     units: np.ndarray
     abbreviations: np.ndarray
     specs: np.ndarray
-    position: np.ndarray
+    position: Positions
     abbreviation: np.ndarray
     unit: np.ndarray
     units_by_end: Lookup
@@ -131,8 +131,8 @@ class Values(NamedTuple):
     value: np.ndarray
     raw: np.ndarray
     form: np.ndarray
-    holder: np.ndarray
-    end: np.ndarray
+    holder: EntryIds
+    end: Positions
 
     @classmethod
     def allocate(cls, count: int, with_ends: bool = False) -> "Values":

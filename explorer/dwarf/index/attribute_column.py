@@ -11,6 +11,7 @@ from explorer.core.files import visible_text
 from explorer.core.limits import Limit
 from explorer.core.reader import Reader
 from explorer.core.threads import map_in_threads
+from explorer.dwarf.index.arrays import EntryIds, Positions
 from explorer.dwarf.index.string_scan import copy_strings, match_strings
 from explorer.dwarf.spec import forms
 
@@ -33,7 +34,7 @@ def as_strings(pieces: list[pa.Array]) -> pd.api.extensions.ExtensionArray:
     return pd.arrays.ArrowStringArray(pa.chunked_array(pieces, pa.large_string()), dtype=_STR)
 
 
-def strings_at(data: np.ndarray, positions: np.ndarray) -> pd.api.extensions.ExtensionArray:
+def strings_at(data: np.ndarray, positions: Positions) -> pd.api.extensions.ExtensionArray:
     """The strings at positions in the pool; missing for -1."""
     kinds = np.where(positions >= 0, forms.STRING, forms.ABSENT).astype(np.uint8)
     return Column(data, kinds, positions, *[positions[:0]] * 4).strings()
@@ -62,8 +63,8 @@ class Column:
     value: np.ndarray
     raw: np.ndarray
     form: np.ndarray
-    holder: np.ndarray
-    end: np.ndarray
+    holder: EntryIds
+    end: Positions
 
     @classmethod
     def of(cls, data: np.ndarray, stored: Stored) -> "Column":
@@ -91,7 +92,7 @@ class Column:
         return (self.kind == forms.FLAG) & (self.value != 0)
 
     @property
-    def reference(self) -> np.ndarray:
+    def reference(self) -> EntryIds:
         """Entry ids, or -1."""
         return np.where(self.kind == forms.REFERENCE, self.value, -1)
 

@@ -12,7 +12,7 @@ from explorer.binary import Binary, Problem
 from explorer.core.errors import ExplorerError
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.index import arrays, build, value_scan
-from explorer.dwarf.index.arrays import Lookup, Tables, Values
+from explorer.dwarf.index.arrays import EntryIds, Lookup, Positions, Tables, Values
 from explorer.dwarf.index.attribute_column import CHUNK, Column, Stored, as_strings, chunks, string_at
 from explorer.dwarf.index.entry_scan import list_children
 from explorer.dwarf.index.pool import Pool, Source
@@ -28,7 +28,7 @@ _AT_NAME = attribute_code("name")
 _ASSEMBLER = 0x8001
 
 
-def as_ids(ids: ArrayLike) -> np.ndarray:
+def as_ids(ids: ArrayLike) -> EntryIds:
     """Ids in the one array type that compiled code is built for."""
     array = np.asarray(ids, np.int64).ravel()
     return array if array.flags.writeable else array.copy()
@@ -98,13 +98,13 @@ class Index:
         ids = as_ids(ids)
         return np.where(ids >= 0, self.tag[ids], 0) if len(self) else np.zeros(len(ids), np.uint16)
 
-    def with_tag(self, *tags: str | int) -> np.ndarray:
+    def with_tag(self, *tags: str | int) -> EntryIds:
         matches = np.zeros(len(self), bool)
         for tag in tags:
             matches |= self.tag == tag_code(tag)
         return np.flatnonzero(matches)
 
-    def children_of(self, parents: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    def children_of(self, parents: ArrayLike) -> tuple[np.ndarray, EntryIds]:
         """For each child of any of `parents`: its parent's row among them, and its id."""
         parents, nothing = as_ids(parents), np.empty(0, np.int64)
         count = list_children(self.end, parents, nothing, nothing)
@@ -112,7 +112,7 @@ class Index:
         list_children(self.end, parents, rows, children)
         return rows, children
 
-    def children(self, entry: int) -> np.ndarray:
+    def children(self, entry: int) -> EntryIds:
         return self.children_of([entry])[1]
 
     def has_children(self, ids: ArrayLike) -> np.ndarray:
@@ -125,7 +125,7 @@ class Index:
             found.append(entry)
         return found[::-1]
 
-    def offsets(self, ids: np.ndarray | slice) -> np.ndarray:
+    def offsets(self, ids: EntryIds | slice) -> np.ndarray:
         """Offsets in the entries' sections."""
         offsets = self.units["section_start"][self.unit[ids]]
         return np.subtract(self.position[ids], offsets, out=offsets).view(np.uint64)
@@ -161,7 +161,7 @@ class Index:
         )
         return self._read(as_ids(ids), code, reach)
 
-    def _read(self, ids: np.ndarray, code: int, reach: int) -> Column:
+    def _read(self, ids: EntryIds, code: int, reach: int) -> Column:
         out = Values.allocate(len(ids), with_ends=len(self.pool.redirects.keys) > 0)
 
         def read(rows: slice) -> None:
@@ -176,7 +176,7 @@ class Index:
         return Column(self.data, *out)
 
     def map_names(
-        self, function: Callable[[np.ndarray, Column], T], ids: np.ndarray | None, attribute: str = "name"
+        self, function: Callable[[EntryIds, Column], T], ids: EntryIds | None, attribute: str = "name"
     ) -> list[T]:
         """Call `function` with some ids and their names until all of `ids`, or all entries, are done."""
 
@@ -207,7 +207,7 @@ class Index:
     def string(self, stored: Stored) -> str | None:
         return string_at(self.data, stored.value) if stored.kind == forms.STRING else None
 
-    def windows(self, column: Column, kind: str) -> tuple[np.ndarray, np.ndarray]:
+    def windows(self, column: Column, kind: str) -> tuple[Positions, Positions]:
         """The parts of the pool that a column's offsets count in; `kind` is one of `arrays.WINDOWS`."""
         owners = self.unit[column.holder]
         starts, ends = self.units[f"{kind}_start"][owners], self.units[f"{kind}_end"][owners]

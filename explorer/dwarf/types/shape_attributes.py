@@ -121,11 +121,10 @@ def _location_bits(data: np.ndarray, slots: np.ndarray, present: int) -> int:
 
 @compiled(helper=True)
 def start_member(shape: Any, data: np.ndarray, slots: np.ndarray, present: int, big_endian: int) -> None:
-    """Where an old bit-field leaves the size of its storage unit to its type, `stride` is left at 1."""
+    """Set the place and flags of a member or base, as far as its own attributes tell them."""
     storage = shape.bit_size if has(present, sr.BYTE_SIZE) else sr.UNKNOWN
     shape.bit_size = amount(slots, present, sr.BIT_SIZE, 1)
     shape.bit_offset = _location_bits(data, slots, present)
-    shape.stride = 0
     if has(present, sr.BIT_SIZE):
         shape.flags |= sr.BIT_FIELD
     if has(present, sr.DATA_BIT_OFFSET):
@@ -139,7 +138,7 @@ def start_member(shape: Any, data: np.ndarray, slots: np.ndarray, present: int, 
             shape.bit_offset += from_top
         else:
             shape.bit_offset += max(storage, 0) - from_top - shape.bit_size
-            shape.stride = 1 if storage < 0 else 0
+            shape.flags |= sr.AWAITS_STORAGE if storage < 0 else 0
     if has(present, sr.DECLARATION):
         shape.flags |= sr.STATIC
     if has(present, sr.ARTIFICIAL):

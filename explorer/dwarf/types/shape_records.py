@@ -52,6 +52,7 @@ STATIC, VIRTUAL, BIT_FIELD, DECLARED, COMPILER_MADE = (1 << bit for bit in range
 # Flags that a class takes over from its bases, and the last two from its members as well.
 HAS_VTABLE, HAS_VIRTUAL_BASES, LACKS_BASE, LACKS_DEFINITION = (1 << bit for bit in range(5, 9))
 ENDLESS = 1 << 9  # it holds itself, or nests past the limit
+AWAITS_STORAGE = 1 << 10  # an old bit-field, until its type has given the size of its storage unit
 
 SHAPE = np.dtype(
     [

@@ -152,7 +152,9 @@ def _take_type(shape: Any, inner: Any) -> None:
         shape.flags |= inner.flags & (_FROM_BASES if role == sr.BASE else _FROM_MEMBERS)
         shape.flags |= inner.flags & sr.DECLARED
         shape.flags |= sr.LACKS_BASE if role == sr.BASE and inner.bit_size < 0 else 0
-        shape.bit_offset += shape.stride * max(inner.bit_size, 0)
+        if shape.flags & sr.AWAITS_STORAGE:
+            shape.bit_offset += max(inner.bit_size, 0)
+            shape.flags ^= sr.AWAITS_STORAGE
         if not shape.flags & sr.BIT_FIELD:
             shape.bit_size = inner.data_bits if role == sr.BASE else inner.bit_size
         # Each compiler has its own name and type for the pointer to the vtable.
