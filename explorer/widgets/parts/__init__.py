@@ -14,6 +14,7 @@ from explorer.widgets.parts.layout import Bar, Split, Stack, Tabs
 from explorer.widgets.parts.page import TabPage
 from explorer.widgets.parts.panels import Bars, Box, Code, Facts, Grid, Text
 from explorer.widgets.parts.part import Part
+from explorer.widgets.parts.readings import Readings
 from explorer.widgets.parts.source import Source
 from explorer.widgets.parts.stepper import Stepper
 from explorer.widgets.parts.table import Table
@@ -23,8 +24,9 @@ from explorer.widgets.parts.tree_table import TreeTable
 
 __all__ = [
     "Bar", "Bars", "Box", "Button", "ByteMap", "Bytes", "Call", "Choice", "Code", "Column", "Content",
-    "Explorer", "Facts", "Grid", "HeatMap", "Hex", "Input", "Menu", "Part", "Piece", "Record", "Slider",
-    "Source", "Split", "Stack", "Stepper", "TabPage", "Table", "Tabs", "Text", "TextArea", "Toggle",
-    "Tracked", "TreeSource", "TreeTable", "api", "blame", "file_argument", "hex_text", "hue", "linked",
-    "named", "offering", "plain", "plural", "records_of", "redraws", "run", "shortened", "untracked",
+    "Explorer", "Facts", "Grid", "HeatMap", "Hex", "Input", "Menu", "Part", "Piece", "Readings", "Record",
+    "Slider", "Source", "Split", "Stack", "Stepper", "TabPage", "Table", "Tabs", "Text", "TextArea",
+    "Toggle", "Tracked", "TreeSource", "TreeTable", "api", "blame", "file_argument", "hex_text", "hue",
+    "linked", "named", "offering", "plain", "plural", "records_of", "redraws", "run", "shortened",
+    "untracked",
 ]  # fmt: skip
