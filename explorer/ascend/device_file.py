@@ -16,6 +16,7 @@ from explorer.ascend.source import SourceFrame, source_frames
 from explorer.binary import Binary, Problem, Section, read_binary
 from explorer.core.columns import nullable
 from explorer.core.errors import ExplorerError, one_of, whole_number
+from explorer.core.results import cached_result
 
 if TYPE_CHECKING:
     from explorer import dwarf
@@ -62,7 +63,7 @@ class DeviceFile:
     def problems(self) -> list[Problem]:
         """What could not be read, while the rest could."""
         _ = self._functions
-        return self.binary.problems
+        return list(self.binary.problems)
 
     @property
     def is_damaged(self) -> bool:
@@ -73,7 +74,7 @@ class DeviceFile:
             return True
         return False
 
-    @cached_property
+    @cached_result
     def entries(self) -> dict[str, int]:
         """The functions that the host can start, and their addresses."""
         named = [function for function in self._functions if function.symbol and function.mode == SCALAR]
@@ -83,7 +84,7 @@ class DeviceFile:
         exported = [f for f in named if f.is_global and f.address not in called]
         return {f.symbol: f.address for f in sorted(described + exported, key=lambda f: f.address) or named}
 
-    @cached_property
+    @cached_result
     def functions(self) -> pd.DataFrame:
         """A row per function, in address order. `mode_from` says how its instruction set is known."""
         functions, known = self._functions, self.chip in CHIPS
@@ -100,7 +101,7 @@ class DeviceFile:
         }
         return pd.DataFrame(columns, copy=False)
 
-    @cached_property
+    @cached_result
     def instructions(self) -> pd.DataFrame:
         """A row per instruction of every function, in address order, without the padding between them."""
         decoded = self._program.decoded
@@ -108,7 +109,7 @@ class DeviceFile:
         each = pd.Categorical.from_codes(np.arange(len(self._names)), dtype=dtype, validate=False)
         return decoded.frame(function=each.repeat(decoded.counts))
 
-    @cached_property
+    @cached_result
     def calls(self) -> pd.DataFrame:
         """A row per call and launch. `callee` is missing where the target is not known."""
         kinds = self._program.decoded.kind

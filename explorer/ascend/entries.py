@@ -50,7 +50,8 @@ def likeliest(entries: list[Entry], core: CoreReport) -> list[Entry]:
 def can_reach(entry: Entry, distance: int) -> bool:
     """An entry runs its own code and shared helpers, never another entry's."""
     function = entry.kernel.function_at(entry.address + distance)
-    return function is not None and entry.kernel.entries.get(function, entry.address) == entry.address
+    entries = DeviceFile.entries.original(entry.kernel)
+    return function is not None and entries.get(function, entry.address) == entry.address
 
 
 def start_and_distance(core: CoreReport) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from explorer.binary.companions import DebugDirs
 from explorer.binary.tables import section_table, symbol_table
 from explorer.core.errors import ExplorerError
 from explorer.core.files import PathLike, Source, source_name
+from explorer.core.results import cached_result
 from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.addresses.backtrace import backtrace_frame
 from explorer.dwarf.addresses.lookup import line_frame, lookup_frame, range_frame, symbol_entry
@@ -89,14 +90,12 @@ class DebugInfo:
         counts = f"{len(self.index):,} entries in {len(self.index.units):,} units"
         return f"<DebugInfo {self.name}: {counts}{', see .problems' if self.load_problems else ''}>"
 
-    @cached_property
+    @cached_result
     def entries(self) -> pd.DataFrame:
         """A row for each entry, by id: source, unit, offset, parent, depth, tag and name."""
-        # While the original is held, pandas copies a column before it lets an edit through to the index.
-        self._original_entries = tables.entry_frame(self.index)
-        return self._original_entries.copy(deep=False)
+        return tables.entry_frame(self.index)
 
-    @cached_property
+    @cached_result
     def units(self) -> pd.DataFrame:
         """A row for each unit, by the number that `entries.unit` holds. `entry` is the id of its root."""
         return tables.unit_frame(self.index)
@@ -111,22 +110,22 @@ class DebugInfo:
     def _dangling(self) -> list[Problem]:
         return dangling_problems(self.index, self.load_problems)
 
-    @cached_property
+    @cached_result
     def headers(self) -> pd.DataFrame:
         """A row for each file that was read: the one opened or its members, and the companions."""
         return header_frame(self.binaries, self.companions)
 
-    @cached_property
+    @cached_result
     def sections(self) -> pd.DataFrame:
         """The sections of all those files."""
         return section_table([*self.binaries, *(companion.binary for companion in self.companions)])
 
-    @cached_property
+    @cached_result
     def symbols(self) -> pd.DataFrame:
         """The symbol table, with C++ and Rust names demangled."""
         return symbol_table(self.address_names.binaries)
 
-    @cached_property
+    @cached_result
     def producers(self) -> pd.DataFrame:
         """The compilers and options that the units name, commonest first."""
         return producer_frame(self.units)

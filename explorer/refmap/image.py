@@ -12,6 +12,7 @@ from explorer.core import progress
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import DecodeError, ExplorerError, whole_number
 from explorer.core.files import Source, source_name
+from explorer.core.results import cached_result
 from explorer.refmap.anchors import find_anchors
 from explorer.refmap.heap import Heap, inference_error
 from explorer.refmap.hub_fields import Table, find_map_field, find_monitor_field, find_tables
@@ -105,10 +106,10 @@ class Image:
             field.table.position,
         )
         self._entries = field.table.entries
-        self.classes = self._list_classes(field.indices)
+        self._classes = self._list_classes(field.indices)
 
     def __repr__(self) -> str:
-        counts = f"{len(self.classes):,} classes, {len(self._entries):,} maps"
+        counts = f"{len(self._classes):,} classes, {len(self._entries):,} maps"
         return f"<Image {self.name}: {counts}, {self.reference_size}-byte references>"
 
     def _tables(self, kind: str) -> list[Table]:
@@ -138,11 +139,16 @@ class Image:
             }
         )
 
-    @cached_property
+    @cached_result
+    def classes(self) -> pd.DataFrame:
+        """A row for each class, with its size, its map and the offsets of its references."""
+        return self._classes
+
+    @cached_result
     def maps(self) -> pd.DataFrame:
         """The instance maps, with the names of the classes that share each."""
         frame = _map_frame(self._entries)
-        users = self.classes.groupby("map_index")["name"].agg(list).to_dict()
+        users = self._classes.groupby("map_index")["name"].agg(list).to_dict()
         names = [users.get(index, []) for index in frame["map_index"].tolist()]
         return frame.assign(class_count=list(map(len, names)), classes=names)
 
@@ -160,7 +166,7 @@ class Image:
     def stack_table(self) -> bytes:
         return self._stack_table.data
 
-    @cached_property
+    @cached_result
     def stack_maps(self) -> pd.DataFrame:
         entries = self._stack_table.entries
         return _map_frame(entries).assign(
@@ -168,11 +174,11 @@ class Image:
             derived=[sum(run.derived_from is not None for run in one.runs) for one in entries],
         )
 
-    @cached_property
+    @cached_result
     def objects(self) -> pd.DataFrame:
         """Every object in the image heap. `class_id` is its class's label in `classes`."""
         objects = self.heap_objects
-        codes, names = pd.factorize(self.classes["name"])
+        codes, names = pd.factorize(self._classes["name"])
         return pd.DataFrame(
             {
                 "position": objects.position,
@@ -185,14 +191,14 @@ class Image:
     def class_id(self, name: str | int) -> int:
         """The label in `classes` of the class with this name. A label is returned as it is."""
         if not isinstance(name, str):
-            if (label := whole_number(name, "a class")) not in range(len(self.classes)):
-                raise ExplorerError(f"there is no class {label}; the image has {len(self.classes):,}")
+            if (label := whole_number(name, "a class")) not in range(len(self._classes)):
+                raise ExplorerError(f"there is no class {label}; the image has {len(self._classes):,}")
             return label
-        labels = np.flatnonzero(self.classes["name"] == name).tolist()
+        labels = np.flatnonzero(self._classes["name"] == name).tolist()
         if len(labels) > 1:
             raise ExplorerError(f"several classes are named {name}; give one of their labels, {labels}")
         if not labels:
-            names = self.classes["name"]
+            names = self._classes["name"]
             near = names[names.str.endswith(f".{name}")].tolist() or get_close_matches(name[:200], names, 1)
             hint = f"; did you mean {' or '.join(near[:3])}?" if near else ""
             raise ExplorerError(f"the image has no class named {name!r:.200}{hint}")
@@ -205,7 +211,7 @@ class Image:
     def walk(self, name: str | int, *, base: int = 0, visitor: Visitor | None = None) -> Walk:
         """Walk a class's map, checking its slots against the size of its instances."""
         label = self.class_id(name)
-        index, size = self.classes["map_index"].iat[label], self.fixed_size(label)
+        index, size = self._classes["map_index"].iat[label], self.fixed_size(label)
         return walk(
             self.table,
             index,
@@ -217,7 +223,7 @@ class Image:
 
     def class_of(self, header: int, heap_base: int | None = None) -> str:
         """The class that a header word names. Given the heap base, a hub's full address will do too."""
-        return self.classes["name"].iat[self.header_class_id(header, heap_base)]
+        return self._classes["name"].iat[self.header_class_id(header, heap_base)]
 
     def header_class_id(self, header: int, heap_base: int | None = None) -> int:
         encoding = self.hubs.encoding

@@ -61,7 +61,7 @@ def object_at(image: Image, position: int, *, heap_base: int | None = None) -> O
     if row < 0:
         raise ExplorerError(f"there is no object at position {position:#x}")
     label, start = int(objects.hub[row]), int(objects.position[row])
-    name = image.classes["name"].iat[label]
+    name = Image.classes.original(image)["name"].iat[label]
     if start != position:
         raise ExplorerError(
             f"position {position:#x} is {position - start} bytes into the {name} at {start:#x}"
@@ -100,7 +100,15 @@ def lay(
     walked = image.walk(label, base=address)
     slots = _object_slots(image, label, walked, data)
     return Overlay(
-        image.classes["name"].iat[label], label, None, None, slots, walked, data, 0, _reading(dump, found)
+        Image.classes.original(image)["name"].iat[label],
+        label,
+        None,
+        None,
+        slots,
+        walked,
+        data,
+        0,
+        _reading(dump, found),
     )
 
 
@@ -149,7 +157,7 @@ def references(image: Image) -> pd.DataFrame:
     ends = (hubs.instance_size + hubs.data_offset).tolist()
     maps = [
         offsets[: bisect_left(offsets, end)]
-        for offsets, end in zip(image.classes["offsets"], ends, strict=True)
+        for offsets, end in zip(Image.classes.original(image)["offsets"], ends, strict=True)
     ]
     counts = np.array(list(map(len, maps)))
     flat = np.array([offset for offsets in maps for offset in offsets], np.int64)
@@ -181,7 +189,10 @@ def _reading(dump: bytes | str, found: Dump) -> str:
 
 
 def _object_slots(image: Image, label: int, walked: Walk, data: bytes) -> pd.DataFrame:
-    monitor, size = image.classes["monitor_offset"].fillna(-1).iat[label], image.reference_size
+    monitor, size = (
+        Image.classes.original(image)["monitor_offset"].fillna(-1).iat[label],
+        image.reference_size,
+    )
     offsets: Sequence[int] = walked.offsets
     roles = ["monitor" if offset == monitor else "field" for offset in offsets]
     if image.hubs.has_reference_elements[label]:

@@ -12,6 +12,7 @@ from explorer.binary.wasm import Module, read_module
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.files import Source
 from explorer.core.limits import Limit
+from explorer.core.results import cached_result
 from explorer.wasm import vocabulary
 from explorer.wasm.calls import call_table, find_stacks, function_table
 from explorer.wasm.memory.heat import Heat, HeatCounter
@@ -44,8 +45,8 @@ class Trace:
         printed = replace(printed, events=printed.events.copy(deep=False))
         self.name = name
         self.module = module
-        self.events = printed.events
-        self.skipped = printed.skipped
+        self._events = printed.events
+        self._skipped = printed.skipped
         self.skipped_count = printed.skipped_count
         self.dialects = printed.dialects
         self.notes: list[str] = []
@@ -54,19 +55,19 @@ class Trace:
         self._text = text
         self._memories: dict[int, LinearMemory] = {}
 
-        self._stacks = find_stacks(self.events)
+        self._stacks = find_stacks(self._events)
         may_be_inlined = mark_doubts(printed)
         if module:
             self.notes += check_against(module, printed, may_be_inlined, partial)
-        self.function_names = add_function_names(self.events, printed.names, module)
+        self.function_names = add_function_names(self._events, printed.names, module)
         self.debug_info = debug_info(module) if module else None
         if module:
-            add_sources(self.events, module, self.debug_info)
-            add_variables(self.events, module, self.debug_info)
+            add_sources(self._events, module, self.debug_info)
+            add_variables(self._events, module, self.debug_info)
         self.notes += self._caveats(printed)
 
     def __repr__(self) -> str:
-        summary = f"<Trace {self.name}: {len(self.events):,} events, {self.skipped_count:,} lines skipped>"
+        summary = f"<Trace {self.name}: {len(self._events):,} events, {self.skipped_count:,} lines skipped>"
         return "\n".join(filter(None, [summary, self.outcome, *self.notes]))
 
     def with_module(self, module: ModuleSource, *, partial: bool = False) -> "Trace":
@@ -75,44 +76,54 @@ class Trace:
         trace.outcome = self.outcome
         return trace
 
-    @cached_property
+    @cached_result
+    def events(self) -> pd.DataFrame:
+        """A row for each event, whose index is its id."""
+        return self._events
+
+    @cached_result
+    def skipped(self) -> pd.DataFrame:
+        """The lines that gave no event, each with the reason."""
+        return self._skipped
+
+    @cached_result
     def functions(self) -> pd.DataFrame:
         """Counts by function. `doubtful` is how many of its accesses may belong to another."""
-        return function_table(self.events, self.function_names)
+        return function_table(self._events, self.function_names)
 
-    @cached_property
+    @cached_result
     def calls(self) -> pd.DataFrame:
         """The call tree: a row for each call, by its id, with its `parent`, `last` event and `ending`."""
-        return call_table(self.events, self._stacks)
+        return call_table(self._events, self._stacks)
 
     def stack(self, event: int) -> pd.DataFrame:
         """The calls that are open at an event, outermost first, as rows of `events`. A call is in its own."""
         call = self._event_id("event", event)
-        ids = [call] if self.events["kind"].array.codes[call] == vocabulary.CALL else []
+        ids = [call] if self._events["kind"].array.codes[call] == vocabulary.CALL else []
         while self._stacks and (call := self._stacks.owner[call]) != vocabulary.ABSENT:
             ids.append(call)
-        return self.events.iloc[ids[::-1]]
+        return self._events.iloc[ids[::-1]]
 
     def text(self, event: int, *, quick: bool = False) -> str | None:
         """The event's line as V8 printed it, or None if the text is no longer to be had.
 
         With `quick`, also None if much of a gzipped file would have to be unpacked to reach it.
         """
-        line = int(self.events["line"].iloc[self._event_id("event", event)])
+        line = int(self._events["line"].iloc[self._event_id("event", event)])
         return self._text.line(line, quick) if self._text else None
 
     def last_write(
         self, address: int, before: int | None = None, width: int = 1, memory: int = 0
     ) -> pd.DataFrame:
         """The stores that last wrote any of these bytes, in order, not counting the event `before` itself."""
-        count = len(self.events)
+        count = len(self._events)
         before = count if before is None else min(_number_below("before", before, 2**64), count)
-        return self.events.iloc[self._memory(memory).last_writers(*_byte_range(address, width), before)]
+        return self._events.iloc[self._memory(memory).last_writers(*_byte_range(address, width), before)]
 
     def history(self, address: int, width: int = 1, memory: int = 0) -> pd.DataFrame:
         """Every load and store that touches these bytes."""
-        accesses, _ = self._memory(memory).touching(*_byte_range(address, width), len(self.events))
-        return self.events.iloc[accesses.ids]
+        accesses, _ = self._memory(memory).touching(*_byte_range(address, width), len(self._events))
+        return self._events.iloc[accesses.ids]
 
     def memory_at(self, event: int, start: int, length: int, memory: int = 0) -> pd.DataFrame:
         """A row for each byte as it stood after the event: its `value`, `state`, and the `event` that set it.
@@ -122,19 +133,19 @@ class Trace:
         """
         return self._memory(memory).contents(*_byte_range(start, length), self._event_id("event", event) + 1)
 
-    @cached_property
+    @cached_result
     def memories(self) -> list[int]:
         """The indices of the memories that were accessed."""
-        memory = self.events["memory"]
+        memory = self._events["memory"]
         if memory.isna().all():
             return []
         return sorted(memory.dropna().unique().tolist()) if memory.max() else [0]
 
-    @cached_property
+    @cached_result
     def untraced_writes(self) -> pd.DataFrame:
         """The loads that contradict the replay: bulk memory, an atomic or the host wrote before them."""
         found = [self._memory(memory).contradicting_loads() for memory in self.memories]
-        return self.events.iloc[np.sort(np.concatenate([np.empty(0, np.int64), *found]))]
+        return self._events.iloc[np.sort(np.concatenate([np.empty(0, np.int64), *found]))]
 
     def heat_map(
         self, ids: Sequence[int] | np.ndarray | None = None, rows: int = 40, columns: int = 160
@@ -146,22 +157,22 @@ class Trace:
 
     @cached_property
     def _heat(self) -> HeatCounter:
-        return HeatCounter(self.events)
+        return HeatCounter(self._events)
 
     def _memory(self, index: int) -> LinearMemory:
         index = _number_below("memory", index, 2**32)
         if index not in self._memories:
-            self._memories[index] = LinearMemory(self.events, index, self.module)
+            self._memories[index] = LinearMemory(self._events, index, self.module)
         return self._memories[index]
 
     def _event_id(self, name: str, event: int) -> int:
-        if self.events.empty:
+        if self._events.empty:
             raise ExplorerError("the trace has no events")
-        return _number_below(name, event, len(self.events))
+        return _number_below(name, event, len(self._events))
 
     def _caveats(self, printed: Printed) -> list[str]:
         notes = []
-        attribution = self.events["attribution"].array.codes
+        attribution = self._events["attribution"].array.codes
         if doubtful := np.count_nonzero(attribution == vocabulary.DOUBTFUL):
             notes.append(
                 f"TurboFan may have inlined {doubtful:,} events, so their function, position and opcode are "
@@ -174,14 +185,14 @@ class Trace:
         if not self.module and (printed.dialects == vocabulary.NODE_12).any():
             notes.append("Node 12 and 14 count positions from the function's body, not the module's start.")
         if self._stacks and len(self._stacks.breaks):
-            line = self.events["line"].iloc[self._stacks.breaks[0]]
+            line = self._events["line"].iloc[self._stacks.breaks[0]]
             notes.append(
                 f"The call depth breaks at line {line:,}: threads are mixed or lines are lost. "
                 "Events of that outermost call have no stack."
             )
-        if self.skipped_count > len(self.skipped):
+        if self.skipped_count > len(self._skipped):
             notes.append(
-                f"Only {len(self.skipped):,} of the {self.skipped_count:,} skipped lines are listed."
+                f"Only {len(self._skipped):,} of the {self.skipped_count:,} skipped lines are listed."
             )
         return notes
 

@@ -1,7 +1,6 @@
 """How one type lies in memory."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from html import escape
 
 import numpy as np
@@ -11,6 +10,7 @@ from explorer.core import limits
 from explorer.core.columns import categorical
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.layouts import CACHE_LINE, GAP_KINDS, Field, bits_text
+from explorer.core.results import cached_result
 from explorer.dwarf.types import members
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.catalogue import Catalogue, known
@@ -49,7 +49,7 @@ class Layout:
         is_enum = any(row.kind == "variant" and row.depth == 0 for row in self._rows)
         self.kind = "enum" if is_enum else keywords(catalogue.index, np.array([entry]))[0]
 
-    @cached_property
+    @cached_result
     def frame(self) -> pd.DataFrame:
         """Offsets count from the start of this type, at any `depth`. What is not known is missing."""
 

@@ -1,7 +1,7 @@
 """Where two runs part."""
 
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import ExplorerError, one_of
 from explorer.core.files import Source
+from explorer.core.results import cached_result
 from explorer.wasm import vocabulary
 from explorer.wasm.comparison import align, prepare
 from explorer.wasm.comparison.align import Side
@@ -87,22 +88,22 @@ class Diff:
     first: Difference | None
     _pairs: _Pairs
 
-    @cached_property
+    @cached_result
     def pairs(self) -> pd.DataFrame:
         """The whole alignment, with a `verdict` on each row."""
         return pd.DataFrame(_pair_columns(self._pairs), copy=False)
 
-    @cached_property
+    @cached_result
     def frame(self) -> pd.DataFrame:
         """The differences."""
         return self._detailed("differs")
 
-    @cached_property
+    @cached_result
     def omitted(self) -> pd.DataFrame:
         """Events that the other run's tier or flags do not print."""
         return self._detailed("omitted")
 
-    @cached_property
+    @cached_result
     def uncompared(self) -> pd.DataFrame:
         """Pairs that agree as far as their text goes, which is not far enough to be sure."""
         return self._detailed("uncompared")
