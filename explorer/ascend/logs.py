@@ -56,8 +56,10 @@ def load_log(
     `attrs["skipped"]` holds the numbers of the lines that are not whole instruction lines.
     """
     table = table_for(chip, patterns, pattern_radix)
-    if isinstance(path, str) and is_log(clean_text(path[:_LONGEST_LINE], "the log").encode(errors="replace")):
-        path = clean_text(path, "the log").encode(errors="replace")
+    if isinstance(path, str) and is_log(
+        clean_text(path[:_LONGEST_LINE], "the log", allow_nul=True).encode(errors="replace")
+    ):
+        path = clean_text(path, "the log", allow_nul=True).encode(errors="replace")
     pieces = map_in_threads(partial(_scan, table), _chunks(read_source(path)), "Reading the log")
     first_lines = np.cumsum([1, *(piece.lines for piece in pieces)])[:-1]
     if not any(len(piece.records.line) for piece in pieces):

@@ -11,13 +11,14 @@ _TERMINAL_CODE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\r\n]*+(?
 _INVISIBLE = {"\ufeff": "", "\u200b": "", "\xa0": " "}
 # A terminal's log of Windows text has two returns before each line feed.
 _LINE_END = re.compile(r"\r\r?\n|\r")
+_UTF_16 = re.compile(r".{0,3}(?:[^\0]\0){3}", re.DOTALL)
 
 
 def clean_text(text: str, subject: str, *, allow_nul: bool = False) -> str:
     """Return `text` without terminal codes or invisible marks, and with a line feed ending each line.
 
     Every line keeps its number, so split the result at line feeds alone: `splitlines` also splits at form
-    feeds. `subject` names the text in errors. `allow_nul` is for text that holds a program's own output.
+    feeds. `subject` names the text in errors. `allow_nul` lets a log hold stray NUL characters.
     """
     if not isinstance(text, str):
         raise ExplorerError(f"{subject} must be text, not {type(text).__name__}")
@@ -28,7 +29,7 @@ def clean_text(text: str, subject: str, *, allow_nul: bool = False) -> str:
         text = text.replace(mark, replacement)
     if "\r" in text:
         text = _LINE_END.sub("\n", text)
-    if "\0" in text and not allow_nul:
+    if "\0" in text and (not allow_nul or _UTF_16.match(text)):
         cause = f"{subject} holds NUL characters, so it is binary or UTF-16; save it as UTF-8"
         raise DecodeError(cause, line=text.count("\n", 0, text.index("\0")) + 1)
     return text

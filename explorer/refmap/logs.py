@@ -28,7 +28,7 @@ def stack_pointer(log: object) -> int | None:
 
 
 def _stated(pattern: re.Pattern[str], log: object) -> int | None:
-    found = pattern.search(clean_text(log, "the log")) if isinstance(log, str) else None
+    found = pattern.search(clean_text(log, "the log", allow_nul=True)) if isinstance(log, str) else None
     return int(found[1], 16) if found else None
 
 
@@ -36,7 +36,7 @@ def stretches(
     log: str, order: str | None = None, radix: str | None = None, address_radix: str | None = None
 ) -> list[Dump]:
     """The rows of words among everything else that a log holds; if it has none, it is some other dump."""
-    log = clean_text(log, "the log")
+    log = clean_text(log, "the log", allow_nul=True)
     rows, width = [], 0
     for line in log.split("\n"):
         row, width = _row(line, width)

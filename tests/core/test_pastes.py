@@ -58,6 +58,14 @@ def test_readers_agree_on_what_is_dirt(name, tmp_path):
         read(text + " " * (64 << 20))
 
 
+@pytest.mark.parametrize("name", ["log", "backtrace", "crash log", "trace"])
+def test_a_log_may_hold_a_stray_nul(name):
+    read, text = READERS[name]
+    assert read(text + "\0\n") == read(text)
+    with pytest.raises(DecodeError, match="UTF-16"):
+        read(text.encode("utf-16").decode("latin-1"))
+
+
 def test_lines_keep_their_numbers():
     assert clean_text("a\r\r\nb\rc\x0cd\x1b]8;;x\x07\x1b(B\x1b[m\r\n", "it") == "a\nb\nc\x0cd\n"
     with pytest.raises(DecodeError, match="line 2:"):

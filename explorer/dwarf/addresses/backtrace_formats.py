@@ -89,7 +89,7 @@ _LONGEST_LINE = 2000
 
 
 def find_mentions(text: str) -> list[Mention]:
-    text = clean_text(text, "the backtrace")
+    text = clean_text(text, "the backtrace", allow_nul=True)
     mentions: list[Mention] = []
     before, innermost = "", None
     for number, line in enumerate(text.split("\n"), 1):
