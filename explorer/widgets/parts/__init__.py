@@ -2,7 +2,7 @@
 
 from explorer.widgets.parts.byte_map import ByteMap
 from explorer.widgets.parts.bytes import Bytes
-from explorer.widgets.parts.calls import Call, Hex, api, file_argument, named, run
+from explorer.widgets.parts.calls import Call, Hex, api, file_argument, given, named, run
 from explorer.widgets.parts.canvas import redraws
 from explorer.widgets.parts.column import Column, Record, records_of
 from explorer.widgets.parts.content import Content, Piece, hex_text, hue, linked, plain, plural, shortened
@@ -26,7 +26,7 @@ __all__ = [
     "Bar", "Bars", "Box", "Button", "ByteMap", "Bytes", "Call", "Choice", "Code", "Column", "Content",
     "Explorer", "Facts", "Grid", "HeatMap", "Hex", "Input", "Menu", "Part", "Piece", "Readings", "Record",
     "Slider", "Source", "Split", "Stack", "Stepper", "TabPage", "Table", "Tabs", "Text", "TextArea",
-    "Toggle", "Tracked", "TreeSource", "TreeTable", "api", "blame", "file_argument", "hex_text", "hue",
-    "linked", "named", "offering", "plain", "plural", "records_of", "redraws", "run", "shortened",
+    "Toggle", "Tracked", "TreeSource", "TreeTable", "api", "blame", "file_argument", "given", "hex_text",
+    "hue", "linked", "named", "offering", "plain", "plural", "records_of", "redraws", "run", "shortened",
     "untracked",
 ]  # fmt: skip

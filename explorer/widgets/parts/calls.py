@@ -69,6 +69,11 @@ def named(name: str, value: Any) -> Call:
     return _Named(name, _recorded(value) if is_short and _is_recordable(value) else _Given(value))
 
 
+def given(name: str, value: Any) -> Call:
+    """Give an object a variable in the code, and use it as it is, even if it could be spelt out."""
+    return _Named(name, _Given(value))
+
+
 def file_argument(source: files.Source) -> Call:
     """Record a path, or the bytes of a file, as the argument of a `load`."""
     path = files.source_path(source)
