@@ -14,7 +14,10 @@ _FAR = 1 << 56
 
 
 def fields(type: Array | Struct, extent: int) -> list[Field]:
-    """The values in the first `extent` bytes, labelled with their paths. Long arrays stay in one piece."""
+    """Return the values and the padding in a type's first `extent` bytes, in order.
+
+    Each has a `label`, a `bit_offset` and a `bit_size`. A long array stays in one piece.
+    """
     extent = min(extent, _FAR)
     found: list[Field] = []
     pending: deque[tuple[str, Type, int, int]] = deque([("", type, 0, extent)])

@@ -19,7 +19,7 @@ _FLEXIBLE_BYTES = 16
 
 
 def extent(value: Any, type: Array | Struct | None, load: str) -> int:
-    """How many bytes the object spans, as far as its type and its length tell."""
+    """Return how many bytes the object spans, as far as its type and its length tell."""
     if isinstance(type, Struct):
         open_ends = [member.offset + _FLEXIBLE_BYTES for member in type.members if not member.byte_size]
         return max([type.byte_size, *open_ends, 1])

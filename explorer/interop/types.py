@@ -33,6 +33,8 @@ class Untyped:
 
 @dataclass(frozen=True, repr=False)
 class Array:
+    """An array type, as `array` and `from_dwarf` make it."""
+
     name: str
     element: "Type"
     element_size: int
@@ -49,6 +51,8 @@ class Array:
 
 @dataclass(frozen=True)
 class Member:
+    """A member of a `Struct`, at `offset` bytes from its start."""
+
     name: str
     type: "Type"
     offset: int

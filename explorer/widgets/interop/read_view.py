@@ -1,21 +1,22 @@
-"""One load from a foreign object, stepped over its type's layout, beside the outcome at every offset."""
+"""One load from a foreign object, stepped over its type's layout, above the outcome at every offset."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from explorer import interop
-from explorer.core.layouts import Field, MapLine
+from explorer.core.errors import ExplorerError
+from explorer.core.layouts import MapLine
 from explorer.core.scalars import parse_integer
 from explorer.core.steps import Step
-from explorer.interop import Array, ForeignReadError, Struct
-from explorer.interop.byte_layout import fields
-from explorer.interop.foreign import has_elements
-from explorer.interop.survey import extent
+from explorer.widgets.interop.arguments import ReadInputs, text_of
 from explorer.widgets.parts import (
     Bar,
     Box,
+    Button,
     ByteMap,
-    Choice,
+    Call,
     Column,
     Content,
     Input,
@@ -27,126 +28,181 @@ from explorer.widgets.parts import (
     Stepper,
     Table,
     Text,
-    TextArea,
+    Tracked,
+    api,
+    named,
+    run,
+    untracked,
 )
 
 # The table holds this many offsets at a time.
 _WINDOW = 1 << 14
 _MARKS = {"ok": ("✓", "hue2"), "warning": ("!", "warning"), "error": ("×", "muted")}
 _NO_CACHE_LINES = 1 << 62
-_LONGEST_SHOWN = 200_000
-_HINT = '{"x": 1, "y": [float32(2.5)]}'
+_LEGEND = "Click under a byte to load there: ✓ works, ! has a warning, × fails."
+
+
+def check_request(type: Any, offset: int, load: str) -> None:
+    """Raise if no read can be made with these arguments, whatever the object."""
+    with suppress(interop.ForeignReadError):
+        interop.read(None, type, offset, load)
+
+
+class _Outcomes(Table):
+    """Its chosen row is the offset, so a row that code chooses moves the load, as a click does."""
+
+    def __init__(self, go_to: Callable[[int], None]) -> None:
+        columns = [
+            Column("offset"),
+            Column("outcome", dress=_with_sign),
+            *map(Column, ["path", "result", "sulong_text", "note"]),
+        ]
+        super().__init__(
+            "Outcomes",
+            columns,
+            key=["offset"],
+            on_select=lambda row: go_to(row["offset"]),
+            mark=lambda row: "muted" if row["outcome"] == "error" else "",
+            shortcuts={"No errors": 'outcome != "error"'},
+            example="offset > 8",
+            height=10,
+        )
+        self._go_to = go_to
+
+    def select(self, label: Any) -> None:
+        super().select(label)
+        if label is not None:
+            self._go_to(label)
 
 
 class ReadView(Stack):
-    """`leading` are further controls, put before the load kind."""
+    """`chosen_type` returns the call that makes the type, and is asked again when what it read changes.
 
-    def __init__(self, *leading: Part) -> None:
-        self.type: Array | Struct | None = None
-        self.value: Any = None
-        self.offset = 0
-        self._surveyed = range(0)
-        self.load = Choice("Load", interop.LOADS, lambda _: self._refresh(), "i32")
-        self.offset_box = Input("Offset", self._type_offset, "0", live=True, width=8)
-        self.is_edited = False
-        self.literal = TextArea("Foreign object", self._edit)
-        self.result = Text()
-        self.warnings = Stack()
-        self.stepper = Stepper(self._light)
-        self.map = ByteMap("Layout", self._choose_field, lines=6, under=self._ruler)
-        columns = [Column("offset"), Column("path"), Column("outcome", render=_outcome)]
-        self.table = Table(
-            "Outcomes",
-            columns,
-            on_select=lambda row: self._read(row["offset"]),
-            shortcuts={"No errors": 'outcome != "error"'},
-            example="offset > 8",
-        )
-        self.window = Text(style="muted")
-        legend = Text("Click under a byte to load there: ✓ works, ! has a warning, × fails.", "muted")
-        super().__init__(
-            Bar(*leading, self.load, self.offset_box),
-            self.literal,
-            self.result,
-            self.warnings,
-            Split(Stack(self.stepper, self.map, legend), Stack(self.table, self.window), 0.52),
-        )
+    `leading` are further controls, put before the load kind.
+    """
 
-    def show(self, type: Array | Struct | None, value: Any, offset: int = 0, load: str | None = None) -> None:
-        self.is_edited &= value is self.value
-        self.type, self.value, self.offset = type, value, offset
-        self.load.value = load or self.load.value
-        text = "" if has_elements(value) and len(value) > _LONGEST_SHOWN else interop.format_literal(value)
-        is_shown = 0 < len(text) <= _LONGEST_SHOWN
-        self.literal.value = text if is_shown else ""
-        self.literal.placeholder = _HINT if is_shown else "Too large to show; type another to replace it"
-        self.literal.lines = min(max(self.literal.value.count("\n") + 1, 2), 6)
-        self._refresh()
+    _type = Tracked[Call]()
+    _value = Tracked[Call]()
+    _offset = Tracked[int | None]()
+    _extent = Tracked[int](0)
+    _surveyed = Tracked[range](range(0))
+    _outcomes = Tracked[dict[int, str]]({})
 
-    def show_type(self, type: Array | Struct | None) -> None:
-        self.show(type, interop.example(type))
+    def __init__(
+        self, chosen_type: Callable[[], Call], *leading: Part, inputs: ReadInputs | None = None
+    ) -> None:
+        self._chosen_type = chosen_type
+        self.inputs = inputs or ReadInputs()
+        self.offset_box = Input("Offset", placeholder="0", live=True, width=8)
+        self._edit = Button("Edit the object", self._copy_to_box, title="Put the object in the box")
+        self._reset = Button("Use an example", partial(self.inputs.use, None), title="Drop your object")
+        self._verdict, self._window = Stack(), Text(style="muted")
+        self._stepper = Stepper()
+        self._map = ByteMap("Layout", lambda field: self.go_to(field.bit_offset // 8), 6, self._ruler)
+        self.table = _Outcomes(self.go_to)
+        layout = Split(Stack(self._map, Text(_LEGEND, "muted")), self._stepper, 0.55)
+        answer = Stack(self._verdict, layout, self.table, self._window)
+        body = Stack(self.inputs.literal, answer)
+        super().__init__(Bar(*leading, self.inputs.load, self.offset_box, self._edit, self._reset), body)
+        self.derive(self._take_offset, self._verdict, self._stepper, blame=self.offset_box)
+        self.derive(self._take_type, body, self._edit, self._reset)
+        body.derive(self._take_object, answer, blame=self.inputs.literal)
+        answer.derive(self._draw_layout, self._map)
+        answer.derive(self._choose_window, self._window)
+        answer.derive(self._survey, self.table)
+        answer.derive(self._choose_row, self.table)
+        answer.derive(self._read, self._verdict, self._stepper)
+        answer.derive(self._light, self._map)
 
-    def _edit(self, text: str) -> None:
-        self.value, self.is_edited = interop.parse_literal(text), True
-        self._refresh()
-
-    def _refresh(self) -> None:
-        self._extent = extent(self.value, self.type, self.load.value)
-        self._surveyed = range(0)
-        self._survey(self.offset)
-        drawn = self.type or interop.array(self.load.value)
-        self.map.draw(fields(drawn, self._extent), self._extent, _NO_CACHE_LINES)
-        self.go_to(self.offset)
-
-    def _survey(self, offset: int) -> None:
-        start = min(max(offset, 0), self._extent - 1) // _WINDOW * _WINDOW
-        if (wanted := range(start, min(start + _WINDOW, self._extent))) != self._surveyed:
-            outcomes = interop.outcomes(self.value, self.type, self.load.value, wanted)
-            self._outcomes = dict(zip(wanted, outcomes["outcome"].tolist(), strict=True))
-            self.table.show(outcomes)
-            self.table.code = f"interop.outcomes(value, type, {self.load.value!r}, {wanted})"
-            self._surveyed = wanted
-            note = f"Offsets {start:,} to {wanted[-1]:,} of {self._extent:,}; go to a later one for the next."
-            self.window.value = note if self._extent > _WINDOW else ""
-
+    @untracked()
     def go_to(self, offset: int) -> None:
-        self._survey(offset)
-        self._read(offset)
-        rows = self.table.rows
-        # Choosing a row that the filter hides would clear the filter.
-        if offset in self._surveyed and rows.position_of(offset) is not None:
-            self.table.select(offset, notify=False)
+        """Load at this offset. If the box already means it, the user's spelling stays."""
+        with suppress(ExplorerError):
+            if self._typed_offset() == offset:
+                return
+        self.offset_box.value = str(offset)
+
+    def _typed_offset(self) -> int:
+        return parse_integer(self.offset_box.value.strip() or "0", "the offset")
+
+    def _copy_to_box(self) -> None:
+        self.inputs.literal.value = text_of(run(self._value))
+
+    def _take_offset(self) -> None:
+        self._offset = None
+        offset = self._typed_offset()
+        check_request(None, offset, "i8")
+        self._offset = offset
+
+    def _take_type(self) -> None:
+        type = self._chosen_type()
+        run(type)
+        self._type = type
+
+    def _take_object(self) -> None:
+        box, untypable = self.inputs.literal, self.inputs.untypable
+        if is_typed := bool(box.value.strip()):
+            value, shown = named("value", api.interop.parse_literal(box.value)), box.value
         else:
-            rows.selected = rows.position = None
+            value = untypable or named("value", api.interop.example(self._type))
+            shown = text_of(run(value))
+        box.placeholder = "" if is_typed else shown or "Too large to show; type another to replace it"
+        box.lines = min(max(shown.count("\n") + 1, 2), 6)
+        self._edit.visible = bool(shown) and not is_typed
+        self._reset.visible = is_typed or untypable is not None
+        run(value)
+        self._value = value
 
-    def _type_offset(self, text: str) -> None:
-        self.go_to(parse_integer(text, "the offset"))
-        self.offset_box.value = text
+    def _draw_layout(self) -> None:
+        type, load = run(self._type), self.inputs.load.value
+        self._extent = extent = interop.extent(run(self._value), type, load)
+        # Drawing reads the offset for the ruler, which is left to `_light`.
+        with untracked():
+            self._map.draw(interop.fields(type or interop.array(load), extent), extent, _NO_CACHE_LINES)
 
-    def _choose_field(self, field: Field) -> None:
-        self.go_to(field.bit_offset // 8)
+    def _choose_window(self) -> None:
+        extent = self._extent
+        start = min(max(self._offset or 0, 0), extent - 1) // _WINDOW * _WINDOW
+        self._surveyed = wanted = range(start, min(start + _WINDOW, extent))
+        note = f"Offsets {start:,} to {wanted.stop - 1:,} of {extent:,}; go to a later one for the next."
+        self._window.value = note if extent > _WINDOW else ""
 
-    def _read(self, offset: int) -> None:
+    def _survey(self) -> None:
+        self.table.show(api.interop.outcomes(self._value, self._type, self.inputs.load.value, self._surveyed))
+        with untracked():
+            self._outcomes = dict(zip(self._surveyed, self.table.result["outcome"].tolist(), strict=True))
+
+    def _choose_row(self) -> None:
+        offset = self._offset
+        # Choosing a row that the filter hides would lift the filter.
+        is_listed = self.table.has(offset) and self.table.rows.locate(offset) is not None
+        with untracked():
+            chosen = self.table.selected
+            if not (is_listed and chosen and chosen.id == offset):
+                self.table.select(offset if is_listed else None)
+
+    def _read(self) -> None:
+        if self._offset is None:
+            self._stepper.show([])
+            return
         try:
-            done = interop.read(self.value, self.type, offset, self.load.value)
-        except ForeignReadError as error:
+            done = interop.read(run(self._value), run(self._type), self._offset, self.inputs.load.value)
+        except interop.ForeignReadError as error:
             sentence = f"The load fails: {error}"
-            steps = [*error.steps, Step("fail", error.steps[-1].span, sentence, warning=True)]
-            self.result.value, self.result.style, warnings = sentence, "error", []
+            self._verdict.parts = [Text(sentence, "error")]
+            self._stepper.show([*error.steps, Step("fail", error.steps[-1].span, sentence, warning=True)])
         else:
-            steps, warnings = done.steps, [step.text for step in done.steps if step.warning]
-            self.result.value = [Piece(done.path, "code strong"), " gives ", Piece(done.text, "code strong")]
-            self.result.style = ""
-        self.offset, self.offset_box.value = offset, str(offset)
-        self.warnings.parts = [Text(warning, "warning") for warning in warnings]
-        self.warnings.visible = bool(warnings)
-        self.stepper.show(steps)
+            result = Text([Piece(done.path, "code strong"), " gives ", Piece(done.text, "code strong")])
+            self._verdict.parts = [result, *(Text(s.text, "warning") for s in done.steps if s.warning)]
+            self._stepper.show(done.steps)
 
-    def _light(self, index: int, step: Step) -> None:
-        if step.span and 0 <= step.span.start < self._extent:
-            self.map.light(8 * step.span.start, 8 * (step.span.end - step.span.start))
+    def _light(self) -> None:
+        """Lighting draws the map again, so through `_ruler` this follows the outcomes and the offset too."""
+        span = self._stepper.step and self._stepper.step.span
+        if span and 0 <= span.start < self._extent:
+            self._map.light(8 * span.start, 8 * (span.end - span.start))
         else:
-            self.map.light(None)
+            self._map.light(None)
 
     def _ruler(self, line: MapLine, line_bytes: int) -> list[Box]:
         boxes = []
@@ -155,14 +211,11 @@ class ReadView(Stack):
             mark, style = _MARKS.get(outcome or "", ("", "muted"))
             title = f"Load at offset {offset}" + (f": {outcome}" if outcome else "")
             boxes.append(
-                Box(mark, 8, style + " lit" * (offset == self.offset), title, partial(self.go_to, offset))
+                Box(mark, 8, style + " lit" * (offset == self._offset), title, partial(self.go_to, offset))
             )
         return boxes
 
 
-def _outcome(row: Record) -> Content:
-    if row["outcome"] == "error":
-        return Piece(f"× {row['sulong_text'] or row['note']}", "muted", title=row["note"])
-    if row["outcome"] == "ok":
-        return row["result"]
-    return [Piece(f"! {row['note'].partition(':')[0]}", "warning", title=row["note"]), f" {row['result']}"]
+def _with_sign(row: Record, outcome: Content) -> Content:
+    sign = _MARKS[row["outcome"]][0]
+    return [Piece(f"{sign} ", "warning" if row["outcome"] == "warning" else ""), outcome]
