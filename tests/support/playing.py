@@ -137,6 +137,9 @@ def picture(screen):
             rows = [[plain(cell) for cell in line["cells"]] for line in first]
             state = {"rows": rows, "count": count, "chosen": chosen, "columns": state["columns"]}
             state["empty"] = None if rows else part.empty
+        elif state["kind"] == "grid":
+            # A box ends in the number of its action.
+            state = state | {"rows": [[label, [box[:-1] for box in boxes]] for label, boxes in state["rows"]]}
         elif state["kind"] == "bytes":
             state = {key: state.get(key) for key in ("count", "lit")}
         lines.append((_name(part), _without_numbering(state)))
