@@ -5,9 +5,10 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pandas as pd
 import pytest
 
-from explorer import DecodeError, ExplorerError, LimitError, parse_dump
+from explorer import AmbiguousError, DecodeError, ExplorerError, LimitError, parse_dump
 from explorer.core.dumps import parse_dumps
 
 CODE = bytes.fromhex("0200204000006041")
@@ -181,7 +182,19 @@ def test_damage_gives_a_result_or_our_error():
 
 
 def test_needs_no_heavy_library():
-    check = (
-        "import explorer, sys; explorer.parse_dump('00'); assert not {'pandas', 'numba'} & set(sys.modules)"
-    )
+    check = "import explorer, sys; parse_dump('00'); assert not {'pandas', 'numba'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_a_debuggers_decimal_words_with_squeezed_tabs_are_not_taken_for_hex():
+    text = "0x4010: 67043328 33556608"
+    with pytest.raises(AmbiguousError) as caught:
+        parse_dump(text)
+    assert parse_dump(text, **caught.value.readings["Decimal"]).data[:4] == b"\x00\x00\xff\x03"
+    assert parse_dump(text, **caught.value.readings["Hex"]).data[:4] == b"\x28\x33\x04\x67"
+
+
+@pytest.mark.parametrize("printed", [str, pd.Series.to_string])
+def test_the_index_of_a_printed_column_is_not_read_as_words(printed):
+    with pytest.raises(DecodeError, match="without its index"):
+        parse_dump(printed(pd.Series([0x41600000, 0x03FF0000], name="word")), radix="decimal")

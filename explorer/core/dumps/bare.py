@@ -23,6 +23,9 @@ _LOOKS_LIKE_DATA = re.compile(r"0[xX]\w*|(?=\w*\d)[0-9a-fA-F]*\w?[0-9a-fA-F]*")
 # A column's heading, or a list as Python prints it.
 _DECIMAL_SETTING = re.compile(r'\A\s*+"?(?:word|bits|value|mask)"? *\n|\[\s*+\d++\s*+[,\]]')
 
+# Row labels, then at least the four spaces that pandas puts before the values.
+_PRINTED_SERIES = re.compile(r"\s*+(?:\d{1,7}+ {4,}+\d++\s*+)++(?:(?:Name|dtype): .*\s*+)?")
+
 
 class BareHex(NamedTuple):
     groups: list[str]
@@ -95,6 +98,8 @@ def scan(lines: Lines) -> BareHex:
     """The groups of digits, without comments and titles."""
     if lines.ran(r"\bod\b.* -(?:[bcdfilos]\b|t ?[acdfou])"):
         raise DecodeError("this od output is not hex; dump again with -tx1", line=1)
+    if _PRINTED_SERIES.fullmatch(lines.text):
+        raise DecodeError("this looks like a printed pandas column; paste it without its index", line=1)
     one_of("the radix of bare numbers", lines.radix, (None, "hex", "decimal"))
     lines = lines.without_comments
     is_alone = "\n" not in lines.text.strip()

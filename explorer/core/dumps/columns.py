@@ -13,6 +13,7 @@ from explorer.core.dumps.bare import PLAIN_HEX
 from explorer.core.dumps.dump import Dump, Row, group_bytes, join_rows, quoted, unfinished_repeat
 from explorer.core.dumps.fields import Fields
 from explorer.core.dumps.lines import Lines
+from explorer.core.dumps.radix import could_be_decimal, hex_or_decimal
 from explorer.core.dumps.runs import Run, Shape, folded
 from explorer.core.errors import DecodeError
 
@@ -52,6 +53,8 @@ def read(lines: Lines, order: str | None) -> list[Dump]:
     rows = list(_rows(lines, pattern, kind))
     if not rows:
         raise DecodeError("the dump has addresses but no bytes", line=next(iter(lines))[0])
+    if pattern is _DEBUGGER and kind == "dump":
+        rows = _in_hex(rows, lines.radix)
     format, found = _describe(rows, pattern, kind, lines, order)
     reading = found if found == "bits" else order or found
     is_xxd = format.startswith("xxd")
@@ -64,6 +67,17 @@ def read(lines: Lines, order: str | None) -> list[Dump]:
             decimal = _join(rows, 10, format, reading)
             return decimal if len(decimal) == 1 else dumps
     return dumps
+
+
+def _in_hex(rows: list[_Line], radix: str | None) -> list[_Line]:
+    """A debugger's decimal words look like hex once a web page has squeezed the tabs between them."""
+    groups = [group for row in rows for group in row.fields.groups]
+    has_text = any(row.fields.tail for row in rows)
+    if radix == "hex" or has_text or set(map(len, groups)) != {8} or not could_be_decimal(groups):
+        return rows
+    if radix != "decimal":
+        raise hex_or_decimal(groups[0], rows[0].number)
+    return [row._replace(fields=Fields([f"{int(g):08x}" for g in row.fields.groups], "")) for row in rows]
 
 
 def _find_layout(lines: Lines) -> tuple[re.Pattern[str], str] | None:
