@@ -21,7 +21,7 @@ from explorer.widgets.parts import (
 )
 
 if TYPE_CHECKING:
-    from explorer.widgets.interop.explorer import ForeignReadExplorer  # noqa: F401
+    from explorer.widgets.interop.explorer import ForeignReadExplorer
 
 _FROM_FILE, _NAMED, _GIVEN = "from the file", "named", "given"
 _LONGEST_NAME = 40
