@@ -24,6 +24,8 @@ class Display:
 
     format: Callable[[Any], str] | None = None
     hexadecimal: bool = False
+    is_number: bool = False
+    """The values are numbers whatever their dtype, so a search for a word need not work them out."""
     _texts: dict[Any, str] | None = field(default=None, init=False)
 
     def texts(self, column: pd.Series) -> dict[Any, str]:

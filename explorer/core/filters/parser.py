@@ -227,6 +227,9 @@ class _Parser:
             Matches(name, pattern, options["case"]), self.frame[name], self.displays.get(name)
         )
 
+    def holds_numbers(self, name: str) -> bool:
+        return self.displays.get(name, Display()).is_number or holds_numbers(self.frame[name])
+
     def is_column(self, token: Token) -> bool:
         return token.kind != "string" and token.text in self.frame.columns
 
@@ -249,11 +252,11 @@ class _Parser:
 
     def literal(self, name: str, token: Token) -> Literal:
         column = self.frame[name]
-        is_spelt = token.kind == "word" or holds_numbers(column)
+        is_spelt = token.kind == "word" or self.holds_numbers(name)
         value = number(token.text) if is_spelt and len(token.text) < _LONGEST_NUMBER else None
         if token.kind == "word" and token.text.lower() in ("none", "nan", "null"):
             raise self.missing_value_error(name, token)
-        if holds_numbers(column):
+        if self.holds_numbers(name):
             if value is None:
                 raise self.error(f"{name} holds numbers; write one such as 16 or 0x10", token)
             return (

@@ -40,13 +40,15 @@ def matching(test: Matches, column: pd.Series, display: Display | None) -> Term:
 
 def search(word: str, table: Filterable, displays: Displays) -> Term:
     """A bare word is part of any visible text, in any letter case, or the whole of any visible integer."""
-    terms = (term for name in displays for term in _search_column(word, name, table[name], displays[name]))
+    is_text = number(word) is None
+    searched = (name for name, display in displays.items() if not (is_text and display.is_number))
+    terms = (term for name in searched for term in _search_column(word, name, table[name], displays[name]))
     return AnyOf(tuple(terms))
 
 
 def _search_column(word: str, name: str, column: pd.Series, display: Display) -> Iterator[Term]:
     test, value = Matches(name, re.escape(word), case=False), number(word)
-    if not holds_numbers(column):
+    if not (display.is_number or holds_numbers(column)):
         yield test if display.format is None else _search_formatted(word, test, display.texts(column))
         return
     if type(value) in (int, float) and not pd.api.types.is_bool_dtype(column.dtype):

@@ -138,6 +138,10 @@ class Arrangement:
             column = column.cat.reorder_categories(column.cat.categories.sort_values())
         elif kind:
             column = column.astype(kind)
+        elif column.dtype == object and self.answer.displays[name].is_number:
+            # Objects compare slowly, so only the distinct ones are compared.
+            ranks, _ = pd.factorize(column, sort=True)
+            column = pd.Series(pd.arrays.IntegerArray(ranks, ranks < 0))
         order = column.reset_index(drop=True).sort_values(ascending=ascending, kind="stable").index.to_numpy()
         return order if self.passing is None else self.passing[order]
 

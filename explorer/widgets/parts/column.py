@@ -49,6 +49,8 @@ class Column:
     """For a column that the frame lacks: a public function from any of the frame's rows to their values."""
     is_label: bool = False
     """Makes a column of the frame's index."""
+    is_number: bool = False
+    """For a column with no `format`: it holds numbers, even as objects, so a search for a word skips it."""
     title: str = ""
     """A tooltip for the header."""
     right: bool | None = None
@@ -61,7 +63,8 @@ class Column:
         return self.format is hex_text
 
     def display(self) -> Display:
-        return Display(self.text if self.format and not self.hexadecimal else None, self.hexadecimal)
+        text = self.text if self.format and not self.hexadecimal else None
+        return Display(text, self.hexadecimal, self.is_number)
 
     def text(self, value: Any) -> str:
         return plain(self._content(value))
