@@ -1,21 +1,28 @@
 """V8 WebAssembly traces as pandas tables."""
 
-from explorer.wasm.comparison.verdicts import Diff, Difference, IncomparableError, diff
+from explorer.wasm.columns import sources, values
+from explorer.wasm.comparison.verdicts import RULES, Diff, Difference, IncomparableError, diff
 from explorer.wasm.loading import load, parse, recognises, to_parquet
 from explorer.wasm.module.attribution import ModuleMismatchError
+from explorer.wasm.parsing.skipped_lines import OUTPUT
 from explorer.wasm.recording import record
-from explorer.wasm.trace import Trace
+from explorer.wasm.trace import ModuleSource, Trace
 
 __all__ = [
+    "OUTPUT",
+    "RULES",
     "Diff",
     "Difference",
     "IncomparableError",
     "ModuleMismatchError",
+    "ModuleSource",
     "Trace",
     "diff",
     "load",
     "parse",
     "recognises",
     "record",
+    "sources",
     "to_parquet",
+    "values",
 ]

@@ -98,8 +98,8 @@ def _size(stream: BinaryIO) -> int:
 def _refuse_module(stream: BinaryIO) -> None:
     stream.seek(0)
     if stream.read(len(MAGIC)) == MAGIC:
-        raise ExplorerError(
-            "this is a Wasm module, not a trace; wasm.record runs it, and module= names events"
+        raise ExplorerError("this is a Wasm module, not a trace").advising(
+            "wasm.record runs it, and module= names events"
         )
 
 

@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import nbformat
 from playwright.sync_api import expect
 
 from tests.support import needs
@@ -51,11 +54,26 @@ def test_find_the_planted_bug(notebook):
         view = nb.run(0)
         view.get_by_label("Filter").fill('kind == "load" and source_line == 94 and int_value == 0')
         expect(view).to_contain_text("1 of 2,")
-        view.get_by_role("link", name="writer").click()
+        view.get_by_role("grid", name="Events").get_by_role("link", name="0", exact=True).click()
         expect(view).to_contain_text("wordcount.c:55")
         expect(view.locator(".lx-current")).to_contain_text("*to = 0; /* the planted bug */")
         view.get_by_role("link", name="memory").click()
         expect(view.locator(".lx-facts")).to_contain_text("a traced store wrote it")
+
+
+def test_a_click_updates_the_users_output_and_a_dwarf_explorer(notebook):
+    cells = nbformat.read(Path(__file__).parents[2] / "notebooks/wasm.ipynb", 4).cells
+    code = [cell.source for cell in cells if cell.cell_type == "code"]
+    with notebook(code[0] + ";", next(source for source in code if ".observe(" in source)) as nb:
+        nb.run(0)
+        output = nb.run(1)
+        events, entries = (output.locator(".lx-explorer").nth(number) for number in range(2))
+        output.get_by_label("My filter").fill('source == "wordcount.c:55"')
+        expect(events.get_by_label("Filter")).to_have_value('source == "wordcount.c:55"')
+        expect(events).to_contain_text(" of 2,290 rows")
+        events.get_by_role("grid", name="Events").get_by_text("store", exact=True).first.click()
+        expect(output).to_contain_text("You chose a store by copy_word, on line 55.")
+        expect(entries.locator('[role="row"][aria-selected="true"]')).to_contain_text("copy_word")
 
 
 def test_names_stay_text(notebook):

@@ -21,7 +21,7 @@ def test_from_a_wrong_count_to_the_line_that_wrote_it():
     widget, screen = opened()
     screen.type("Filter", 'kind == "load" and source_line == 94 and int_value == 0')
     assert widget.frame.address.tolist() == [0x2980]
-    screen.follow("writer")
+    screen.follow("0", within="Events")
     assert (widget.selection.function_name, widget.selection.source_line) == ("copy_word", 55)
     assert "copy_word ← count_word ← run" in screen.text
     screen.follow("history")
@@ -32,7 +32,12 @@ def test_from_a_wrong_count_to_the_line_that_wrote_it():
 
 def test_filters_by_click():
     widget, screen = opened(trace("wordcount.node26.mixed"), WORDCOUNT)
-    for menu, item in (("kind", "store"), ("tier", "liftoff"), ("function", "7 copy_word"), ("type", "i8")):
+    for menu, item in (
+        ("kind", "store"),
+        ("tier", "liftoff"),
+        ("function_name", "copy_word"),
+        ("type", "i8"),
+    ):
         screen.menu(menu, item)
     events = widget.trace.events
     expected = events.query('kind == "store" and tier == "liftoff" and function == 7')
@@ -65,7 +70,8 @@ def test_memory_follows_the_slider():
         screen.send("Time", "change", event)
         assert line() == expected
     screen.type("After event", "99")
-    assert "from 0 to 6" in screen.error and line() == expected
+    assert "from 0 to 6" in screen.error and "After event 2" not in screen.text
+    screen.type("After event", "2")
     screen.follow("event 2")
     assert widget.selection.name == 2 and "an untraced write" in screen.text
 
@@ -77,8 +83,8 @@ def test_functions_and_calls_lead_to_their_events():
     assert set(widget.frame.function_name) == {"hash"}
     screen.tab("Calls")
     row = screen.rows("Calls")[1]
-    assert (row["function"], row["ending"]) == ("1 make_word", "returned")
-    screen.follow(row["events"])
+    assert (row["function_name"], row["ending"]) == ("make_word", "returned")
+    screen.follow(row["events"], within="Calls")
     assert widget.frame.kind.iloc[[0, -1]].tolist() == ["call", "return"]
 
 
@@ -86,12 +92,15 @@ def test_doubtful_attribution_is_marked_until_the_module_is_given():
     widget, screen = opened(trace("wordcount.node26.turbofan"))
     assert screen.rows("Events")[2]["function"] == "0 ?" and "may have inlined" in screen.text
     screen.tab("Functions")
-    assert screen.rows("Functions")[0]["name"] == "function 0 ?"
+    assert screen.rows("Functions")[0]["function"] == "0 ?"
     screen.type("Module", str(recorded.module("widths")))
     assert "does not match" in screen.error and widget.trace.module is None
     screen.type("Module", str(WORDCOUNT))
     screen.tab("Events")
-    assert screen.rows("Events")[2]["function"] == "1 make_word (inlined in 0)"
+    row = screen.rows("Events")[2]
+    assert (row["function"], row["function_name"], row["attribution"]) == ("↳ 1", "make_word", "repaired")
+    screen.select("Events", 2)
+    assert "1 make_word (inlined in 0)" in screen.text
 
 
 def test_diff_opens_at_the_first_difference():
@@ -156,7 +165,7 @@ def test_every_tab_draws_every_sort_of_event(name, with_module):
         screen.select("Events", position)
         assert f"{position}, a " in screen.text
     widget.compare(widget.trace)
-    for tab in widget.pages:
+    for tab in widget.tabs:
         screen.tab(tab)
         assert screen.error == ""
 

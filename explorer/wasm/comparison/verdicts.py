@@ -1,5 +1,6 @@
 """Where two runs part."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from explorer.core.errors import ExplorerError, one_of
 from explorer.core.files import Source
 from explorer.core.results import cached_result
 from explorer.wasm import vocabulary
+from explorer.wasm.columns import values
 from explorer.wasm.comparison import align, prepare
 from explorer.wasm.comparison.align import Side
 from explorer.wasm.comparison.prepare import Stream
@@ -122,6 +124,23 @@ class Diff:
             notes.append(f"{presumed:,} accesses that TurboFan lacks are taken for atomics; give the module.")
         return notes
 
+    def column(self, name: str, side: str) -> Callable[[pd.DataFrame], pd.Series]:
+        """Return a function that gives any rows of `pairs` a column of their events in trace "a" or "b".
+
+        `name` is a column of `events`, or "value". The function suits `DataFrame.assign`.
+        """
+        events = getattr(self, one_of("side", side, ("a", "b"))).events
+        one_of("name", name, [*events.columns, "value"])
+        needed = ["int_value", "float_value", "type", "bits"] if name == "value" else [name]
+
+        def of_pairs(pairs: pd.DataFrame) -> pd.Series:
+            ids = pairs[side].to_numpy(np.int64, na_value=vocabulary.ABSENT)
+            taken = {column: events[column].array.take(ids, allow_fill=True) for column in needed}
+            rows = pd.DataFrame(taken, pairs.index, copy=False)
+            return values(rows) if name == "value" else rows[name]
+
+        return of_pairs
+
     def __repr__(self) -> str:
         counts = np.bincount(_VERDICT_OF_REASON[self._pairs.reason], minlength=len(VERDICTS))
         tally = ", ".join(f"{count:,} {verdict}" for verdict, count in zip(VERDICTS, counts, strict=True))
@@ -134,10 +153,10 @@ class Diff:
         del columns["verdict"]
         for column in _SHOWN:
             for side, trace, ids in (("a", self.a, pairs.a), ("b", self.b, pairs.b)):
-                values = trace.events[column].array
+                held = trace.events[column].array
                 if column == "line":
-                    values = nullable(values.to_numpy(), np.zeros(len(values), bool))
-                columns[f"{column}_{side}"] = values.take(ids, allow_fill=True)
+                    held = nullable(held.to_numpy(), np.zeros(len(held), bool))
+                columns[f"{column}_{side}"] = held.take(ids, allow_fill=True)
         return pd.DataFrame(columns, rows, copy=False)
 
 

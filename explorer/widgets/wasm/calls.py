@@ -1,14 +1,15 @@
 """The tabs for counts by function and for the call tree."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from explorer.wasm import Trace
-from explorer.widgets.parts import Column, Content, Piece, Record, Table, Text, Tree
+from explorer.widgets.parts import Column, Content, Piece, Record, Table, Text, TreeTable, linked, run
 from explorer.widgets.wasm import cells
-from explorer.widgets.wasm.page import Page
+from explorer.widgets.wasm.columns import ID, VALUE, name_column
+from explorer.widgets.wasm.page import Page, same_event
 
 _COUNTS = ("calls", "loads", "stores", "bytes", "globals")
 
@@ -18,36 +19,35 @@ class FunctionsPage(Page):
     table: Table
 
     def build(self) -> None:
-        columns = [
-            Column("function"),
-            Column("name", render=self._name, right=False),
-            *(Column(name, "{:,}".format) for name in _COUNTS),
-            Column(
-                "doubtful", "{:,}".format, title="Accesses that inlining may have put in the wrong function"
-            ),
-        ]
         self.table = Table(
             "Functions",
-            columns,
+            key=["function"],
             mark=lambda row: "warning" if row["doubtful"] else "",
             example="stores > 100",
-            code="trace.functions",
         )
-        self.parts = [
-            Text("These count traced accesses, not time. A name leads to its events.", "muted"),
-            self.table,
+        hint = Text("These count traced accesses, not time. A function leads to its events.", "muted")
+        self.parts = [hint, self.table]
+        self.derive(self._list_functions, self.table)
+
+    def _list_functions(self) -> None:
+        doubts = "Accesses that inlining may have put in the wrong function"
+        columns = [
+            Column("function", dress=self._number),
+            replace(name_column(self.host.trace, "name"), dress=self._to_events),
+            *(Column(name, "{:,}".format) for name in _COUNTS),
+            Column("doubtful", "{:,}".format, title=doubts),
         ]
+        self.table.show(self.host.subject.trace.functions, columns)
 
-    def fill(self, trace: Trace) -> None:
-        self.table.show(trace.functions)
-
-    def _name(self, row: Record) -> Content:
+    def _number(self, row: Record, number: Content) -> Content:
         if row["function"] is None:
-            return Piece("unknown", action=partial(self.host.filter, 'attribution == "unknown"'))
-        events = partial(self.host.filter, f"function == {row['function']}")
+            unknown = partial(self.host.show_events, 'attribution == "unknown"')
+            return Piece("?", "warning", unknown, cells.ATTRIBUTION_HINTS["unknown"])
         doubt = Piece(" ?", "warning", title=cells.ATTRIBUTION_HINTS["doubtful"]) if row["doubtful"] else ""
-        name = row["name"] or f"function {row['function']}"
-        return [Piece(cells.brief_name(name), action=events, title=name), doubt]
+        return [self._to_events(row, number), doubt]
+
+    def _to_events(self, row: Record, text: Content) -> Content:
+        return linked(text, partial(self.host.show_events, f"function == {row['function']}"))
 
 
 class _CallTree:
@@ -57,6 +57,12 @@ class _CallTree:
         order = np.argsort(parents, kind="stable")
         self._parents, self._ids = parents[order], calls.index.to_numpy()[order]
 
+    def __len__(self) -> int:
+        return len(self._calls)
+
+    def __contains__(self, node: int) -> bool:
+        return 0 <= node < 2**63 and node in self._calls.index
+
     def roots(self) -> np.ndarray:
         return self.children(-1)
 
@@ -64,7 +70,7 @@ class _CallTree:
         return self._ids[slice(*self._parents.searchsorted([node, node + 1]))]
 
     def parent(self, node: int) -> int | None:
-        parent = self.describe(np.array([node]))["parent"].iloc[0]
+        parent = self._calls["parent"].iloc[self._calls.index.searchsorted(node)]
         return None if parent is pd.NA else int(parent)
 
     def has_children(self, nodes: np.ndarray) -> np.ndarray:
@@ -76,33 +82,42 @@ class _CallTree:
 
 class CallsPage(Page):
     tab = "Calls"
+    table: TreeTable
 
     def build(self) -> None:
+        self.table = TreeTable(
+            "Calls",
+            [],
+            key=same_event,
+            empty="This trace has no call lines. Run Node with --trace-wasm, or tick Calls under Record.",
+            example='ending == "unwound"',
+            facets=["ending"],
+            height=18,
+        )
+        self.parts = [self.table]
+        self.derive(self._list_calls, self.table)
+
+    def _list_calls(self) -> None:
+        trace, calls = self.host.trace, self.host.subject.trace.calls
         columns = [
-            Column("function", lambda function: cells.function_label(self.host.trace, function), right=False),
-            Column("id", render=lambda call: self.link(call.id, str(call.id)), right=True),
-            Column("events", render=self._events, right=True, title="The events from the call to its end"),
-            Column("result", render=_result, right=True),
+            *[name_column(trace)] * bool(trace.function_names),
+            Column("function", right=bool(trace.function_names)),
+            replace(ID, dress=lambda call, text: self.link(call.id, str(call.id))),
+            Column("events", dress=self._to_events, title="The events from the call to its end"),
+            replace(VALUE, name="result", dress=_rounded),
             Column("ending", title="Unwound: ended with no return, by a tail call, an exception or a trap"),
             Column("depth"),
             Column("tier"),
         ]
-        empty = "This trace has no call lines. Record with --trace-wasm, or calls=True."
-        self.tree = Tree("Calls", columns, empty=empty, height=18)
-        self.parts = [self.tree]
+        self.table.show_tree(calls, _CallTree(run(calls)), columns)
+        if len(self.table.tree.nodes) == 1:
+            self.table.tree.expand(0)
 
-    def fill(self, trace: Trace) -> None:
-        self.tree.show(_CallTree(trace.calls))
-        if len(self.tree.nodes) == 1:
-            self.tree.expand(0)
-
-    def _events(self, call: Record) -> Content:
-        if call["last"] is None:
-            return ""
-        last_line = self.host.trace.events["line"].iloc[call["last"]]
-        inside = partial(self.host.filter, f"{call['line']} <= line <= {last_line}")
-        return Piece(f"{call['events']:,}", action=inside, title="Show only these events")
+    def _to_events(self, call: Record, count: Content) -> Content:
+        inside = partial(self.host.show_events, f"{call.id} <= id <= {call['last']}")
+        return linked(count, inside, "Show only these events")
 
 
-def _result(call: Record) -> Content:
-    return cells.value_text(Record(call, bits=None, kind="return"))
+def _rounded(call: Record, result: Content) -> Content:
+    is_float = isinstance(call["result"], float)
+    return [Piece("≈", title="V8 prints six decimal places"), result] if is_float else result

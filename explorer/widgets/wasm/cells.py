@@ -1,44 +1,40 @@
-"""How an event reads on screen."""
+"""How an event reads in a sentence, and a long name anywhere."""
 
 import math
 import re
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 import numpy as np
 
 from explorer.wasm import Trace
-from explorer.widgets.parts import Column, Content, Piece, Record, hex_text, hue
-from explorer.widgets.parts.rows import records_of
+from explorer.widgets.parts import Content, Piece, Record, hex_text, records_of, shortened
 
-_KIND_HUES = {"load": 0, "store": 1, "global.get": 5, "global.set": 4, "call": 2, "return": 2}
 ATTRIBUTION_HINTS = {
     "doubtful": "TurboFan may have inlined this from another function; give the module to find out",
     "repaired": "Inlined: V8 printed the outer function, and the module shows the true one",
     "unknown": "No single instruction of the module fits this line",
 }
-_LONGEST_WHOLE_NAME = 60
+LONGEST_NAME = 60
 _DEEPEST_FOLDED = 32
 
 
 @lru_cache(1024)
 def brief_name(name: str) -> str:
-    """A long C++ or Rust name without its return type, template arguments and parameters."""
-    if len(name) <= _LONGEST_WHOLE_NAME:
+    """Return a long C++ or Rust name without its return type, template arguments and parameters."""
+    if len(name) <= LONGEST_NAME:
         return name
     for _ in range(_DEEPEST_FOLDED):
-        name = re.sub(r"(?<=\w)<[^<>]*>", "\0", name)
+        name, folded = re.subn(r"(?<=\w)<[^<>]*>", "\0", name)
+        if not folded:
+            break
     name = re.sub(r"\([^()]+\)( const)?$", "(…)", name)
-    return re.sub(r"^([\w:*&\0]+ )+(?=[\w:]+\0)", "", name).replace("\0", "<…>")
+    name = re.sub(r"^([\w:*&\0]+ )+(?=[\w:]+\0)", "", name)
+    return shortened(name.replace("\0", "<…>"), LONGEST_NAME)
 
 
 def event_record(trace: Trace, event: int) -> Record:
     return records_of(trace.events.iloc[event : event + 1])[0]
-
-
-def kind_text(kind: str) -> Content:
-    return Piece(kind, hue(_KIND_HUES[kind]) if kind in _KIND_HUES else "warning")
 
 
 def function_label(trace: Trace, function: int) -> str:
@@ -97,31 +93,6 @@ def summary(trace: Trace, event: Record) -> Content:
     where = f", {source}" if (source := source_text(event)) else ""
     words = " ".join(filter(None, [event["kind"], place_text(event), event["type"]]))
     return [f"{words} ", value_text(event), " in ", function_text(trace, event), where]
-
-
-def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[Column]:
-    def writer_link(event: Record) -> Content:
-        if event["kind"] != "load":
-            return ""
-        return Piece(
-            "writer", action=partial(to_writer, event), title="Go to the store that wrote this value"
-        )
-
-    columns = [
-        Column("id", render=lambda event: str(event.id), right=True, title="The event's index in .events"),
-        Column("kind", kind_text),
-        Column("function", partial(function_label, trace), partial(function_text, trace), right=False),
-        Column("address", hex_text, place_text),
-        Column("type"),
-        Column("value", render=value_text, right=True, title="Filter by int_value, float_value or bits"),
-        Column("from", render=writer_link),
-    ]
-    if "source_line" in trace.events:
-        columns.append(Column("source_line", render=source_text, right=False))
-    columns.append(Column("variable"))
-    has_opcodes = len(trace.events["opcode"].cat.categories)
-    opcode = [Column("opcode", render=opcode_text)] if has_opcodes else []
-    return [*columns, *opcode, Column("position", hex_text), Column("tier"), Column("line")]
 
 
 def opcode_text(event: Record) -> Content:

@@ -1,14 +1,33 @@
 """The tab that shows two traces side by side."""
 
+from dataclasses import replace
 from functools import partial
 
 from explorer import samples, wasm
 from explorer.core import files
 from explorer.core.errors import one_of
 from explorer.wasm import Diff, Trace
-from explorer.wasm.comparison.verdicts import RULES
-from explorer.widgets.parts import Choice, Column, Content, Facts, Piece, Record, Source, Table, Text, plural
+from explorer.widgets.parts import (
+    Call,
+    Choice,
+    Column,
+    Content,
+    Facts,
+    Piece,
+    Source,
+    Table,
+    Text,
+    Tracked,
+    api,
+    file_argument,
+    hex_text,
+    named,
+    plural,
+    run,
+    untracked,
+)
 from explorer.widgets.wasm import cells
+from explorer.widgets.wasm.columns import VALUE, name_column
 from explorer.widgets.wasm.page import Page
 
 _MARKS = {"differs": "error", "omitted": "muted", "uncompared": "warning"}
@@ -17,88 +36,123 @@ _MARKS = {"differs": "error", "omitted": "muted", "uncompared": "warning"}
 class DiffPage(Page):
     tab = "Diff"
     table: Table
+    _other = Tracked[Call | None]()
 
     def build(self) -> None:
-        self.other: Trace | None = None
-        self.diff: Diff | None = None
+        self._takes_module = False
+        self._latest: tuple[tuple[Call, Call, str], Call] | None = None
         sample = {"wordcount under TurboFan": samples.path("wasm/wordcount.turbofan.txt.gz")}
-        self.source = Source(on_open=self.compare, samples=sample, label="Other trace")
-        self._rule = Choice("Rule", RULES, lambda rule: self.fill(self.host.trace))
+        self.source = Source(on_open=self.compare, on_clear=self._clear, samples=sample, label="Other trace")
+        self._rule = Choice("Rule", wasm.RULES)
         self.source.tools.parts = [*self.source.tools.parts, self._rule]
         self._verdict = Text()
         self.table = Table(
             "Pairs",
-            [
-                Column("a", render=partial(self._side, "a"), right=False, title="This trace"),
-                Column("b", render=partial(self._side, "b"), right=False, title="The other trace"),
-                Column("reason"),
-            ],
-            on_select=self._show_lines,
+            key=["stream", "a", "b"],
             mark=lambda pair: _MARKS.get(pair["verdict"], ""),
             height=12,
             empty="Open another trace of the same program to see where the two part.",
             facets=["verdict", "reason", "stream"],
-            code="diff.pairs",
         )
         self._lines = Facts()
         self.parts = [self.source, self._verdict, self.table, self._lines]
+        self.derive(self._list_pairs, self._verdict, self.table)
+        self.derive(self._show_lines, self._lines)
 
-    def compare(self, other: files.Source | Trace, rule: str | None = None) -> None:
-        rule = one_of("rule", rule or self._rule.value, RULES)
-        loaded = other if isinstance(other, Trace) else self._load(other)
-        self.show(wasm.diff(self.host.trace, loaded, rule))
+    def compare(self, other: files.Source | Trace | Call, rule: str | None = None) -> None:
+        rule = one_of("rule", rule or self._rule.value, wasm.RULES)
+        is_loaded = isinstance(other, Trace | Call)
+        call = named(
+            "other", other if isinstance(other, Trace | Call) else api.wasm.load(file_argument(other))
+        )
+        run(call)
+        if not self.source.holds(other):
+            self.table.select(None)
+        self._other, self._takes_module, self._rule.value = call, not is_loaded, rule
         self.source.opened(other)
 
-    def _load(self, source: files.Source) -> Trace:
-        trace = wasm.load(source)
+    def _clear(self) -> None:
+        self._other = self._latest = None
+        self.source.opened(None)
+
+    @property
+    def comparison(self) -> Call | None:
+        """The call of `diff` for what the controls hold. It is run once, however often it is asked for."""
+        if self._other is None:
+            return None
+        inputs = trace, other, rule = self.host.subject.trace, self._other, self._rule.value
+        if self._latest is None or self._latest[0] != inputs:
+            self._latest = inputs, named("comparison", api.wasm.diff(trace, self._named(other), rule))
+        return self._latest[1]
+
+    def _named(self, other: Call) -> Call:
+        """A trace that was opened from a file is named by the first one's module, if that fits."""
+        if not self._takes_module or not self.host.trace.module:
+            return other
+        with_names = other.with_module(self.host.subject.trace.module)
         try:
-            return trace.with_module(self.host.trace.module)
+            run(with_names)
         except wasm.ModuleMismatchError:
-            return trace
+            return other
+        return with_names
 
-    def fill(self, trace: Trace) -> None:
-        if self.other is None:
+    def _list_pairs(self) -> None:
+        if (comparison := self.comparison) is None:
+            self._verdict.value, self._verdict.style = "", ""
+            self.table.show(None)
             return
-        try:
-            self.show(wasm.diff(trace, self.other, self._rule.value))
-        except wasm.IncomparableError as error:
-            if self.diff:
-                self.table.show(self.diff.pairs.iloc[:0])
-            self._verdict.value, self._verdict.style = str(error), "warning"
+        diff = run(comparison)
+        columns = [*self._side(comparison, "a"), Column("reason"), *self._side(comparison, "b")]
+        is_new = self.table.show(comparison.pairs, columns)
+        self._verdict.value, self._verdict.style = self._said(diff), "warning" if diff.first else "note"
+        with untracked():
+            if is_new and diff.first and not self.table.selected and not self.table.box.value:
+                self.table.select(diff.first.pair)
 
-    def show(self, diff: Diff) -> None:
-        self.diff, self.other, self._rule.value = diff, diff.b, diff.rule
-        self.table.show(diff.pairs, keep_filter=False)
-        self._lines.show([])
+    def _side(self, comparison: Call, side: str) -> list[Column]:
+        trace: Trace = getattr(run(comparison), side)
+        number = Column("b", title="The event in the other trace")
+        if side == "a":
+            number = Column(
+                "a",
+                dress=lambda pair, text: text and self.link(pair["a"], str(pair["a"])),
+                title="The event in this trace",
+            )
+        columns = [
+            Column("kind"),
+            name_column(trace) if trace.function_names else Column("function"),
+            Column("address", hex_text),
+            *[Column("global_index")] * bool(trace.events["global_index"].notna().any()),
+            VALUE,
+        ]
+        return [
+            number,
+            *(replace(c, name=f"{c.name}_{side}", derive=comparison.column(c.name, side)) for c in columns),
+        ]
+
+    def _said(self, diff: Diff) -> Content:
         counts = diff.pairs["verdict"].value_counts()
         said: list[Content] = ["No difference." if diff.rule == "v8" else "No real difference."]
         if diff.first:
-            first = partial(self.table.select, diff.first.pair)
+            first = Piece("Go to the first", action=partial(self.table.select, diff.first.pair))
             differences = self._count(plural(counts["differs"], "difference"), "differs")
-            said = [differences, ". ", Piece("Go to the first", action=first), f" ({diff.first.reason})."]
-            first()
+            said = [differences, ". ", first, f" ({diff.first.reason})."]
         for verdict, words in (("omitted", "traced in one run only"), ("uncompared", "not comparable")):
             if counts[verdict]:
                 said += [" ", self._count(f"{counts[verdict]:,} {words}", verdict), "."]
-        said += [f" {note}" for note in diff.notes]
-        self._verdict.value, self._verdict.style = said, "warning" if diff.first else "note"
+        return said + [f" {note}" for note in diff.notes]
 
     def _count(self, text: str, verdict: str) -> Piece:
         return Piece(text, action=partial(self.table.filter, f'verdict == "{verdict}"'))
 
-    def _side(self, side: str, pair: Record) -> Content:
-        if (event := pair[side]) is None:
-            return Piece("—", "muted")
-        trace = getattr(self.diff, side)
-        number = self.link(event, str(event)) if side == "a" else Piece(str(event), "muted")
-        return [number, " ", cells.summary(trace, cells.event_record(trace, event))]
-
-    def _show_lines(self, pair: Record) -> None:
-        traces = {side: getattr(self.diff, side) for side in "ab" if pair[side] is not None}
-        self._lines.show(
-            (
-                f"{side}: {trace.name}, line {trace.events['line'].iloc[pair[side]]}",
-                trace.text(pair[side], quick=True) or "",
-            )
-            for side, trace in traces.items()
-        )
+    def _show_lines(self) -> None:
+        pair, facts = self.table.selected, []
+        for side in "ab":
+            if pair and pair[side] is not None and self.comparison is not None:
+                trace = getattr(run(self.comparison), side)
+                event = cells.event_record(trace, pair[side])
+                text = Piece(trace.text(event.id, quick=True) or "", "muted")
+                facts.append(
+                    (f"{side}: {trace.name}, line {event['line']}", [cells.summary(trace, event), "\n", text])
+                )
+        self._lines.show(facts)

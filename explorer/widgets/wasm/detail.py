@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from explorer.widgets.parts import Content, Facts, Piece, Record, Stack, hex_text
-from explorer.widgets.parts.rows import records_of
+from explorer.widgets.parts import Content, Facts, Piece, Record, Stack, Table, hex_text, records_of
 from explorer.widgets.source_view import SourceView
 from explorer.widgets.wasm import cells
 from explorer.widgets.wasm.page import Page
@@ -13,17 +12,18 @@ _SHOWN_WRITERS = 4
 
 
 class EventDetail(Stack):
-    def __init__(self, page: Page) -> None:
-        self._page = page
+    def __init__(self, page: Page, table: Table) -> None:
+        self._page, self._table = page, table
         self.facts = Facts("Choose an event to see its source line, its callers and who wrote its value.")
         self.code = SourceView(around=2)
         super().__init__(self.facts, self.code)
+        self.derive(self._describe, self.facts, self.code)
 
-    def clear(self) -> None:
-        self.facts.show([])
-        self.code.clear()
-
-    def show(self, event: Record) -> None:
+    def _describe(self) -> None:
+        if (event := self._table.selected) is None:
+            self.facts.show([])
+            self.code.clear()
+            return
         trace = self._page.host.trace
         value = cells.value_text(event)
         has_both = event["bits"] is not None and event["bits_high"] is None
@@ -45,13 +45,6 @@ class EventDetail(Stack):
         else:
             self.code.clear()
 
-    def go_to_writer(self, load: Record) -> None:
-        """Or, if no traced store gave the load its value, to the load itself, whose detail says why."""
-        trace = self._page.host.trace
-        writers = trace.last_write(load["address"], load.id, load["width"] or 1, load["memory"])
-        is_explained = len(writers) and load.id not in trace.untraced_writes.index
-        self._page.host.reveal(int(writers.index[-1]) if is_explained else load.id)
-
     def _instruction(self, event: Record) -> Content:
         if event["position"] is None:
             return cells.opcode_text(event)
@@ -61,7 +54,7 @@ class EventDetail(Stack):
     def _place(self, event: Record) -> Content:
         host = self._page.host
         if (index := event["global_index"]) is not None:
-            history = Piece("history", action=partial(host.filter, f"global_index == {index}"))
+            history = Piece("history", action=partial(host.show_events, f"global_index == {index}"))
             return [f"{index}  ", history]
         if (address := event["address"]) is None:
             return ""

@@ -4,27 +4,31 @@ from itertools import pairwise
 from typing import Any
 
 from explorer.core import filters
-from explorer.core.scalars import parse_integer
-from explorer.wasm import Trace
-from explorer.widgets.parts import Bar, Button, HeatMap, Input, Record, Split, Table, Text, hex_text, plural
-from explorer.widgets.wasm import cells
+from explorer.widgets.parts import (
+    Bar,
+    Button,
+    HeatMap,
+    Hex,
+    Record,
+    Split,
+    Table,
+    Text,
+    hex_text,
+    plural,
+    untracked,
+)
+from explorer.widgets.wasm.columns import event_columns
 from explorer.widgets.wasm.detail import EventDetail
-from explorer.widgets.wasm.page import Page
+from explorer.widgets.wasm.page import Page, same_event
+from explorer.widgets.wasm.place import Place
 
 
 class _EventList(Page):
     table: Table
 
-    def make_list(self, label: str, empty: str, **options: Any) -> Split:
-        self.detail = EventDetail(self)
-        self.table = Table(
-            label, on_select=self.detail.show, mark=self._mark, empty=empty, height=14, **options
-        )
-        return Split(self.table, self.detail, 0.62)
-
-    def fill(self, trace: Trace) -> None:
-        self.table.columns = cells.event_columns(trace, self.detail.go_to_writer)
-        self.detail.clear()
+    def make_list(self, **options: Any) -> Split:
+        self.table = Table(self.tab, key=same_event, mark=self._mark, height=14, **options)
+        return Split(self.table, EventDetail(self, self.table), 0.66)
 
     def _mark(self, event: Record) -> str:
         is_load = event["kind"] == "load"
@@ -35,82 +39,68 @@ class EventsPage(_EventList):
     tab = "Events"
 
     def build(self) -> None:
-        self.heat_map = HeatMap(
+        self._heat_map = HeatMap(
             "Accesses by address and time", self._narrow, unit="accesses", empty="No loads or stores to draw."
         )
         events = self.make_list(
-            "Events",
-            "This trace has no events.",
-            on_filter=self._draw_heat,
+            empty="This trace has no events.",
             example='kind == "store" and 0x400 <= address < 0x800',
-            facets=["kind", "tier", "function", "type"],
-            code="trace.events",
+            facets=["kind", "tier", "function", "function_name", "type"],
         )
         # The filter serves the heat map too, and needs the whole width.
         self.table.parts = [part for part in self.table.parts if part is not self.table.tools]
-        self.parts = [self.table.tools, self.heat_map, events]
+        self.parts = [self.table.tools, self._heat_map, events]
+        self.derive(self._list_events, events)
+        self.derive(self._draw_heat, self._heat_map)
 
-    def fill(self, trace: Trace) -> None:
-        super().fill(trace)
-        self.table.show(trace.events)
-        self._draw_heat()
+    def _list_events(self) -> None:
+        self.table.show(self.host.subject.trace.events, event_columns(self.host.trace, self.go_to_writer))
 
     def _draw_heat(self) -> None:
-        heat = self._heat = self.host.trace.heat_map(self.table.rows.passing)
+        heat = self._heat = self.host.trace.heat_map(self.table.arrangement.passing)
         starts = heat.addresses.tolist()
         breaks = [row for row, (low, high) in enumerate(pairwise(starts), 1) if high - low > heat.block_bytes]
         periods = [f"line {line:,}" for line in heat.lines[:-1].tolist()]
-        self.heat_map.show(heat.counts, list(map(hex_text, starts)), periods, breaks)
+        self._heat_map.show(heat.counts, list(map(hex_text, starts)), periods, breaks)
 
     def _narrow(self, rows: range, columns: range) -> None:
-        heat, events = self._heat, self.host.trace.events
+        heat, answer = self._heat, self.table.arrangement.answer
         low, high = int(heat.addresses[rows[0]]), int(heat.addresses[rows[-1]]) + heat.block_bytes
-        first, last = heat.lines[columns[0]], heat.lines[columns.stop]
-        text = filters.with_clause(self.table.applied, events, "address", f"{low:#x} <= address < {high:#x}")
-        self.table.filter(filters.with_clause(text, events, "line", f"{first} <= line < {last}"))
+        clauses = {
+            "address": f"{low:#x} <= address < {high:#x}",
+            "line": f"{heat.lines[columns[0]]} <= line < {heat.lines[columns.stop]}",
+        }
+        text = self.table.box.value
+        for column, clause in clauses.items():
+            text = filters.with_clause(text, answer, column, clause, answer.displays)
+        self.table.filter(text)
 
 
 class HistoryPage(_EventList):
     tab = "History"
 
     def build(self) -> None:
-        self._address = Input("Address", lambda text: self._typed(), placeholder="0x414", width=18)
-        self._width = Input("Bytes", lambda text: self._typed(), "1", width=6)
-        self._memory = Input("Memory", lambda text: self._typed(), "0", width=3)
+        self.place = Place()
         self._summary = Text(style="muted")
-        history = self.make_list(
-            "History", "Type an address, or follow an event's history link.", facets=["kind"]
-        )
-        self.parts = [
-            Bar(self._address, self._width, self._memory, Button("Show", self._typed), self._summary),
-            history,
-        ]
+        history = self.make_list(empty="No traced access touches these bytes.", facets=["kind"])
+        # Any event brings the answer up to date with what was typed.
+        show = Button("Show", lambda: None)
+        self.parts = [Bar(*self.place.fields, show, self._summary), history]
+        self.derive(self._list_accesses, history, self._summary)
 
-    def fill(self, trace: Trace) -> None:
-        super().fill(trace)
-        self._memory.visible = len(trace.memories) > 1
-        self._memory.value, self._summary.value = str(min(trace.memories, default=0)), ""
-        self.table.show(trace.events.iloc[:0])
-
-    def show(self, address: int, width: int, memory: int, event: int | None = None) -> None:
-        history = self.host.trace.history(address, width, memory)
-        self._address.value, self._width.value, self._memory.value = (
-            hex_text(address),
-            str(width),
-            str(memory),
-        )
-        stores = int((history["kind"] == "store").sum())
-        counts = f"{plural(stores, 'store')} and {plural(len(history) - stores, 'load')}"
-        self._summary.value = f"{counts} touch these bytes."
-        self.table.empty = "No traced access touches these bytes."
-        self.table.code = f"trace.history({address:#x}, {width}, {memory})"
-        self.table.show(history, keep_filter=False)
-        self.detail.clear()
-        if event in history.index:
-            self.table.select(event)
-            self.table.rows.focus()
-
-    def _typed(self) -> None:
-        self.show(
-            *(parse_integer(box.value, box.label) for box in (self._address, self._width, self._memory))
+    def _list_accesses(self) -> None:
+        trace = self.host.trace
+        memory = self.place.memory(trace)
+        address, width = self.place.byte_range(trace)
+        if not self.place.address.value.strip():
+            self._summary.value = ""
+            self.table.show(None, empty="Type an address, or follow an event's history link.")
+            return
+        history = self.host.subject.trace.history(Hex(address), width, memory)
+        self.table.show(history, event_columns(trace, self.go_to_writer))
+        with untracked():
+            kinds = self.table.result["kind"]
+        stores = int((kinds == "store").sum())
+        self._summary.value = (
+            f"{plural(stores, 'store')} and {plural(len(kinds) - stores, 'load')} touch these bytes."
         )

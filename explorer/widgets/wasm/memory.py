@@ -6,15 +6,12 @@ from itertools import groupby
 
 import pandas as pd
 
-from explorer.core.scalars import parse_integer
 from explorer.core.steps import Span
 from explorer.wasm import Trace
 from explorer.widgets.parts import (
     Bar,
     Button,
     Bytes,
-    Choice,
-    Column,
     Content,
     Facts,
     Input,
@@ -25,12 +22,15 @@ from explorer.widgets.parts import (
     Stack,
     Table,
     Text,
+    blame,
     hex_text,
     hue,
+    records_of,
 )
-from explorer.widgets.parts.rows import records_of
 from explorer.widgets.wasm import cells
-from explorer.widgets.wasm.page import Page
+from explorer.widgets.wasm.columns import event_columns
+from explorer.widgets.wasm.page import Page, same_event
+from explorer.widgets.wasm.place import Place, typed_number
 
 _STYLES = {"stored": hue(1), "initial": "muted", "observed": hue(0), "untraced": "error", "unknown": "gap"}
 _MEANINGS = {
@@ -85,88 +85,95 @@ class MemoryPage(Page):
     table: Table
 
     def build(self) -> None:
-        self._address = Input("Address", self._typed_address, width=18)
-        self._event = Input("After event", lambda text: self._go(parse_integer(text, "The event")), width=10)
-        self._memory = Choice("Memory", [0], lambda memory: self._point(self._chosen, 1))
-        self.slider = Slider("Time", self._go)
-        back = Button("Back", lambda: self._go(max(self.slider.value - 1, 0)))
-        onward = Button("Next", lambda: self._go(min(self.slider.value + 1, self.slider.last)))
+        self._place = Place()
+        self._event = Input("After event", width=10)
+        self._slider = Slider("Time", self._go)
+        back, onward = Button("Back", partial(self._step, -1)), Button("Next", partial(self._step, 1))
         self._now = Text()
-        self.bytes = Bytes(
-            "Memory bytes",
-            lambda offset: self._point(self.bytes.address + offset, 1),
-            height=16,
-            styles=_STYLES,
-        )
+        self._bytes = Bytes("Memory bytes", self._choose_byte, height=16, styles=_STYLES)
+        self._lit: tuple[int, int] | None = None
         self._facts = Facts()
         legend = Text(
             [Piece(state, f"badge {style}", title=_MEANINGS[state]) for state, style in _STYLES.items()]
         )
-        self.table = Table("Untraced writes", on_select=self._show_load, height=6, plain=True)
-        self._untraced = Stack(self.table, title="Loads that reveal an untraced write")
-        controls = Bar(self._address, self._memory, self._event, back, onward, self.slider)
-        beside = Stack(self._facts, self._untraced, Text(_CAVEAT, "muted"))
-        self._view = Stack(controls, self._now, Split(Stack(self.bytes, legend), beside, 0.65))
-
-    def fill(self, trace: Trace) -> None:
-        self.table.columns = [
-            Column("id", render=lambda load: str(load.id), right=True),
-            Column("load", render=partial(cells.summary, trace)),
+        self.table = Table(
+            "Untraced writes",
+            key=same_event,
+            on_select=lambda load: self.point(load["address"], load.id, load["memory"], load["width"] or 1),
+            height=6,
+            empty="No load contradicts the replay.",
+        )
+        controls = Bar(*self._place.fields, self._event, back, onward, self._slider)
+        contents = Split(Stack(self._bytes, legend), Stack(self._facts, Text(_CAVEAT, "muted")), 0.65)
+        self._view = Stack(controls, self._now, contents)
+        self._view.derive(self._replay, self._now, contents)
+        self._absence = Text("This trace has no loads or stores.", "muted")
+        self.parts = [
+            self._absence,
+            self._view,
+            Stack(self.table, title="Loads that reveal an untraced write"),
         ]
-        self.table.show(trace.untraced_writes)
-        self._untraced.visible = len(trace.untraced_writes) > 0
-        self.parts = [self._view if trace.memories else Text("This trace has no loads or stores.", "muted")]
-        if trace.memories:
-            self._memory.options = {memory: str(memory) for memory in trace.memories}
-            self._memory.visible = len(trace.memories) > 1
-            self.slider.last = len(trace.events) - 1
-            self._highest = int(trace.events["address"].max())
-            first = cells.event_record(trace, trace.events["address"].first_valid_index())
-            self.show(first["address"], None, first["memory"], 1)
+        self.derive(self._list_loads, self.table)
 
-    def show(self, address: int, event: int | None, memory: int, width: int) -> None:
-        event = self.slider.last if event is None else event
-        self.host.trace.memory_at(event, address, width, memory)  # Refuses before anything changes.
-        self._memory.value, self.slider.value = memory, event
-        self._point(address, width)
-
-    def _typed_address(self, text: str) -> None:
-        self.show(parse_integer(text, "The address"), self.slider.value, self._memory.value, 1)
-
-    def _show_load(self, load: Record) -> None:
-        self.show(load["address"], load.id, load["memory"], load["width"])
+    def point(self, address: int, event: int | None, memory: int, width: int) -> None:
+        """Fill in the fields, for a link or a caller. What the trace would refuse changes nothing."""
+        trace = self.host.trace
+        if event is not None:
+            trace.memory_at(event, address, 0, memory)
+        self._place.point(trace, address, width, memory)
+        self._event.value = "" if event is None else str(event)
 
     def _go(self, event: int) -> None:
-        top = self.bytes.top
-        self.show(self._chosen, event, self._memory.value, self._width)
-        self.bytes.top = top
+        self._event.value = str(event)
 
-    def _point(self, address: int, width: int) -> None:
-        trace, event, memory = self.host.trace, self.slider.value, self._memory.value
-        self._chosen, self._width = address, width
-        self._address.value, self._event.value = hex_text(address), str(event)
-        self._now.value = [
-            "After ",
-            self.link(event),
-            ": ",
-            cells.summary(trace, cells.event_record(trace, event)),
-        ]
+    def _step(self, by: int) -> None:
+        last = self._slider.last
+        self._go(min(max(typed_number(self._event, last) + by, 0), last))
 
-        base, top = address - address % _WINDOW, self.bytes.top
+    def _choose_byte(self, offset: int) -> None:
+        trace = self.host.trace
+        self._place.point(trace, self._bytes.address + offset, 1, self._place.memory(trace))
+
+    def _list_loads(self) -> None:
+        trace = self.host.trace
+        self._view.visible, self._absence.visible = bool(trace.memories), not trace.memories
+        self.table.show(self.host.subject.trace.untraced_writes, event_columns(trace, self.go_to_writer))
+        if trace.memories:
+            addresses = trace.events["address"]
+            self._first, self._highest = int(addresses[addresses.first_valid_index()]), int(addresses.max())
+            self._slider.last = len(addresses) - 1
+            self._place.address.placeholder = hex_text(self._first)
+            self._event.placeholder = str(self._slider.last)
+
+    def _replay(self) -> None:
+        trace = self.host.trace
+        memory = self._place.memory(trace)
+        address, width = self._place.byte_range(trace, self._first)
+        event = typed_number(self._event, self._slider.last)
+        with blame(self._event):
+            byte = records_of(trace.memory_at(event, address, 1, memory))[0]
+        self._slider.value = event
+        summary = cells.summary(trace, cells.event_record(trace, event))
+        self._now.value = ["After ", self.link(event), ": ", summary]
+        self._show_bytes(address, width, event, memory)
+        self._describe(byte, width, memory)
+
+    def _show_bytes(self, address: int, width: int, event: int, memory: int) -> None:
+        base, top = address - address % _WINDOW, self._bytes.top
         length = min((max(self._highest, address) - base) // _WASM_PAGE * _WASM_PAGE + _WASM_PAGE, _WINDOW)
-        replayed = _Replayed(trace, event, memory, base, length)
-        self.bytes.show(replayed, replayed.spans, base)
-        self.bytes.top = top
-        self.bytes.light(Span(address - base, address - base + width))
-        self._describe(records_of(trace.memory_at(event, address, 1, memory))[0])
+        replayed = _Replayed(self.host.trace, event, memory, base, length)
+        self._bytes.show(replayed, replayed.spans, base)
+        self._bytes.top = top
+        self._bytes.light(Span(address - base, address - base + width))
+        if self._lit == (address, width):
+            # Going through time leaves the view where the user scrolled it.
+            self._bytes.top = top
+        self._lit = address, width
 
-    def _describe(self, byte: Record) -> None:
-        trace, address, state = (
-            self.host.trace,
-            byte["address"],
-            _state(byte["state"], byte["untraced_write"]),
-        )
-        history = partial(self.host.show_history, address, self._width, self._memory.value)
+    def _describe(self, byte: Record, width: int, memory: int) -> None:
+        trace, address = self.host.trace, byte["address"]
+        state = _state(byte["state"], byte["untraced_write"])
+        history = partial(self.host.show_history, address, width, memory)
         facts: dict[str, Content] = {
             "byte": [f"{address:#x}  ", Piece("history", action=history)],
             "value": "??" if byte["value"] is None else f"{byte['value']:#04x} ({byte['value']})",

@@ -1,22 +1,37 @@
 """What the tabs of the trace explorer have in common."""
 
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from explorer.wasm import Trace
-from explorer.widgets.parts import Piece, TabPage
+from explorer.widgets.parts import Call, Content, Piece, Record, TabPage
+
+
+class Subject(NamedTuple):
+    origin: Call
+    """The trace as it was first read, from which another module names it."""
+    trace: Call
+    module: Call | None = None
+    set_aside: Content = ""
+    """Says why the module of the trace before is not used."""
 
 
 class Host(Protocol):
     """The explorer, as its tabs see it."""
 
-    trace: Trace
+    @property
+    def subject(self) -> Subject: ...
+
+    @property
+    def trace(self) -> Trace: ...
 
     def load(self, source: Trace) -> None: ...
 
-    def reveal(self, event: int) -> None: ...
+    def show_tab(self, title: str) -> None: ...
 
-    def filter(self, text: str) -> None: ...
+    def show_event(self, event: int) -> None: ...
+
+    def show_events(self, text: str) -> None: ...
 
     def show_history(
         self, address: int, width: int = 1, memory: int = 0, event: int | None = None
@@ -32,5 +47,17 @@ class Host(Protocol):
 class Page(TabPage[Host]):
     def link(self, event: int, text: str = "") -> Piece:
         return Piece(
-            text or f"event {event}", action=partial(self.host.reveal, event), title="Show this event"
+            text or f"event {event}", action=partial(self.host.show_event, event), title="Show this event"
         )
+
+    def go_to_writer(self, load: Record) -> None:
+        """Choose the store that gave a load its value, or else the load itself, whose detail says why."""
+        trace = self.host.trace
+        writers = trace.last_write(load["address"], load.id, load["width"] or 1, load["memory"])
+        is_explained = len(writers) and load.id not in trace.untraced_writes.index
+        self.host.show_event(int(writers.index[-1]) if is_explained else load.id)
+
+
+def same_event(row: Record) -> int:
+    """The key of a table of events: an id means the same under any module."""
+    return int(row.id)

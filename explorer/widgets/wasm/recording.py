@@ -1,4 +1,4 @@
-"""The tabs for lines that gave no event, and for recording a new trace."""
+"""The tab that records a new trace."""
 
 import shlex
 
@@ -6,34 +6,17 @@ from explorer import wasm
 from explorer.binary import container_format
 from explorer.core.errors import ExplorerError
 from explorer.wasm import Trace
-from explorer.wasm.parsing.skipped_lines import OUTPUT
-from explorer.widgets.parts import Bar, Button, Choice, Input, Table, Text, Toggle
+from explorer.widgets.parts import Bar, Button, Choice, Input, Text, Toggle
 from explorer.widgets.wasm.page import Page
 
-
-class SkippedPage(Page):
-    tab = "Skipped"
-    table: Table
-
-    def build(self) -> None:
-        self.table = Table(
-            "Skipped lines",
-            mark=lambda row: "" if row["reason"] == OUTPUT else "warning",
-            empty="Every line was read.",
-            facets=["reason"],
-            code="trace.skipped",
-        )
-        self.parts = [self.table]
-
-    def fill(self, trace: Trace) -> None:
-        self.table.show(trace.skipped)
+_ANY_PROGRAM = "the path of a .wasm module or a script"
 
 
 class RecordPage(Page):
     tab = "Record"
 
     def build(self) -> None:
-        self._program = Input("Run", placeholder="the path of a .wasm module or a script")
+        self._program = Input("Run")
         self._export = Input("Export", placeholder="main", width=12)
         self._arguments = Input("Arguments", width=16)
         self._tier = Choice("Tier", ["liftoff", "turbofan", "mixed"])
@@ -48,16 +31,20 @@ class RecordPage(Page):
             Bar(self._program, self._export, self._arguments),
             Bar(self._tier, self._calls, self._globals, self._node, *buttons),
         ]
+        self.derive(self._suggest_program, self._program)
 
-    def fill(self, trace: Trace) -> None:
-        if trace.module and trace.module.binary.path and not self._program.value:
-            self._program.value = str(trace.module.binary.path)
+    def _suggest_program(self) -> None:
+        self._program.placeholder = self._module_path() or _ANY_PROGRAM
+
+    def _module_path(self) -> str:
+        module = self.host.trace.module
+        return str(module.binary.path or "") if module else ""
 
     def _compare(self) -> None:
         self.host.compare(self._record())
 
     def _record(self) -> Trace:
-        if not (program := self._program.value.strip()):
+        if not (program := self._program.value.strip() or self._module_path()):
             raise ExplorerError("type the path of the module or script to run")
         try:
             arguments = shlex.split(self._arguments.value)
