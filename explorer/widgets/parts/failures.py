@@ -28,7 +28,7 @@ def culprit(error: BaseException) -> Any:
 
 def offering(error: ExplorerError, *remedies: Piece) -> ExplorerError:
     """Have these links shown after the error's message, and return the error."""
-    vars(error)["_remedies"] = remedies
+    vars(error)["_remedies"] = (*vars(error).get("_remedies", ()), *remedies)
     return error
 
 
