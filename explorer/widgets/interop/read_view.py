@@ -55,7 +55,10 @@ class _Outcomes(Table):
         columns = [
             Column("offset"),
             Column("outcome", dress=_with_sign),
-            *map(Column, ["path", "result", "sulong_text", "note"]),
+            Column("path"),
+            Column("result"),
+            Column("sulong_text", least=12),
+            Column("note", least=16),
         ]
         super().__init__(
             "Outcomes",
