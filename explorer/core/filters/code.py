@@ -17,6 +17,7 @@ from explorer.core.filters.syntax import (
     Missing,
     Not,
     Term,
+    holds_lists,
 )
 
 
@@ -43,11 +44,15 @@ def _test(term: ColumnTest, frame: Filterable) -> str:
         case Missing():
             return f"{column}.isna()"
         case Among(_, values):
-            return f"{column}.isin([{', '.join(map(_literal, values))}])"
+            return f"{_values(term.column, frame)}.isin([{', '.join(map(_literal, values))}])"
         case Matches(name, pattern, case):
             text = f"{column}.astype('str')" if frame[name].dtype == object else column
             return f"{text}.str.contains({pattern!r}, {'' if case else 'case=False, '}na=False)"
     return _comparison(term, frame)
+
+
+def _values(name: str, frame: Filterable) -> str:
+    return f"t[{name!r}]" + ".astype('str')" * holds_lists(frame[name])
 
 
 def _comparison(term: Compare, frame: Filterable) -> str:
@@ -59,7 +64,7 @@ def _comparison(term: Compare, frame: Filterable) -> str:
         plain = isinstance(dtype, pd.CategoricalDtype) and (
             len(names) > 1 or term.operator not in ("==", "!=")
         )
-        sides.append(f"t[{name!r}]" + (f".astype({str(dtype.categories.dtype)!r})" if plain else ""))
+        sides.append(_values(name, frame) + (f".astype({str(dtype.categories.dtype)!r})" if plain else ""))
     if not isinstance(term.other, Column):
         sides.append(_literal(term.other))
     # Without the guard a missing value would pass !=, or stay missing under ~.

@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 import pandas as pd
 
+from explorer.core.filters.syntax import holds_lists
+
 
 class Filterable(Protocol):
     """A DataFrame, or a table that works out a column only when it is asked for."""
@@ -30,6 +32,9 @@ class Display:
 
     def texts(self, column: pd.Series) -> dict[Any, str]:
         """Return the text on screen for each distinct value of the column."""
+        if self._texts is None and holds_lists(column):
+            lists = {str(value): value for value in column.dropna()}
+            self._texts = {spelt: (self.format or str)(value) for spelt, value in lists.items()}
         if self._texts is None:
             values = column.dropna().drop_duplicates().tolist()
             self._texts = dict(zip(values, map(self.format or str, values), strict=True))

@@ -10,7 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from explorer.core.filters.columns import Filterable
-from explorer.core.filters.syntax import AllOf, Among, AnyOf, Column, Compare, Matches, Missing, Not, Term
+from explorer.core.filters.syntax import (
+    AllOf,
+    Among,
+    AnyOf,
+    Column,
+    Compare,
+    Matches,
+    Missing,
+    Not,
+    Term,
+    holds_lists,
+)
 
 _OPERATORS: dict[str, Any] = {
     "==": operator.eq,
@@ -39,6 +50,8 @@ def mask(term: Term, frame: Filterable) -> np.ndarray:
             left, right = _decoded(frame[name]), _decoded(frame[other])
             return _passes(_OPERATORS[sign](left, right) & left.notna() & right.notna())
     column = frame[term.column]
+    if holds_lists(column):
+        column = column.astype("str")
     if not isinstance(column.dtype, pd.CategoricalDtype):
         return _test(term, column)
     passing = _test(term, pd.Series(column.cat.categories))

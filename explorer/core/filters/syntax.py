@@ -75,3 +75,8 @@ def holds_numbers(column: pd.Series) -> bool:
     if isinstance(dtype, pd.CategoricalDtype):
         dtype = dtype.categories.dtype
     return bool(pd.api.types.is_numeric_dtype(dtype))
+
+
+def holds_lists(column: pd.Series) -> bool:
+    """Lists cannot be looked up by value, so a filter takes each as the text that `str` makes of it."""
+    return column.dtype == object and isinstance(next((v for v in column if v is not None), None), list)
