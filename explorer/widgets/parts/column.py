@@ -57,6 +57,8 @@ class Column:
     """Aligned right; by default, numbers are."""
     least: int | None = None
     """In characters, how far a narrow page may squeeze the column, if less than it would the others."""
+    keeps_end: bool = False
+    """A squeezed cell then loses its start, as suits a path or a qualified name."""
 
     @property
     def hexadecimal(self) -> bool:

@@ -89,6 +89,7 @@ class Rows(Window):
             "title": column.title,
             "right": holds_numbers(values) if column.right is None else column.right,
             "least": column.least,
+            "keepsEnd": column.keeps_end,
             "narrows": bool(self._listener.narrow) and values.dtype.kind != "f" and values.dtype != object,
         }
         sorting = self.arrangement.sorting

@@ -99,7 +99,10 @@ export class RowsView extends WindowView {
     const column = this.state.columns[at];
     const text = plain(content);
     const attributes = { role: "gridcell", title: text.length > NARROWEST_SQUEEZED && text };
-    const cell = el("div", column.right ? "cell right" : "cell", attributes, ...this.rich(content, { tabbable: false }));
+    const words = this.rich(content, { tabbable: false });
+    const cell = column.keepsEnd
+      ? el("div", "cell keeps-end", attributes, el("bdi", "words", { dir: "ltr" }, ...words))
+      : el("div", column.right ? "cell right" : "cell", attributes, ...words);
     if (column.narrows && text) {
       cell.append(this.control("narrow", `Show only rows with this ${column.name}`, () => this.send("narrow", position, at)));
     }
