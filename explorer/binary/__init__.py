@@ -1,5 +1,6 @@
 """ELF files, archives and Wasm modules as sections and symbols, decompressed and relocated."""
 
+from explorer.binary.demangling import demangle
 from explorer.binary.loader import container_format, is_debug, read_binaries, read_binary
 from explorer.binary.model import Binary, Problem
 from explorer.binary.sections import Section
@@ -11,6 +12,7 @@ __all__ = [
     "Section",
     "Symbols",
     "container_format",
+    "demangle",
     "is_debug",
     "read_binaries",
     "read_binary",

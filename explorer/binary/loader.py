@@ -1,7 +1,9 @@
 """Opens a file by what it holds."""
 
+import os
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 from explorer.binary import archive, elf, foreign, wasm
 from explorer.binary.model import Binary, Problem
@@ -29,7 +31,8 @@ def container_format(source: Source) -> str | None:
 def read_binary(source: Source, want: Want = is_debug) -> Binary:
     """An ELF file or Wasm module, with the contents of the sections that `want` accepts."""
     with open_source(source) as stream:
-        return _read_one(Window.whole(stream, source_name(source)), _absolute_path(source), want)
+        binary = _read_one(Window.whole(stream, source_name(source)), _absolute_path(source), want)
+        return _dated([binary], stream)[0]
 
 
 def read_binaries(source: Source, want: Want = is_debug) -> list[Binary]:
@@ -37,8 +40,15 @@ def read_binaries(source: Source, want: Want = is_debug) -> list[Binary]:
     with open_source(source) as stream:
         window = Window.whole(stream, source_name(source))
         if _format_of(window.head(foreign.SNIFF_SIZE)) == "archive":
-            return _read_members(window, _absolute_path(source), want)
-        return [_read_one(window, _absolute_path(source), want)]
+            return _dated(_read_members(window, _absolute_path(source), want), stream)
+        return _dated([_read_one(window, _absolute_path(source), want)], stream)
+
+
+def _dated(binaries: list[Binary], stream: BinaryIO) -> list[Binary]:
+    for binary in binaries:
+        if binary.path:
+            binary.modified_ns = os.fstat(stream.fileno()).st_mtime_ns
+    return binaries
 
 
 def _absolute_path(source: Source) -> Path | None:

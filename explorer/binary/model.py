@@ -1,5 +1,6 @@
 """One ELF file, archive member or Wasm module."""
 
+import time
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -51,6 +52,8 @@ class Binary:
     externals: list[Section] = field(default_factory=list)
     """Stand-ins that give an address to the undefined and common symbols an object's debug data names."""
     read_symbols: Callable[[], Symbols] = Symbols.empty
+    modified_ns: int = field(default_factory=time.time_ns)
+    """When the file that was read had last been written; for bytes, when they were read."""
 
     def __repr__(self) -> str:
         return f"<Binary {self.name}: {self.machine_name} {self.kind}, {len(self.sections)} sections>"

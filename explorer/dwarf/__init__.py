@@ -1,15 +1,20 @@
 """DWARF debug information as tables and trees."""
 
 from explorer.binary.companions import DebugDirs
+from explorer.dwarf.addresses.backtrace import OTHER_FILE
+from explorer.dwarf.addresses.lookup import line_flags
 from explorer.dwarf.addresses.symbols import read_bias
 from explorer.dwarf.attributes.entry import Attribute, Entry, ListRow
 from explorer.dwarf.attributes.expressions import Operation
 from explorer.dwarf.info import DebugInfo, diff, load, recognises
+from explorer.dwarf.names.trails import Trail
+from explorer.dwarf.spec.tags import tag_code, tag_name
 from explorer.dwarf.tag_codes import Tag, decode_tag, decode_tags
 from explorer.dwarf.types.layout import Layout
 from explorer.dwarf.types.resolve import AmbiguousTypeError
 
 __all__ = [
+    "OTHER_FILE",
     "AmbiguousTypeError",
     "Attribute",
     "DebugDirs",
@@ -19,10 +24,14 @@ __all__ = [
     "ListRow",
     "Operation",
     "Tag",
+    "Trail",
     "decode_tag",
     "decode_tags",
     "diff",
+    "line_flags",
     "load",
     "read_bias",
     "recognises",
+    "tag_code",
+    "tag_name",
 ]

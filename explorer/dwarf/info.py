@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from explorer.binary import Problem, container_format
 from explorer.binary.companions import DebugDirs
@@ -25,14 +26,17 @@ from explorer.dwarf.globals.table import MAX_ELEMENTS, Globals
 from explorer.dwarf.index import tables
 from explorer.dwarf.index.broken_links import dangling_problems
 from explorer.dwarf.index.file_tables import header_frame, producer_frame
+from explorer.dwarf.index.index import as_ids
 from explorer.dwarf.index.loading import Loaded, load_all
 from explorer.dwarf.lines.line_tables import LineTables
 from explorer.dwarf.lines.source_text import SourceText, read_source_text
 from explorer.dwarf.names import search
 from explorer.dwarf.names.qualified import qualified_names
+from explorer.dwarf.names.trails import Trail, follow_trail, trail_to
 from explorer.dwarf.names.type_names import TypeNames
 from explorer.dwarf.sizes import size_frame
 from explorer.dwarf.spec.attributes import attribute_code
+from explorer.dwarf.types.bulk_names import summaries
 from explorer.dwarf.types.catalogue import Catalogue
 from explorer.dwarf.types.copies import only_named
 from explorer.dwarf.types.diff import diff_frame
@@ -134,6 +138,13 @@ class DebugInfo:
         """One entry with its attributes decoded."""
         return self._decoder.entry(self.index.checked(id))
 
+    def rows(self, ids: ArrayLike) -> pd.DataFrame:
+        """Return the rows of `entries` with these ids, without making the whole table."""
+        wanted = as_ids(ids)
+        for extreme in (wanted.min(), wanted.max()) if len(wanted) else ():
+            self.index.checked(extreme)
+        return tables.entry_frame(self.index, wanted)
+
     def children(self, id: int) -> pd.DataFrame:
         return tables.entry_frame(self.index, self.index.children(self.index.checked(id)))
 
@@ -149,6 +160,27 @@ class DebugInfo:
         """A type as C or C++ would spell it; for any other entry, its type."""
         entry = self.index.checked(id)
         return self.types.type_name(entry if self.types.is_type(entry) else self.types.type_of(entry))
+
+    def entry_types(self, rows: pd.DataFrame) -> pd.Series:
+        """Return the type that the tree shows for some rows of `entries`; a function's is its signature."""
+        return pd.Series(summaries(self.index, self.types, as_ids(rows.index)), rows.index)
+
+    def parent_names(self, rows: pd.DataFrame) -> pd.Series:
+        """Return the name of the parent of each of some rows of `entries`."""
+        codes, parents = pd.factorize(self.index.parent[as_ids(rows.index)])
+        return pd.Series(self.index.names(parents).take(codes), rows.index)
+
+    def are_declarations(self, rows: pd.DataFrame) -> pd.Series:
+        """Tell which of some rows of `entries` only declare what is defined elsewhere."""
+        return pd.Series(self.index.column(rows.index, "declaration").flag, rows.index)
+
+    def trail(self, id: int) -> Trail:
+        """Return the tags and names that lead to an entry, by which `follow` finds it in another build."""
+        return trail_to(self.index, self.types, self.index.checked(id))
+
+    def follow(self, trail: Trail) -> list[int]:
+        """Return the id for each step of a `trail`. The list ends early where this build lacks a step."""
+        return follow_trail(self.index, self.types, trail)
 
     def find(self, name: str, tag: Tags = None, regex: bool = False) -> pd.DataFrame:
         """The rows of `entries` with this name, which may be qualified or mangled.
@@ -216,7 +248,7 @@ class DebugInfo:
 
     def source_text(self, file: str, source_dirs: Iterable[PathLike] | PathLike = ()) -> SourceText | None:
         """A file that `lookup` or `lines` names, if it is where it was built or can be found nearby."""
-        return read_source_text(file, self.binaries[0].path, _listed(source_dirs))
+        return read_source_text(file, self.binaries[0], self.files.checksums(file), _listed(source_dirs))
 
     def layout(self, name_or_id: str | int, expand: Expand = False) -> Layout:
         """The members, bases, holes and padding of a type, found by plain or qualified name through typedefs.

@@ -31,14 +31,17 @@ class SourceView(Stack):
             return
         folder = self._folder.value.strip()
         found = info.source_text(file, [folder] if folder else [])
-        self._folder.visible = found is None or bool(folder)
+        self._folder.visible = found is None or found.is_changed or bool(folder)
         self._code.visible = found is not None and line <= len(found.lines)
         if found is None:
             self._caption.value = [Piece(f"{file}:{line}", "code"), Piece(" is not at hand.", "muted")]
             return
-        doubt = "  The file has changed since the build, so its lines may have moved."
-        is_changed = found.is_newer or line > len(found.lines)
+        doubt = ""
+        if found.matches_checksum is False or line > len(found.lines):
+            doubt = "  The file has changed since the build, so its lines may have moved."
+        elif found.is_changed:
+            doubt = "  The file is newer than the build. If it has changed, its lines may have moved."
         shown = str(found.path).removeprefix(os.getcwd() + os.sep)
-        self._caption.value = [Piece(f"{shown}:{line}", "code"), Piece(doubt * is_changed, "warning")]
+        self._caption.value = [Piece(f"{shown}:{line}", "code"), Piece(doubt, "warning")]
         first = max(line - self._around, 1)
         self._code.show(found.lines[first - 1 : first + 2 * self._around], first, line)

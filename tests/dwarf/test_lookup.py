@@ -246,8 +246,10 @@ def test_the_source_is_found_beside_the_binary_or_in_a_given_folder(sample, tmp_
     (tmp_path / "src").mkdir()
     (tmp_path / "src/stock.c").write_bytes(b"\xef\xbb\xbfone\r\n\x0ctwo\r\n\xe9\r\n")
     found = moved.source_text(file, tmp_path / "src")
-    assert (found.lines, found.is_newer) == (["one", "\x0ctwo", r"\xe9"], False)
-    os.utime(tmp_path / "inventory", (0, 0))
+    assert found.lines == ["one", "\x0ctwo", r"\xe9"]
+    os.utime(tmp_path / "src/stock.c", (0, 0))
+    assert not moved.source_text(file, [tmp_path / "src"]).is_newer
+    os.utime(tmp_path / "src/stock.c", (os.path.getmtime(tmp_path / "inventory") + 1,) * 2)
     assert moved.source_text(file, [tmp_path / "src"]).is_newer
     os.mkfifo(tmp_path / "pipe.c")
     assert moved.source_text(str(tmp_path / "pipe.c")) is None

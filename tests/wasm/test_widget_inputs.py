@@ -185,4 +185,8 @@ def test_filter_and_reveal_return_to_the_events_after_a_method_has_left_them():
     assert view.tab == "Events" and view.selection.name == view.diff.first.a
     view.compare(TURBOFAN, "v8")
     view.filter('verdict == "differs"')
-    assert view.tab == "Diff" and (view.frame.reason == "function").sum() == 922 and set(view.frame.verdict) == {"differs"}
+    assert (
+        view.tab == "Diff"
+        and (view.frame.reason == "function").sum() == 922
+        and set(view.frame.verdict) == {"differs"}
+    )

@@ -66,6 +66,7 @@ def backtrace_frame(
     is_certain = np.array([mention.is_certain for mention in mentions], bool)
     is_zero = np.array([m.counts_from == "runtime" and m.number == 0 for m in mentions], bool)
     frame = frame[is_certain[asked] | (is_found & ~is_zero[asked])].reset_index(drop=True)
+    frame["runtime_address"] = frame["address"] + np.uint64(shift)
     frame.attrs["bias"] = shift
     return frame
 

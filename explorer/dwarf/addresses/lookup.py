@@ -128,6 +128,14 @@ def line_frame(code: AddressMap, names: AddressNames, unit: int) -> pd.DataFrame
     return pd.DataFrame(columns | section_columns(names.binaries, rows.address))
 
 
+def line_flags(rows: pd.DataFrame) -> pd.Series:
+    """Return the names of the flags that are set in each of some rows of `DebugInfo.lines`, as text."""
+    names = [*_FLAGS, "discarded"]
+    codes, masks = pd.factorize(rows[names].to_numpy(np.int64) @ (1 << np.arange(len(names))))
+    texts = [" ".join(name for bit, name in enumerate(names) if mask >> bit & 1) for mask in masks]
+    return pd.Series(pd.array(texts, "str").take(codes), rows.index)
+
+
 def range_frame(code: AddressMap, entry: int) -> pd.DataFrame:
     index = code.index
     _, lows, highs = address_ranges(index, [entry])

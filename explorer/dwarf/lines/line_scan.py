@@ -26,15 +26,16 @@ TABLE = np.dtype(
         )
     ]
 )
-# A directory or a file. `name` is the position of its text, or -1.
-PATH = np.dtype([("name", np.int64), ("directory", np.int64)])
+# A directory or a file. `name` is the position of its text and `checksum` that of its MD5, or -1.
+PATH = np.dtype([("name", np.int64), ("directory", np.int64), ("checksum", np.int64)])
+MD5_SIZE = 16
 
 IS_STMT, BASIC_BLOCK, END_SEQUENCE, PROLOGUE_END, EPILOGUE_BEGIN, ADDRESS_UNKNOWN = (1 << n for n in range(6))
 
 _EXTENDED, _COPY, _ADVANCE_PC, _ADVANCE_LINE, _SET_FILE, _SET_COLUMN, _NEGATE_STMT = range(7)
 _SET_BASIC_BLOCK, _CONST_ADD_PC, _FIXED_ADVANCE_PC, _SET_PROLOGUE_END, _SET_EPILOGUE_BEGIN = range(7, 12)
 _END_SEQUENCE, _SET_ADDRESS, _SET_DISCRIMINATOR = 1, 2, 4
-_PATH, _DIRECTORY_INDEX = 1, 2
+_PATH, _DIRECTORY_INDEX, _MD5 = 1, 2, 5
 _FORM_STRING, _FORM_UDATA = 0x08, 0x0F
 
 
@@ -86,9 +87,9 @@ def _read_fields(data: np.ndarray, table: Any) -> int:
 @compiled(helper=True)
 def _read_path(
     data: np.ndarray, unknown: Lookup, unit: Any, table: Any, formats: int, field_count: int, position: int
-) -> tuple[int, int, int]:
-    """The name and directory of one entry, and the position after it."""
-    name, directory = -1, 0
+) -> tuple[int, int, int, int]:
+    """The name, directory and checksum of one entry, and the position after it."""
+    name, directory, checksum = -1, 0, -1
     for field in range(field_count):
         content, form = field + 1, _FORM_UDATA if field else _FORM_STRING
         if table.version >= 5:
@@ -99,12 +100,14 @@ def _read_path(
         kind = widen(forms.MEANING[form])
         if content == _DIRECTORY_INDEX:
             directory = raw
+        elif content == _MD5 and position == start + MD5_SIZE:
+            checksum = start
         elif content == _PATH and kind == forms.STRING:
             name = start
         elif content == _PATH and kind >= forms.STRING_OFFSET and not touches(unknown, start, position):
             kind, value = look_up(data, unknown, unit, kind, raw)
             name = value if kind == forms.STRING else -1
-    return name, directory, position
+    return name, directory, checksum, position
 
 
 @compiled
@@ -129,13 +132,14 @@ def read_headers(
                     position += 1
                     break
                 unit = units[table.unit]
-                name, directory, position = _read_path(
+                name, directory, checksum, position = _read_path(
                     data, unknown, unit, table, formats, field_count, start
                 )
                 if position == start:
                     position = table.end + 1
                 if total < len(paths):
                     paths[total].name, paths[total].directory = name, directory
+                    paths[total].checksum = checksum
                 total += 1
             if position > table.program:
                 break

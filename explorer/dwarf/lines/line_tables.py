@@ -87,7 +87,7 @@ class LineTables:
         paths = np.zeros(line_scan.read_headers(*arguments, np.empty(0, line_scan.PATH)) + 1, line_scan.PATH)
         line_scan.read_headers(*arguments, paths)
         # The row that -1 selects.
-        paths[-1]["name"] = -1
+        paths[-1]["name"] = paths[-1]["checksum"] = -1
         return tables, paths
 
     def fault(self, table: int) -> Problem | None:
@@ -134,6 +134,27 @@ class LineTables:
         """Full paths by table and file number; missing where there is none."""
         codes, paths = self._coded_paths(tables, numbers)
         return pd.array(paths, dtype="str").take(codes, allow_fill=True)
+
+    def checksums(self, path: str) -> set[bytes]:
+        """Return the MD5 digests that the units record for the source file with this full path."""
+        positions, codes, paths = self._checksummed
+        if path not in paths:
+            return set()
+        starts, size = positions[codes == paths[path]].tolist(), line_scan.MD5_SIZE
+        # An assembler fills in zeros for the files that it was given no checksum for.
+        return {self._index.data[start : start + size].tobytes() for start in starts} - {bytes(size)}
+
+    @cached_property
+    def _checksummed(self) -> tuple[np.ndarray, np.ndarray, dict[str, int]]:
+        """The position of each checksum, the code of its file's path, and the codes by path."""
+        headers, paths = self._headers
+        rows = np.flatnonzero(paths["checksum"] >= 0)
+        listing = np.flatnonzero(headers["file_count"] > 0)
+        if not len(rows) or not len(listing):
+            return rows, rows, {}
+        tables = listing[np.searchsorted(headers["first_file"][listing], rows, "right") - 1]
+        codes, texts = self._coded_paths(tables, rows - headers["first_file"][tables])
+        return paths["checksum"][rows], codes, {text: code for code, text in enumerate(texts)}
 
     def _coded_paths(self, tables: np.ndarray, numbers: ArrayLike) -> tuple[np.ndarray, list[str]]:
         headers, paths = self._headers

@@ -1,27 +1,38 @@
 """The source files that debug information names, when they are at hand."""
 
+import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from explorer.binary import Binary
 from explorer.binary.companions import moved_paths, regular_files
 from explorer.core.errors import ExplorerError
 from explorer.core.files import PathLike, read_source
 
 # The path comes from the binary, so it may name anything.
 _LARGEST = 32 << 20
-# Unpacking or checking out gives a binary and its sources slightly different times.
-_GRACE_SECONDS = 60
+# The times of the bundled files only tell the order in which they were installed.
+_SAMPLES = Path(__file__).resolve().parents[2] / "samples"
 
 
 @dataclass(frozen=True)
 class SourceText:
+    """A source file as it is now, and whether that is what the loaded build was compiled from."""
+
     path: Path
     """Where the file was found, which need not be where it was compiled."""
     lines: list[str]
     is_newer: bool
-    """It changed after the binary did, so its lines may have moved."""
+    """It was written after the binary that was loaded, even if that has been rebuilt since."""
+    matches_checksum: bool | None
+    """It has the MD5 that DWARF 5 records for it. This is None where the compiler recorded none."""
+
+    @property
+    def is_changed(self) -> bool:
+        """Its lines may have moved, going by the checksum, or by the time if there is no checksum."""
+        return self.is_newer if self.matches_checksum is None else not self.matches_checksum
 
     def line(self, number: int) -> str | None:
         """Lines count from 1."""
@@ -29,23 +40,40 @@ class SourceText:
 
 
 def read_source_text(
-    file: str, binary: Path | None, source_dirs: Iterable[PathLike] = ()
+    file: str, binary: Binary, checksums: set[bytes], source_dirs: Iterable[PathLike] = ()
 ) -> SourceText | None:
-    """Look under `source_dirs`, then where the file was compiled, then in and above the binary's folder."""
+    """Look under `source_dirs`, then where the file was compiled, then in and above the binary's folder.
+
+    The first file that has the recorded checksum is taken, or else the first of all.
+    """
     recorded = Path(file.replace("\\", "/"))
     chosen = [Path(os.path.expanduser(folder)) for folder in source_dirs]
-    own = [binary.parent] if binary else []
+    own = [binary.path.parent] if binary.path else []
     candidates = [*moved_paths(recorded, chosen), *(folder / recorded for folder in own), recorded]
+    first = None
     for path in regular_files([*candidates, *moved_paths(recorded, own)]):
-        try:
-            status = path.stat()
-            if status.st_size > _LARGEST:
-                continue
-            text = read_source(path, status.st_size).decode("utf-8-sig", "backslashreplace")
-        except (ExplorerError, OSError):
-            continue
-        built = os.path.getmtime(binary) if binary and os.path.exists(binary) else status.st_mtime
-        # Compilers count only line feeds, where splitlines() would also split at form feeds.
-        lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-        return SourceText(path, lines, status.st_mtime > built + _GRACE_SECONDS)
-    return None
+        found = _read(path, binary, checksums)
+        if found and found.matches_checksum is not False:
+            return found
+        first = first or found
+    return first
+
+
+def _read(path: Path, binary: Binary, checksums: set[bytes]) -> SourceText | None:
+    try:
+        status = path.stat()
+        if status.st_size > _LARGEST:
+            return None
+        data = read_source(path, status.st_size)
+    except (ExplorerError, OSError):
+        return None
+    # Compilers count only line feeds, where splitlines() would also split at form feeds.
+    unix = data.replace(b"\r\n", b"\n")
+    lines = unix.decode("utf-8-sig", "backslashreplace").removesuffix("\n").split("\n")
+    is_newer = status.st_mtime_ns > binary.modified_ns and not path.resolve().is_relative_to(_SAMPLES)
+    if not checksums:
+        return SourceText(path, lines, is_newer, None)
+    # A checkout on another system changes the line ends, which moves no line.
+    spellings = (data, unix, unix.replace(b"\n", b"\r\n"))
+    digests = {hashlib.md5(spelling, usedforsecurity=False).digest() for spelling in spellings}
+    return SourceText(path, lines, is_newer, checksums <= digests)

@@ -32,6 +32,7 @@ _POINTERS = {
 }
 _FUNCTIONS = (tag_code("subroutine_type"), tag_code("subprogram"), tag_code("inlined_subroutine"))
 _PARAMETER, _ELLIPSIS = tag_code("formal_parameter"), tag_code("unspecified_parameters")
+SPELLED_FROM_PARTS = (*_QUALIFIERS, *_POINTERS, *_FUNCTIONS, _ARRAY)
 _STRING = tag_code("string_type")
 _PACK = tag_code("GNU_formal_parameter_pack")
 _DIMENSIONS = (tag_code("subrange_type"), tag_code("generic_subrange"), tag_code("enumeration_type"))
@@ -77,8 +78,7 @@ class TypeNames:
 
     def summary(self, entry: int) -> str:
         """The type that stands beside an entry in a tree: a function's signature, a variable's type."""
-        tag = self._index.tag[entry]
-        if tag in _QUALIFIERS or tag in _POINTERS or tag in _FUNCTIONS or tag == _ARRAY:
+        if int(self._index.tag[entry]) in SPELLED_FROM_PARTS:
             return self.type_name(entry)
         return "" if (found := self.type_of(entry)) == VOID else self.type_name(found)
 

@@ -56,6 +56,7 @@ _CODES |= {name.lower(): code for code, name in TAG_NAMES.items()}
 
 
 def tag_name(code: int) -> str:
+    """Return the name of a tag, such as DW_TAG_member, or its number after DW_TAG_ if it has none."""
     return TAG_NAMES.get(code) or f"{PREFIX}{code:#x}"
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from explorer.core import progress
 from explorer.dwarf.index.index import Index, as_ids
 from explorer.dwarf.names.qualified import KEYWORDS, qualified_names
-from explorer.dwarf.names.type_names import C_LANGUAGES, UNKNOWN, VOID, TypeNames
+from explorer.dwarf.names.type_names import C_LANGUAGES, SPELLED_FROM_PARTS, UNKNOWN, VOID, TypeNames
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
 
@@ -33,6 +33,7 @@ _NEUTRAL = (
     (r"\b(?:__complex__|_Complex|complex) (?:float|double|long double)\b", "complex"),
 )
 _NAMING_TAGS = [*KEYWORDS, tag_code("typedef"), tag_code("base_type")]
+_INLINED = tag_code("inlined_subroutine")
 _FEW = 200
 _DEEPEST = 24
 
@@ -58,6 +59,18 @@ def type_names(index: Index, types: TypeNames, type_ids: np.ndarray) -> pd.api.e
     names = pd.Series(qualified_names(index, np.where(is_plain, examples, -1)))
     rest = np.flatnonzero(names.isna())
     return names.fillna(pd.Series(_one_by_one(types, examples[rest]), rest)).array.take(alike[rows])
+
+
+def summaries(index: Index, types: TypeNames, ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """Return `TypeNames.summary` for many entries; it is missing where an entry has no type."""
+    # An inlined call has the signature of its origin, and origins are far fewer.
+    origins = index.column(np.where(index.tag[ids] == _INLINED, ids, -1), "abstract_origin").reference
+    own = np.where(origins >= 0, origins, ids)
+    shown = np.where(np.isin(index.tag[ids], SPELLED_FROM_PARTS), own, types_of(index, ids))
+    names = type_names(index, types, shown)
+    if (is_unknown := shown == UNKNOWN).any():
+        names[is_unknown] = types.type_name(UNKNOWN)
+    return names
 
 
 def _one_by_one(types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:

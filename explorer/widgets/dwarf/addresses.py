@@ -4,17 +4,17 @@ from functools import partial
 
 import pandas as pd
 
-from explorer.binary.demangling import demangle
+from explorer.binary import demangle
 from explorer.core.errors import ExplorerError
-from explorer.dwarf import DebugInfo, Entry
-from explorer.dwarf.addresses.backtrace import OTHER_FILE
-from explorer.dwarf.addresses.symbols import read_bias
-from explorer.widgets.dwarf.page import Page, place_columns, short_path
+from explorer.dwarf import OTHER_FILE, Entry, Trail, read_bias
+from explorer.widgets.dwarf.page import Page, passing_rows, place_columns, short_path
 from explorer.widgets.parts import (
     Bar,
+    Call,
     Choice,
     Column,
     Content,
+    Hex,
     Input,
     Piece,
     Record,
@@ -22,45 +22,41 @@ from explorer.widgets.parts import (
     Stack,
     Table,
     Text,
-    TextArea,
+    Tracked,
+    blame,
     hex_text,
     plural,
+    run,
+    untracked,
 )
 from explorer.widgets.source_view import SourceView
 
 _RETURNS = {None: "as the format says", True: "all", False: "none"}
 _WITH_CODE = ("DW_TAG_subprogram", "DW_TAG_inlined_subroutine", "DW_TAG_lexical_block")
-_LONGEST_QUOTED = 4000
-_HINT = "From gdb, lldb, a sanitizer, Valgrind or the kernel; or a list such as 0x401136 main+0x1c"
 
 
 class AddressesPage(Page):
     tab = "Addresses"
     table: Table
+    visited = Tracked[Trail | None]()
+    """An entry whose variables the tree asked for. It stands in for the pasted text until that changes."""
 
     def build(self) -> None:
-        self._pasted = TextArea("Backtrace, log or addresses", self._update, placeholder=_HINT, lines=3)
-        self._bias = Input(
-            "Load bias", self._set_bias, placeholder="from the text, or 0", live=True, width=20
-        )
-        self._returns = Choice("Return addresses", _RETURNS, self._update)
-        self._module = Input("This file is called", self._update, live=True, width=16)
+        self._pasted = self.host.pasted_backtrace
+        self._text_set_aside = ""
+        self._bias = Input("Load bias", placeholder="from the text, or 0", live=True, width=20)
+        self._returns = Choice("Return addresses", _RETURNS)
+        self._module = Input("This file is called", live=True, width=16)
         self._summary = Text(style="muted")
-        columns = [
-            Column("text_line", title="The line of the pasted text"),
-            Column("address", hex_text, title="In the file; for a return address, one byte before it"),
-            *place_columns(),
-            Column("depth", title="0 is the innermost inline frame"),
-            Column("qualified_name", render=self._function),
-            Column("file", short_path),
-            *map(Column, ("line", "column")),
-            Column("symbol", demangle),
-            Column("text", lambda text: Piece(text, "muted")),
-        ]
-        empty = "Paste a backtrace above, or follow “Variables” from a function in the tree."
-        self.table = Table("Frames", columns, on_select=self._choose, height=7, empty=empty)
+        self.table = Table(
+            "Frames",
+            key=["text", "depth"],
+            mark=lambda row: "muted" if row["note"] else "",
+            height=7,
+            empty="Paste a backtrace above, or follow “Variables” from a function in the tree.",
+        )
         variables = [
-            Column("name", render=lambda row: self.link(row["entry"], row["name"] or "(unnamed)")),
+            Column("name", dress=self._into_tree),
             *map(Column, ("kind", "location", "type", "function", "expression")),
         ]
         self._variables = Table(
@@ -77,17 +73,11 @@ class AddressesPage(Page):
             Stack(self._source, title="Source"),
             0.55,
         )
-        controls = Bar(self._bias, self._returns, self._module)
-        self.parts = [self._pasted, controls, self._summary, self.table, self._detail]
-
-    def fill(self, info: DebugInfo) -> None:
-        self._module.placeholder = info.name
-        try:
-            self._update()
-        except ExplorerError as error:
-            # The frames of the file before must not stay under this one's name.
-            self._show(info.backtrace(""))
-            self._summary.value = Piece(str(error), "error")
+        self._controls = Bar(self._bias, self._returns, self._module)
+        self.parts = [self._pasted, self._controls, self._summary, self.table, self._detail]
+        self.derive(self._list_frames, self.table, self._summary, blame=self._pasted)
+        self.derive(self._list_variables, self._variables)
+        self.derive(self._show_source, self._source)
 
     def offers(self, entry: Entry) -> list[Piece]:
         if entry.tag not in _WITH_CODE or not ("low_pc" in entry or "ranges" in entry):
@@ -95,35 +85,74 @@ class AddressesPage(Page):
         return [Piece("Variables", action=partial(self._show_entry, entry.id), title="Where its code starts")]
 
     def show(self, text: str, bias: str = "") -> None:
-        self.host.show_tab(self.tab)
-        self._pasted.value, self._bias.value, self._returns.value = text, bias, None
-        self._update()
+        """Look up this text, as if the user had pasted it."""
+        if not isinstance(text, str):
+            raise ExplorerError(f"a backtrace is text, not {type(text).__name__}")
+        self._pasted.on_change(text)
+        self._bias.value, self._returns.value, self.visited = bias, None, None
+
+    def visit(self, trail: Trail | None) -> None:
+        """Show the frames where an entry's code starts, and leave the pasted text as it is."""
+        self.visited, self._text_set_aside = trail, self._pasted.value
 
     def _show_entry(self, entry: int) -> None:
-        ranges = self.host.info.ranges(entry)
-        if ranges.empty:
+        if self.host.info.ranges(entry).empty:
             raise ExplorerError("this entry has no code; the linker may have discarded it")
-        self.show(f"{ranges['low'].iloc[0]:#x}")
+        self.visit(self.host.info.trail(entry))
+        self.host.show_tab(self.tab)
 
-    def _set_bias(self, text: str) -> None:
-        read_bias(text)
-        self._update()
+    def _list_frames(self) -> None:
+        if self._pasted.value != self._text_set_aside:
+            self.visited = None
+        self._controls.visible = self.visited is None
+        self._module.placeholder = self.host.info.name
+        call = self._pasted_frames() if self.visited is None else self._visited_frames(self.visited)
+        self.table.show(call, self._columns(run(call)))
+        self._choose_first_known()
 
-    def _update(self, changed: object = None) -> None:
-        text, module = self._pasted.value, self._module.value.strip() or None
-        options = {"bias": self._bias.value.strip() or None, "returns": self._returns.value, "module": module}
-        frames = self.host.info.backtrace(text, **options)
-        given = "".join(f", {name}={value!r}" for name, value in options.items() if value is not None)
-        self.table.code = f"info.backtrace({repr(text) if len(text) <= _LONGEST_QUOTED else 'text'}{given})"
-        self._show(frames)
-
-    def _show(self, frames: pd.DataFrame) -> None:
-        self.table.show(frames)
+    def _pasted_frames(self) -> Call:
+        bias, module = self._bias.value.strip(), self._module.value.strip()
+        self._module.visible = bool(module)
+        with blame(self._bias):
+            shift = Hex(read_bias(bias)) if bias else None
+        options = {"bias": shift, "returns": self._returns.value, "module": module or None}
+        given = {name: value for name, value in options.items() if value is not None}
+        call = self.host.call.backtrace(self._pasted.value, **given)
+        frames = run(call)
         self._summary.value = self._summarise(frames) if self._pasted.value.strip() else ""
-        self._detail.visible = False
-        self._module.visible = bool(self._module.value or frames["note"].str.startswith(OTHER_FILE).any())
-        shown = self.table.frame
-        if len(known := shown.index[shown["entry"].notna() | shown["line"].notna()]):
+        self._module.visible = bool(module or frames["note"].str.startswith(OTHER_FILE).any())
+        return call
+
+    def _visited_frames(self, trail: Trail) -> Call:
+        info, name = self.host.info, trail[-1].name or "the block"
+        found = info.follow(trail)
+        starts = info.ranges(found[-1])["low"].tolist() if len(found) == len(trail) else []
+        words = f"Where the code of {name} starts." if starts else f"This build has no code for {name}."
+        back = "Back to the pasted text" if self._pasted.value.strip() else "Close"
+        self._summary.value = [words, "  ", Piece(back, action=partial(self.visit, None))]
+        return self.host.call.backtrace(hex_text(starts[0]) if starts else "")
+
+    def _columns(self, frames: pd.DataFrame) -> list[Column]:
+        running = Column("runtime_address", hex_text, title="That address plus the load bias")
+        return [
+            Column("text_line", title="The line of the pasted text"),
+            Column("address", hex_text, title="In the file; for a return address, one byte before it"),
+            *[running] * bool(frames.attrs["bias"]),
+            *place_columns(),
+            Column("depth", title="0 is the innermost inline frame"),
+            Column("qualified_name", dress=self._into_tree),
+            Column("file", short_path),
+            *map(Column, ("line", "column")),
+            *[Column("note")] * bool(frames["note"].notna().any()),
+            Column("symbol", demangle),
+            Column("text", lambda text: Piece(text, "muted")),
+        ]
+
+    @untracked()
+    def _choose_first_known(self) -> None:
+        rows = passing_rows(self.table)
+        known = rows.index[rows["entry"].notna() | rows["line"].notna()]
+        if self.table.selected is None and len(known):
             self.table.select(known[0])
 
     def _summarise(self, frames: pd.DataFrame) -> str:
@@ -138,17 +167,26 @@ class AddressesPage(Page):
             parts.append(f"{plural(returns, 'return address', 'return addresses')} moved back into the call.")
         return " ".join(parts)
 
-    def _choose(self, row: Record) -> None:
-        self._detail.visible = row["note"] is None
-        if self._detail.visible:
-            variables = self.host.info.variables_at(row["address"])
-            self._variables.show(variables[variables["depth"] >= row["depth"]])
+    @property
+    def _found_frame(self) -> Record | None:
+        row = self.table.selected
+        return row if row and row["note"] is None else None
+
+    def _list_variables(self) -> None:
+        row = self._found_frame
+        self._detail.visible = row is not None
+        if row is None:
+            self._variables.show(None)
+        else:
+            variables = self.host.call.variables_at(Hex(row["address"]))
+            self._variables.show(variables.query(f"depth >= {row['depth']}"))
+
+    def _show_source(self) -> None:
+        if row := self._found_frame:
             self._source.show(self.host.info, row["file"], row["line"])
 
-    def _function(self, row: Record) -> Content:
-        if row["entry"] is None:
-            return Piece(row["note"] or "no function entry", "muted", title=row["note"] or "")
-        return self.link(row["entry"], row["qualified_name"] or "(unnamed)")
+    def _into_tree(self, row: Record, name: Content) -> Content:
+        return self.link(row["entry"], name)
 
     @staticmethod
     def _mark(variable: Record) -> str:

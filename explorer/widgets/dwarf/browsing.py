@@ -1,16 +1,14 @@
 """The tree of entries, with history and breadcrumbs."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from explorer.dwarf import DebugInfo, Entry
-from explorer.dwarf.index import tables
+from explorer.dwarf import DebugInfo, Entry, Trail
 from explorer.widgets.dwarf.details import Details
 from explorer.widgets.dwarf.finder import Finder
-from explorer.widgets.dwarf.page import Host, Page, short_tag
+from explorer.widgets.dwarf.page import Page, short_tag
 from explorer.widgets.parts import (
     Bar,
     Button,
@@ -21,122 +19,142 @@ from explorer.widgets.parts import (
     Split,
     Stack,
     Text,
-    Tree,
+    TreeTable,
     hex_text,
+    records_of,
+    shortened,
 )
-from explorer.widgets.parts.rows import records_of
 
-_TREE_HEIGHT = 20
-_TREE_HEIGHT_UNDER_HITS = 12
+_TREE_HEIGHT = 18
+_TREE_HEIGHT_UNDER_HITS = 11
 _MOST_CRUMBS = 6
 _LONGEST_CRUMB = 48
-
-
-def _shortened(name: str) -> str:
-    """A template's name can fill the screen. A path says most at its end, other names at their start."""
-    if len(name) <= _LONGEST_CRUMB:
-        return name
-    return f"{name[: _LONGEST_CRUMB // 2]}…{name[-_LONGEST_CRUMB // 2 :]}"
 
 
 class _Entries:
     """The tree's view of the index."""
 
     def __init__(self, info: DebugInfo) -> None:
-        self._info = info
+        self._index = info.index
         self.children = info.index.children
         self.has_children = info.index.has_children
+        self._rows = info.rows
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def __contains__(self, node: int) -> bool:
+        return 0 <= node < len(self)
 
     def roots(self) -> np.ndarray:
-        return self._info.index.roots
+        return self._index.roots
 
     def parent(self, node: int) -> int | None:
-        parent = int(self._info.index.parent[node])
+        parent = int(self._index.parent[node])
         return None if parent < 0 else parent
 
     def describe(self, nodes: np.ndarray) -> pd.DataFrame:
-        return tables.entry_frame(self._info.index, nodes)
+        return self._rows(nodes)
 
 
 class TreePage(Page):
+    """Its `table` is the list of hits while there is a search, and else the tree."""
+
     tab = "Tree"
 
-    def __init__(self, host: Host, offers: Callable[[Entry], list[Piece]]) -> None:
-        self._offers = offers
-        super().__init__(host)
-
     def build(self) -> None:
-        # The places visited, and which of them is on screen.
-        self._history: list[int] = []
-        self._place = 0
-        self._back = Button("Back", partial(self._travel, -1))
-        self._forward = Button("Forward", partial(self._travel, 1))
-        self._crumbs = Text(style="code")
-        self._columns = [
-            Column("tag", short_tag),
-            Column("name", lambda name: Piece(name, "strong")),
-            Column("type", render=lambda row: self.host.info.types.summary(row.id)),
-            Column("offset", lambda offset: Piece(hex_text(offset), "muted")),
-        ]
-        self.rows = Tree(
-            "Entries", self._columns, on_select=self._chosen, empty="This file has no DWARF entries."
+        self._trail: Trail = ()
+        self._behind: list[int] = []
+        self._ahead: list[int] = []
+        self._back = Button("Back", partial(self._travel, self._behind, self._ahead))
+        self._forward = Button("Forward", partial(self._travel, self._ahead, self._behind))
+        self.table = self.entries = TreeTable(
+            "Entries",
+            [],
+            key=self._found_again,
+            chooses_first=True,
+            height=_TREE_HEIGHT,
+            empty="This file has no DWARF entries.",
+            example='tag == "member"',
         )
-        self.finder = Finder(self.host, self._visit, self._make_room)
-        self._details = Details(self.follow)
+        self.finder = Finder(self.host, self.entries, self._visit)
+        self._crumbs = Text(style="code")
+        self.details = Details(self.follow)
+        beside = Stack(self._crumbs, self.details)
         bar = Bar(self._back, self._forward, *self.finder.controls)
-        self.parts = [bar, Split(Stack(self.finder, self.rows), Stack(self._crumbs, self._details), 0.56)]
-
-    def fill(self, info: DebugInfo) -> None:
-        self._history, self._place = [], 0
-        several = len(set(info.index.units["source"].tolist())) > 1
-        self.rows.columns = self._columns + [Column("source")] * several
-        self.rows.show(_Entries(info))
-        self._crumbs.value = ""
-        self._details.visible = bool(len(info.index))
-        self._enable_history()
-        if len(info.index):
-            self._visit(0)
-            if len(info.index.roots) <= _TREE_HEIGHT // 2:
-                self.rows.expand(0)
-        self.finder.carry_over()
+        self.parts = [bar, Split(Stack(self.finder, self.entries), beside, 0.56)]
+        self.derive(self._list_entries, self.entries)
+        self.derive(self.finder.list_hits, self.finder, blame=self.finder.name)
+        self.derive(self.finder.keep_in_step, self.finder)
+        self.derive(self._make_room, self.entries)
+        self.derive(self._describe, beside)
 
     def follow(self, entry: int) -> None:
+        """Choose an entry as a new place in the history, and move the keyboard to it."""
         self._visit(entry)
-        self.rows.focus()
+        self.entries.rows.focus()
+
+    def _list_entries(self) -> None:
+        call, info = self.host.call, self.host.info
+        columns = [
+            Column("tag", short_tag),
+            Column("name", dress=lambda row, name: Piece(name, "strong") if isinstance(name, str) else name),
+            Column("type", derive=call.entry_types),
+            Column("offset", hex_text, lambda row, _: Piece(hex_text(row["offset"]), "muted")),
+        ]
+        several = len(set(info.index.units["source"].tolist())) > 1
+        self.entries.show_tree(call.entries, _Entries(info), columns + [Column("source")] * several)
+        if self.entries.tree.position == 0 and len(info.index.roots) <= _TREE_HEIGHT // 2:
+            self.entries.tree.expand(0)
+        # The ids were those of the build before.
+        self._behind.clear()
+        self._ahead.clear()
+        self._enable_history()
+
+    def _found_again(self, old: Record) -> int | None:
+        """After a reload, return the entry that was chosen, or else the nearest that enclosed it."""
+        return next(reversed(self.host.info.follow(self._trail)), None)
+
+    def _make_room(self) -> None:
+        has_hits = self.finder.hits.arrangement.answer.call is not None
+        self.table = self.finder.hits if has_hits else self.entries
+        self.entries.rows.height = _TREE_HEIGHT_UNDER_HITS if has_hits else _TREE_HEIGHT
+        # The hits have a filter of their own, so that of the tree shows only if it is in use.
+        self.entries.tools.visible = not has_hits or bool(self.entries.box.value)
+        _ = self.entries.arrangement
+
+    def _describe(self) -> None:
+        chosen, info = self.entries.selected, self.host.info
+        self.details.visible = self._crumbs.visible = chosen is not None
+        if chosen is not None:
+            self._trail = info.trail(chosen.id)
+            entry = info.entry(chosen.id)
+            self._crumbs.value = self._path_to(entry)
+            self.details.show(entry, list(self.host.offers(entry)))
 
     def _visit(self, entry: int) -> None:
-        if self._history[self._place : self._place + 1] != [entry]:
-            self._history = [*self._history[: self._place + 1], entry]
-            self._place = len(self._history) - 1
-        self.rows.reveal(entry)
-
-    def _travel(self, step: int) -> None:
-        if 0 <= self._place + step < len(self._history):
-            self._place += step
-            self.rows.reveal(self._history[self._place])
-
-    def _chosen(self, row: Record) -> None:
         # Moving within the tree is no new place, so Back returns to where a link was followed from.
-        self._history[self._place] = row.id
+        here = self.entries.selected
+        self.entries.select(entry)
+        if here is not None and here.id != entry:
+            self._behind.append(here.id)
+            self._ahead.clear()
         self._enable_history()
-        entry = self.host.info.entry(row.id)
-        self._crumbs.value = self._path_to(entry)
-        self._details.show(entry, self._offers(entry))
+
+    def _travel(self, towards: list[int], away: list[int]) -> None:
+        if towards:
+            away += [self.entries.selected.id] if self.entries.selected else []
+            self.entries.select(towards.pop())
+        self._enable_history()
 
     def _enable_history(self) -> None:
-        self._back.enabled = self._place > 0
-        self._forward.enabled = self._place < len(self._history) - 1
+        self._back.enabled, self._forward.enabled = bool(self._behind), bool(self._ahead)
 
     def _path_to(self, entry: Entry) -> list[Content]:
-        index = self.host.info.index
-        ancestors = index.ancestors(entry.id)
+        ancestors = self.host.info.index.ancestors(entry.id)
         crumbs: list[Content] = [Piece("… › ", "muted")] if len(ancestors) > _MOST_CRUMBS else []
-        for row in records_of(tables.entry_frame(index, np.array(ancestors[-_MOST_CRUMBS:], np.int64))):
+        for row in records_of(self.host.info.rows(ancestors[-_MOST_CRUMBS:])):
             name = row["name"] or short_tag(row["tag"])
-            link = Piece(_shortened(name), action=partial(self.follow, row.id), title=f"{row['tag']} {name}")
-            crumbs += [link, Piece(" › ", "muted")]
-        return [*crumbs, Piece(_shortened(entry.name or short_tag(entry.tag)), "strong")]
-
-    def _make_room(self, for_hits: bool) -> None:
-        self.table = self.finder.hits if for_hits else None
-        self.rows.height = _TREE_HEIGHT_UNDER_HITS if for_hits else _TREE_HEIGHT
+            words, title = shortened(name, _LONGEST_CRUMB), f"{row['tag']} {name}"
+            crumbs += [Piece(words, action=partial(self.follow, row.id), title=title), Piece(" › ", "muted")]
+        return [*crumbs, Piece(shortened(entry.name or short_tag(entry.tag), _LONGEST_CRUMB), "strong")]

@@ -1,37 +1,54 @@
 """Holds the open file and the tabs."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
 
 from explorer import dwarf, samples
 from explorer.core import files
 from explorer.dwarf import DebugDirs
+from explorer.widgets.dwarf.addresses import AddressesPage
+from explorer.widgets.dwarf.browsing import TreePage
 from explorer.widgets.dwarf.globals import GlobalsPage
+from explorer.widgets.dwarf.lines import LinesPage
+from explorer.widgets.dwarf.overview import OverviewPage
 from explorer.widgets.dwarf.page import Page
 from explorer.widgets.dwarf.sizes import SizesPage
 from explorer.widgets.dwarf.tag_codes import TagCodesPage
 from explorer.widgets.dwarf.users import UsersPage
-from explorer.widgets.parts import Call, Explorer, Piece, TextArea, api, file_argument, named, redraws, run
+from explorer.widgets.parts import (
+    Call,
+    Explorer,
+    Piece,
+    Text,
+    TextArea,
+    api,
+    file_argument,
+    named,
+    plural,
+    redraws,
+    run,
+)
 
 if TYPE_CHECKING:  # Until they are ported.
     from explorer.widgets.dwarf.compare import ComparePage
     from explorer.widgets.dwarf.layouts import LayoutsPage
 
 _PAGES: list[type[Page]] = [
-    # Tree
-
+    TreePage,
     # Layouts, Globals
-
-    # Addresses, Lines
-
+    AddressesPage,
+    LinesPage,
     # Users, Sizes, Compare
-
-    # File
+    OverviewPage,
     TagCodesPage,
 ]
 _BACKTRACE_HINT = "From gdb, lldb, a sanitizer, Valgrind or the kernel; or a list such as 0x401136 main+0x1c"
 _TAG_CODES_LABEL = "Tag codes in decimal or 0x hex, tag names, or old LLVM metadata lines"
 _TAG_CODES = "0x11, 786449, 0xC0100, 0xC0047, 0x4109, -1"
+# Checking more entries would hold up the first view, so for such a file that waits for the File tab.
+_MOST_CHECKED = 1_000_000
 _SAMPLES = {
     "A small C and C++ program": samples.path("dwarf/inventory"),
     "Its next revision": samples.path("dwarf/inventory-revised"),
@@ -49,6 +66,9 @@ class DwarfExplorer(Explorer[Call]):
         # What the user pasted outlasts the file.
         self.pasted_backtrace = TextArea("Backtrace, log or addresses", placeholder=_BACKTRACE_HINT, lines=3)
         self.pasted_tag_codes = TextArea(_TAG_CODES_LABEL, value=_TAG_CODES, lines=3)
+        self._trouble = Text(style="warning")
+        self.mount(self._trouble)
+        self.derive(self._show_problems, self._trouble)
         self.load(next(iter(_SAMPLES.values())) if source is None else source)
 
     def read(self, source: files.Source | dwarf.DebugInfo) -> Call:
@@ -62,6 +82,23 @@ class DwarfExplorer(Explorer[Call]):
         call = named(name, api.dwarf.load(file_argument(source), **options))
         run(call)
         return call
+
+    def show_subject(self, subject: Call, source: object = None, **options: Any) -> None:
+        super().show_subject(subject, source, **options)
+        if not len(self.info.index):
+            self.show_tab(OverviewPage.tab)
+
+    def _show_problems(self) -> None:
+        is_huge = len(self.info.index) > _MOST_CHECKED
+        problems = self.info.load_problems if is_huge else self.info.problems.values.tolist()
+        self._trouble.value = ""
+        if problems:
+            first = ": ".join(filter(None, problems[0]))
+            rest = Piece(f"All {plural(len(problems), 'problem')}", action=self._list_problems)
+            self._trouble.value = [first, "  ", rest] if len(problems) > 1 else first
+
+    def _list_problems(self) -> None:
+        self.page(OverviewPage).show_problems()
 
     def make_pages(self, subject: Call) -> list[Page]:
         return [kind(self) for kind in _PAGES]
@@ -77,6 +114,14 @@ class DwarfExplorer(Explorer[Call]):
         info: dwarf.DebugInfo = run(self.subject)
         return info
 
+    @property
+    def selection(self) -> pd.Series | None:
+        """The chosen row of the open tab. On the tree it is the chosen entry, even if that is no hit."""
+        row = super().selection
+        if row is None and self.tab == TreePage.tab and (entry := self.page(TreePage).entries.selected):
+            return entry.series()
+        return row
+
     def offers(self, entry: dwarf.Entry) -> Iterator[Piece]:
         """Yield the links from an entry to the tabs that say more about it."""
         for kind in _PAGES:
@@ -85,7 +130,19 @@ class DwarfExplorer(Explorer[Call]):
     @redraws
     def reveal(self, entry: int) -> None:
         """Go to the tree and choose the entry with this id."""
-        raise NotImplementedError
+        checked = self.info.index.checked(entry)
+        self.open_page(TreePage).follow(checked)
+
+    @redraws
+    def search(self, name: str | None = None, tag: str | int | None = None, regex: bool = False) -> None:
+        """List the entries with a name, a tag or both, and reveal the first definition."""
+        self.open_page(TreePage).finder.search(name, tag, regex)
+
+    @redraws
+    def backtrace(self, text: str, bias: int | None = None) -> None:
+        """Look up the addresses in a backtrace or log."""
+        self.page(AddressesPage).show(text, "" if bias is None else f"{dwarf.read_bias(bias):#x}")
+        self.tab_area.open(AddressesPage.tab)
 
     @redraws
     def show_layout(self, name_or_id: str | int) -> None:

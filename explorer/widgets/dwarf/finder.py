@@ -1,132 +1,147 @@
 """Search by name and tag, and the jump to an offset."""
 
 import re
+import weakref
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 
 from explorer.core.errors import ExplorerError
-from explorer.dwarf.spec.tags import tag_code, tag_name
-from explorer.widgets.dwarf.page import Host, short_tag
+from explorer.dwarf import DebugInfo, tag_code, tag_name
+from explorer.widgets.dwarf.page import Host, passing_rows, short_tag
 from explorer.widgets.parts import (
+    Call,
     Column,
     Content,
+    Hex,
     Input,
     Menu,
     Piece,
-    Record,
     Stack,
     Table,
     Text,
     Toggle,
+    Tracked,
     hex_text,
+    run,
+    untracked,
 )
 
 # As llvm-dwarfdump and readelf print them: 0x0000002a:, <0x2a> or <1><2a>:
 _OFFSET = re.compile(r"(?:<\d+>)?[<(]?(?:0x)?([0-9a-f]{1,15})[>)]?:?", re.IGNORECASE)
 _MOST_INSPECTED = 100_000
 
+_Query = tuple[str, str | None, bool]
+
 
 class Finder(Stack):
     """Itself the list of hits, shown only while there is a search. `controls` go in the tab's bar."""
 
-    def __init__(self, host: Host, visit: Callable[[int], None], on_toggle: Callable[[bool], None]) -> None:
-        self._host = host
-        self._visit = visit
-        self._toggled = on_toggle
-        self._tag: str | None = None
-        self._name = Input("Search", lambda _: self.repeat(), placeholder="all or part of a name")
-        self._regex = Toggle("regex", lambda _: self.repeat())
+    tag = Tracked[str | None]()
+    _shared_offset = Tracked[int | None]()
+    """An offset at which several sections have an entry. Those are listed until the next search."""
+
+    def __init__(self, host: Host, tree: Table, visit: Callable[[int], None]) -> None:
+        self._host, self._tree, self._visit = host, tree, visit
+        self._query: _Query | None = None
+        self._searched: weakref.ref[DebugInfo] | None = None
+        self._hit_in_tree: int | None = None
+        self.name = Input("Search", placeholder="all or part of a name")
+        self.regex = Toggle("regex")
         self._tags = Menu("Any tag", self._tag_choices)
         self._offset = Input("Offset", self._jump, placeholder="0x2a", width=10)
-        self.controls = [self._name, self._regex, self._tags, self._offset]
+        self.controls = [self.name, self.regex, self._tags, self._offset]
         self._summary = Text(style="muted")
-        columns = [
-            Column("tag", render=self._tag_cell),
-            Column("name"),
-            Column("type", render=lambda row: host.info.types.summary(row.id)),
-            Column("within", render=self._parent_name),
-            Column("offset", hex_text),
-        ]
         self.hits = Table(
             "Hits",
-            columns,
-            on_select=lambda row: visit(row.id),
+            key=lambda old: None,
+            mark=lambda row: "muted" if row["declaration"] else "",
             height=5,
             empty="No entry matches.",
-            example="depth == 1",
+            example="not declaration",
             facets=["tag"],
         )
         super().__init__(self._summary, self.hits)
-        self.visible = False
 
     def search(self, name: str | None, tag: str | int | None, regex: bool) -> None:
+        """Start a new search, with no filter on its hits."""
         if not isinstance(name, str | None):
             raise ExplorerError(f"the name to find must be text, not {type(name).__name__}")
-        self._tag = tag_name(tag_code(tag)) if tag else None
-        self._name.value, self._regex.value = name or "", bool(regex)
-        self.repeat()
+        self.tag = tag_name(tag_code(tag)) if tag else None
+        self.regex.value, self._query = bool(regex), None
+        self.name.on_change(name or "")
+        self.hits.set_filter("")
 
-    def carry_over(self) -> None:
-        """Search a file that was just opened. A mistake left in the box must not stop it from opening."""
-        self._offset.value = ""
-        try:
-            self.repeat()
-        except ExplorerError:
-            self._show(None, "", "")
-
-    def repeat(self) -> None:
-        """Run the search that the controls describe."""
-        name, tag, regex = self._name.value.strip(), self._tag, self._regex.value
-        self._tags.label = short_tag(tag) if tag else "Any tag"
-        info = self._host.info
-        if not name:
-            self._show(tag and info.table(tag), f"Every {tag}.", f"info.table({tag!r})")
-            return
-        hits = info.find(name, tag, regex)
-        summary = f"Names that match {name}." if regex else f"Entries named {name}."
-        if not regex and hits.empty:
-            summary = f"Nothing has exactly that name; these names contain {name}."
-            name, regex = f"(?i){re.escape(name)}", True
-            hits = info.find(name, tag, regex)
-        arguments = [repr(name), *[f"tag={tag!r}"] * bool(tag), *["regex=True"] * regex]
-        self._show(hits, summary if len(hits) else "", f"info.find({', '.join(arguments)})")
-
-    def _show(self, hits: pd.DataFrame | None, summary: str, code: str) -> None:
+    def list_hits(self) -> None:
+        """Run the search that the controls describe, and choose its first definition."""
+        info, query = self._host.info, (self.name.value.strip(), self.tag, self.regex.value)
+        is_reload = query == self._query and self._searched is not None and self._searched() is not info
+        if query != self._query:
+            self._shared_offset = None
+        self._query, self._searched, self._hit_in_tree = query, weakref.ref(info), None
+        self._tags.label = short_tag(self.tag) if self.tag else "Any tag"
+        hits, summary = self._find(*query)
         self.visible = hits is not None
-        self._toggled(self.visible)
         self._summary.value = [summary, "  ", Piece("Close", action=partial(self.search, "", None, False))]
-        self.hits.code = code
-        self.hits.show(pd.DataFrame() if hits is None else hits, keep_filter=False)
-        if hits is not None and len(hits):
-            # Users are after the definition, of which there is often one among many declarations.
-            self.hits.select(hits.index[np.argmin(self._are_declarations(hits.index[:_MOST_INSPECTED]))])
+        self.hits.show(hits, self._columns())
+        if hits is not None and not is_reload:
+            self._choose_definition()
 
-    def _are_declarations(self, ids: ArrayLike) -> np.ndarray:
-        return self._host.info.index.column(ids, "declaration").flag
+    def keep_in_step(self) -> None:
+        """Reveal a hit that has just been chosen, and otherwise mark the hit that the tree is at."""
+        hit = self.hits.selected
+        if hit is not None and hit.id != self._hit_in_tree:
+            self._visit(hit.id)
+        elif hit is None and self._lists(self._hit_in_tree):
+            self._tree.select(None)
+        chosen = self._tree.selected
+        self._hit_in_tree = chosen.id if chosen and self._lists(chosen.id) else None
+        self.hits.select(self._hit_in_tree)
 
-    def _tag_cell(self, row: Record) -> Content:
-        declared = self._are_declarations([row.id])[0]
-        return [short_tag(row["tag"]), Piece(" declared" if declared else "", "muted")]
+    def _lists(self, entry: int | None) -> bool:
+        return self.hits.has(entry) and self.hits.rows.locate(entry) is not None
 
-    def _parent_name(self, row: Record) -> str:
-        return "" if row["parent"] is None else self._host.info.index.name(row["parent"]) or ""
+    def _find(self, name: str, tag: str | None, regex: bool) -> tuple[Call | None, str]:
+        call, tagged = self._host.call, {"tag": tag} if tag else {}
+        if (offset := self._shared_offset) is not None:
+            return call.at_offset(Hex(offset)), f"Several sections have an entry at {offset:#x}."
+        if not name:
+            return call.table(tag) if tag else None, f"Every {tag}."
+        if regex:
+            hits, summary = call.find(name, **tagged, regex=True), f"Names that match {name}."
+        elif len(run(hits := call.find(name, **tagged))):
+            summary = f"Entries named {name}."
+        else:
+            hits = call.find(f"(?i){re.escape(name)}", **tagged, regex=True)
+            summary = f"Nothing has exactly that name; these names contain {name}."
+        return hits, summary if len(run(hits)) else ""
+
+    def _columns(self) -> list[Column]:
+        call = self._host.call
+        return [
+            Column("tag", short_tag),
+            Column("name"),
+            Column("type", derive=call.entry_types),
+            Column("within", derive=call.parent_names, title="The name of the parent entry"),
+            Column("offset", hex_text),
+            Column("declaration", lambda flag: "yes" * flag, derive=call.are_declarations, right=False),
+        ]
+
+    @untracked()
+    def _choose_definition(self) -> None:
+        """Users are after the definition, of which there is often one among many declarations."""
+        if len(hits := passing_rows(self.hits).head(_MOST_INSPECTED)):
+            self.hits.select(int(self._host.info.are_declarations(hits).idxmin()))
 
     def _tag_choices(self) -> Iterator[Content]:
-        yield Piece("Any tag", action=partial(self._choose_tag, None))
+        yield Piece("Any tag", action=partial(setattr, self, "tag", None))
         counts = np.bincount(self._host.info.index.tag)
         for name, count in sorted((tag_name(code), counts[code]) for code in np.flatnonzero(counts).tolist()):
             yield [
-                Piece(short_tag(name), "code", partial(self._choose_tag, name)),
+                Piece(short_tag(name), "code", partial(setattr, self, "tag", name)),
                 Piece(f"{count:,}", "muted"),
             ]
-
-    def _choose_tag(self, tag: str | None) -> None:
-        self._tag = tag
-        self.repeat()
 
     def _jump(self, text: str) -> None:
         if not text.strip():
@@ -136,12 +151,11 @@ class Finder(Stack):
         info, offset = self._host.info, int(match[1], 16)
         hits = info.at_offset(offset)
         if len(hits) > 1:
-            self._show(
-                hits, f"Several sections have an entry at {offset:#x}.", f"info.at_offset({offset:#x})"
-            )
+            self._shared_offset = offset
         elif len(hits):
             self._visit(int(hits.index[0]))
         elif near := info.index.at_offset(offset):
+            # The visit reads the tree's selection, so this message goes when the user moves on.
             self._visit(near[0])
             raise ExplorerError(f"no entry starts at {offset:#x}; the nearest is shown")
         else:

@@ -2,16 +2,10 @@
 
 from functools import partial
 
-import pandas as pd
-
-from explorer.core.errors import DecodeError
-from explorer.dwarf import DebugInfo, Entry
+from explorer.dwarf import Entry
 from explorer.widgets.dwarf.page import Page, place_columns, short_path
-from explorer.widgets.parts import Column, Content, Piece, Record, Split, Stack, Table, hex_text
+from explorer.widgets.parts import Column, Piece, Split, Stack, Table, api, hex_text
 from explorer.widgets.source_view import SourceView
-
-_FLAGS = ("is_stmt", "basic_block", "prologue_end", "epilogue_begin", "end_sequence", "discarded")
-_NO_ROWS = "This unit has no line rows."
 
 
 class LinesPage(Page):
@@ -19,41 +13,36 @@ class LinesPage(Page):
     table: Table
 
     def build(self) -> None:
-        self._units = Table(
-            "Units",
-            on_select=self._choose_unit,
-            height=11,
-            empty="There are no units.",
-            code="info.units",
-        )
+        self._units = Table("Units", key=["name"], chooses_first=True, height=11, empty="There are no units.")
         columns = [
             Column("address", hex_text),
             *place_columns(),
             Column("file", short_path),
             *map(Column, ("line", "column")),
-            Column("function", render=self._function, title="The innermost function at the address"),
-            Column("flags", render=lambda row: " ".join(flag for flag in _FLAGS if row[flag])),
+            Column(
+                "function",
+                dress=lambda row, name: self.link(row["entry"], name),
+                title="The innermost function at the address",
+            ),
+            Column("flags", derive=api.dwarf.line_flags),
             Column("discriminator"),
         ]
         self.table = Table(
             "Lines",
             columns,
-            on_select=self._choose_row,
+            key=["file", "line", "column"],
+            chooses_first=True,
             mark=lambda row: "muted" if row["discarded"] or row["end_sequence"] else "",
             height=11,
+            empty="This unit has no line rows.",
             example="line == 42 and is_stmt",
             facets=["file", "function"],
         )
         self._source = SourceView(around=3)
-        self.parts = [Split(self._units, self.table, 0.3), Stack(self._source, title="Source")]
-
-    def fill(self, info: DebugInfo) -> None:
-        units = info.units
-        self._units.columns = [Column("name", short_path)] + [Column("source")] * (len(info.binaries) > 1)
-        self._units.show(units[units["kind"].isin(["compile", "skeleton"])])
-        self._show(pd.DataFrame(), _NO_ROWS)
-        if len(shown := self._units.frame):
-            self._units.select(shown.index[0])
+        self.parts = [Split(self._units, Stack(self.table), 0.3), Stack(self._source, title="Source")]
+        self.derive(self._list_units, self._units)
+        self.derive(self._list_lines, self.table)
+        self.derive(self._show_source, self._source)
 
     def offers(self, entry: Entry) -> list[Piece]:
         if entry.tag not in ("DW_TAG_compile_unit", "DW_TAG_skeleton_unit"):
@@ -67,22 +56,18 @@ class LinesPage(Page):
         self.host.show_tab(self.tab)
         self._units.select(unit)
 
-    def _choose_unit(self, unit: Record) -> None:
-        self.table.code = f"info.lines({unit.id})"
-        try:
-            self._show(self.host.info.lines(unit.id), _NO_ROWS)
-        except DecodeError as error:
-            self._show(pd.DataFrame(), str(error))
+    def _list_units(self) -> None:
+        columns = [Column("name", short_path)] + [Column("source")] * (len(self.host.info.binaries) > 1)
+        self._units.show(self.host.call.units.query("kind in ['compile', 'skeleton']"), columns)
 
-    def _show(self, rows: pd.DataFrame, empty: str) -> None:
-        self.table.empty = empty
-        self.table.show(rows)
-        self._source.clear("Choose a row to see its source.")
-        if len(shown := self.table.frame):
-            self.table.select(shown.index[0])
+    def _list_lines(self) -> None:
+        if unit := self._units.selected:
+            self.table.show(self.host.call.lines(unit.id))
+        else:
+            self.table.show(None, empty="Choose a unit.")
 
-    def _choose_row(self, row: Record) -> None:
-        self._source.show(self.host.info, row["file"], row["line"])
-
-    def _function(self, row: Record) -> Content:
-        return "" if row["entry"] is None else self.link(row["entry"], row["function"] or "(unnamed)")
+    def _show_source(self) -> None:
+        if row := self.table.selected:
+            self._source.show(self.host.info, row["file"], row["line"])
+        else:
+            self._source.clear("Choose a row to see its source.")

@@ -1,15 +1,22 @@
 """The file itself: its header, sections, symbols, producers, companions and problems."""
 
 from functools import partial
-from typing import Any
 
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo
-from explorer.widgets.dwarf.page import Page
+from explorer.widgets.dwarf.page import Page, short_path
 from explorer.widgets.parts import Column, Content, Facts, Piece, Record, Table, Tabs, hex_text, plural
 
 _COMPANIONS_NAMED = 4
 _KINDS = {"object": "relocatable object", "shared": "shared object or position-independent executable"}
+# The tables, each with its name in DebugInfo.
+_NAMES = {
+    "Sections": "sections",
+    "Symbols": "symbols",
+    "Producers": "producers",
+    "Files": "headers",
+    "Problems": "problems",
+}
 _ROLES = {"debug": "Debug file", "shared": "Shared dwz file", "split": "Split DWARF"}
 
 
@@ -34,58 +41,61 @@ class OverviewPage(Page):
             Column("address", hex_text),
             Column("byte_size", _count_text),
             *map(Column, ("type", "binding", "section")),
-            Column("name", render=self._symbol_link, title="Demangled"),
+            Column("name", dress=self._symbol_link, title="Demangled"),
             Column("symbol", title="As stored"),
             Column("source"),
         ]
         producers = [
             *map(Column, ("units", "language", "version")),
-            Column("producer", render=lambda row: self.link(row["entry"], row["producer"])),
+            Column("producer", dress=lambda row, words: self.link(row["entry"], words)),
         ]
-        files = [*map(Column, ("source", "role", "kind", "machine", "build_id", "path"))]
-        # Each with the name of the table in DebugInfo.
-        self._names = {"Sections": "sections", "Symbols": "symbols", "Producers": "producers"}
-        self._names |= {"Files": "headers", "Problems": "problems"}
-        table = partial(self._table, height=11)
+        files = [*map(Column, ("source", "role", "kind", "machine", "build_id")), Column("path", short_path)]
+        table = partial(Table, height=11)
         self._tables = {
-            "Sections": table("Sections", sections, facets=["type"]),
+            "Sections": table("Sections", sections, key=["name", "source"], facets=["type"]),
             "Symbols": table(
-                "Symbols", symbols, facets=["type", "binding", "section"], empty="It has no symbols."
+                "Symbols",
+                symbols,
+                key=["symbol", "source"],
+                facets=["type", "binding", "section"],
+                empty="It has no symbols.",
             ),
-            "Producers": table("Producers", producers, empty="No unit names its compiler."),
-            "Files": table("Files", files),
-            "Problems": table("Problems", None, empty="Everything was read.", on_select=self._spell_out),
+            "Producers": table("Producers", producers, key=["producer"], empty="No unit names its compiler."),
+            "Files": table("Files", files, key=["source"]),
+            "Problems": table("Problems", key=["where", "message"], empty="Everything was read."),
         }
         self._problem = Facts()
-        self._tabs = Tabs(self._tables, self._open, fill=self._fill_table)
-        self.parts = [self._facts, self._tabs, self._problem]
-
-    def fill(self, info: DebugInfo) -> None:
-        self._facts.show(_describe(info))
-        self._tabs.filled.clear()
-        self._tabs.open("Problems" if len(info.index) and len(info.problems) else self._tabs.current)
+        self.lists = Tabs(self._tables)
+        self._is_new = True
+        self.parts = [self._facts, self.lists, self._problem]
+        self.derive(self._describe_file, self._facts)
+        self.derive(self._list, *self._tables.values(), blame=self.lists)
+        self.derive(self._spell_out, self._problem)
 
     def show_problems(self) -> None:
         self.host.show_tab(self.tab)
-        self._tabs.open("Problems")
+        self.lists.open("Problems")
 
-    def _table(self, title: str, columns: list[Column] | None, **options: Any) -> Table:
-        return Table(title, columns, code=f"info.{self._names[title]}", **options)
+    def _describe_file(self) -> None:
+        info = self.host.info
+        self._facts.show(_describe(info))
+        if self._is_new and len(info.index) and len(info.problems):
+            self.lists.open("Problems")
+        self._is_new = False
 
-    def _open(self, title: str) -> None:
-        self._problem.show([])
-        self.table = self._tables[title]
+    def _list(self) -> None:
+        self.table = self._tables[self.lists.current]
+        for title, table in self._tables.items():
+            table.show(getattr(self.host.call, _NAMES[title]) if table is self.table else None)
 
-    def _fill_table(self, title: str) -> None:
-        self._tables[title].show(getattr(self.host.info, self._names[title]))
-
-    def _spell_out(self, problem: Record) -> None:
+    def _spell_out(self) -> None:
         """A message is often longer than its cell."""
-        self._problem.show({"Message": problem["message"]})
+        problem = self._tables["Problems"].selected
+        self._problem.show({"Message": problem["message"]} if problem else {})
 
-    def _symbol_link(self, row: Record) -> Content:
-        if row["section"] is None or not len(self.host.info.index):
-            return row["name"]
+    def _symbol_link(self, row: Record, name: Content) -> Content:
+        if row["section"] is None or not name or not len(self.host.info.index):
+            return name
         return Piece(row["name"], "quiet", partial(self._reveal_symbol, row), "Show in the tree")
 
     def _reveal_symbol(self, row: Record) -> None:

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
+import pandas as pd
+
 from explorer.core import files
 from explorer.core.scalars import parse_integer
 from explorer.dwarf import DebugDirs, DebugInfo, Entry
-from explorer.widgets.parts import Call, Column, Content, Piece, TabPage, TextArea, hex_text, linked
+from explorer.widgets.parts import Call, Column, Content, Piece, Table, TabPage, TextArea, hex_text, linked
 
 P = TypeVar("P", bound=TabPage[Any])
 
@@ -57,6 +59,12 @@ def name_or_id(typed: str) -> str | int:
     """No name starts with a digit."""
     text = typed.strip()
     return parse_integer(text, "an entry's id") if text[:1].isdigit() else text
+
+
+def passing_rows(table: Table) -> pd.DataFrame:
+    """Return the rows of the table's call that pass its filter, without working out the added columns."""
+    passing = table.arrangement.passing
+    return table.result if passing is None else table.result.take(passing)
 
 
 def short_tag(tag: str) -> str:
