@@ -7,6 +7,7 @@ import pandas as pd
 
 from explorer.widgets.parts.part import State
 from explorer.widgets.parts.rows import Listener, Rows
+from explorer.widgets.parts.tracking import Tracked
 
 
 class TreeSource(Protocol):
@@ -30,6 +31,7 @@ class TreeSource(Protocol):
 
 class Tree(Rows):
     source: TreeSource
+    _shape = Tracked[None]()
 
     def __init__(self, label: str, height: int, listener: Listener) -> None:
         super().__init__(label, height, listener)
@@ -41,6 +43,14 @@ class Tree(Rows):
         self._depths = np.zeros(len(self.nodes), np.int32)
         self.source = source
         self.position = None
+        Tree._shape.touch(self)
+
+    @property
+    def opened(self) -> list[int]:
+        """The nodes whose children are listed. A rule that reads this follows the user's expanders."""
+        _ = self._shape
+        opened: list[int] = self.nodes[:-1][np.diff(self._depths) > 0].tolist()
+        return opened
 
     def has(self, label: Any) -> bool:
         return (
@@ -79,6 +89,7 @@ class Tree(Rows):
         depths = np.full(len(children), self._depths[position] + 1)
         self.nodes = np.concatenate([self.nodes[: position + 1], children, self.nodes[end:]], dtype=np.int64)
         self._depths = np.concatenate([self._depths[: position + 1], depths, self._depths[end:]])
+        Tree._shape.touch(self)
         if self.position is not None and self.position >= end:
             self.position += len(children) - (end - position - 1)
 
