@@ -1,5 +1,6 @@
 """`DebugInfo`, the object that every question about a program's DWARF is put to."""
 
+import time
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -22,7 +23,7 @@ from explorer.dwarf.addresses.variables import variable_frame
 from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.entry import Entry
 from explorer.dwarf.attributes.table import attribute_column
-from explorer.dwarf.globals.table import MAX_ELEMENTS, Globals
+from explorer.dwarf.globals.table import MAX_ELEMENTS, Globals, with_runtime_addresses
 from explorer.dwarf.index import tables
 from explorer.dwarf.index.broken_links import dangling_problems
 from explorer.dwarf.index.file_tables import header_frame, producer_frame
@@ -38,7 +39,7 @@ from explorer.dwarf.sizes import size_frame
 from explorer.dwarf.spec.attributes import attribute_code
 from explorer.dwarf.types.bulk_names import summaries
 from explorer.dwarf.types.catalogue import Catalogue
-from explorer.dwarf.types.copies import only_named
+from explorer.dwarf.types.copies import distinct_named, only_named
 from explorer.dwarf.types.diff import diff_frame
 from explorer.dwarf.types.layout import Expand, Layout, read_layout
 from explorer.dwarf.types.structs import struct_frame
@@ -80,6 +81,8 @@ class DebugInfo:
 
     def __init__(self, name: str, loaded: Loaded) -> None:
         self.name = name
+        self.read_at = time.time()
+        """When the file was read, in seconds since the epoch."""
         self.binaries = loaded.binaries
         """The file that was opened, or an archive's members."""
         self.companions = loaded.companions
@@ -263,21 +266,37 @@ class DebugInfo:
         return struct_frame(self.catalogue)
 
     def globals(
-        self, path: str | None = None, *, max_elements: int = MAX_ELEMENTS, depth: int | None = None
+        self,
+        path: str | None = None,
+        *,
+        max_elements: int = MAX_ELEMENTS,
+        depth: int | None = None,
+        variable: int | None = None,
+        bias: int | str = 0,
     ) -> pd.DataFrame:
         """Global and static variables in address order, each followed by its fields, such as `a.b[0].c`.
 
         An array of over `max_elements`, counting those around it, stays one row until `path` names it or
-        a slice of it. `depth` limits the levels under each variable.
+        a slice of it. `depth` limits the levels under each variable. Of several variables with one name,
+        `variable` picks one by its `variable_entry`. A load `bias` adds the column `runtime_address`.
         """
-        return self.statics.frame(path, max_elements, depth)
+        return with_runtime_addresses(self.statics.frame(path, max_elements, depth, variable), bias)
 
     def globals_at(self, addresses: Addresses, bias: int | str = 0, *, every: bool = False) -> pd.DataFrame:
         """A row for each data address: the innermost field there, and the `offset` into it.
 
         Where fields overlap, `matches` counts them and the first is given; with `every`, all of them.
+        A load `bias` is taken from the numbers that are given, and adds the column `runtime_address`.
         """
-        return self.statics.at(self.address_names.as_array(addresses, bias), every)
+        found = self.statics.at(self.address_names.as_array(addresses, bias), every)
+        return with_runtime_addresses(found, bias)
+
+    def meanings(self, name: str) -> pd.DataFrame:
+        """Return a row of `entries` for each different thing of this name, leaving out its copies.
+
+        Types come first, then functions and global variables, then members and locals.
+        """
+        return tables.entry_frame(self.index, distinct_named(self.catalogue, name))
 
     def referrers(self, id: int | str, *, through: bool = True, merge: bool = True) -> pd.DataFrame:
         """The entries that refer to one, which is given by its id or by a name with one meaning.

@@ -36,7 +36,7 @@ def test_from_a_layout_to_its_users_and_its_next_revision(notebook):
         output.get_by_role("tab", name="Compare").click()
         output.get_by_role("button", name="Samples").nth(1).click()
         output.get_by_text("The small program's next revision").click()
-        expect(output.get_by_role("grid", name="Changes")).to_contain_text("64 → 48")
+        expect(output.get_by_role("grid", name="Changes")).to_contain_text("itemresized6448")
         expect(output.get_by_role("group", name="The newer layout")).to_contain_text("int supplier;")
 
 

@@ -182,7 +182,9 @@ def test_damage_gives_a_result_or_our_error():
 
 
 def test_needs_no_heavy_library():
-    check = "import explorer, sys; explorer.parse_dump('00'); assert not {'pandas', 'numba'} & set(sys.modules)"
+    check = (
+        "import explorer, sys; explorer.parse_dump('00'); assert not {'pandas', 'numba'} & set(sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", check], check=True)
 
 

@@ -12,20 +12,29 @@ from explorer.core.columns import categorical, nullable
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.ragged import group_starts, rows_of_groups, spread
 from explorer.dwarf.addresses.lookup import section_columns
-from explorer.dwarf.addresses.symbols import AddressNames
+from explorer.dwarf.addresses.symbols import AddressNames, read_bias
 from explorer.dwarf.globals.field_at import covering, fields_at
 from explorer.dwarf.globals.flatten import flatten, follow_path
 from explorer.dwarf.globals.variables import STATIC, STORAGES, Statics, read_statics, symbol_size
 from explorer.dwarf.index.attribute_column import as_strings
+from explorer.dwarf.names.qualified import enclosing
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import type_names
-from explorer.dwarf.types.catalogue import Catalogue, known
+from explorer.dwarf.types.catalogue import Catalogue, Strings, known
 from explorer.dwarf.types.fields import Places, concatenate, objects
 from explorer.dwarf.types.resolve import as_shown
 
 MAX_ELEMENTS = 64
 
 _KINDS = ("field", "padding", "symbol")
+
+
+def with_runtime_addresses(frame: pd.DataFrame, bias: int | str) -> pd.DataFrame:
+    """Add where each row was in a program that ran `bias` bytes above its addresses in the file."""
+    if shift := read_bias(bias):
+        place = frame.columns.get_loc("address") + 1
+        frame.insert(place, "runtime_address", frame["address"] + np.uint64(shift))
+    return frame
 
 
 class Globals:
@@ -54,14 +63,35 @@ class Globals:
                 rows["bit_size"][variable] = 8 * size
         return variables
 
+    @cached_property
+    def _origins(self) -> dict[str, Strings]:
+        """What tells namesakes apart. A variable that the compiler made has the file of its function."""
+        catalogue, index, ids = self._catalogue, self._catalogue.index, self._statics.entry
+        own, outer = (
+            pd.Series(catalogue.declared_at(entries)["file"])
+            for entries in (ids, enclosing(index, ids, sr.FUNCTION_TAGS))
+        )
+        units = index.names(index.unit_roots[index.unit[ids]])
+        return {
+            "file": pd.Categorical(own.fillna(outer)),
+            "unit_name": pd.Categorical(pd.array(units, "str")),
+        }
+
     def __len__(self) -> int:
         return len(self._statics.entry)
 
-    def frame(self, path: str | None, max_elements: int, depth: int | None) -> pd.DataFrame:
+    def frame(
+        self, path: str | None, max_elements: int, depth: int | None, variable: int | None
+    ) -> pd.DataFrame:
         max_elements = whole_number(max_elements, "max_elements")
         levels = limits.NESTING.most + 1 if depth is None else whole_number(depth, "depth")
         # Literals, which some compilers describe as variables, have no name.
-        roots = self._variables.take(np.flatnonzero(~self._statics.name.isna()))
+        is_wanted = ~self._statics.name.isna()
+        if variable is not None:
+            is_wanted &= self._statics.entry == whole_number(variable, "variable")
+            if not is_wanted.any():
+                raise ExplorerError(f"entry {variable} is not the variable_entry of any global")
+        roots = self._variables.take(np.flatnonzero(is_wanted))
         if path is not None:
             roots = self._named(roots, path)
         whole = path is not None and len(roots.paths.unique()) == 1
@@ -141,6 +171,7 @@ class Globals:
             "function": statics.function.take(rows["root"]),
             "entry": known(rows["entry"]),
             "variable_entry": known(statics.entry[rows["root"]]),
+            **{name: column.take(rows["root"]) for name, column in self._origins.items()},
         }
 
     def at(self, addresses: np.ndarray, every: bool) -> pd.DataFrame:

@@ -70,6 +70,9 @@ class Layout:
             **{name: numbers(name) for name in ("entry", "type_entry")},
             "struct_entry": numbers("struct"),
             "note": texts("note"),
+            "member": pd.array([_label(row) for row in self._rows], "str"),
+            "offset": numbers("bit_offset") / 8,
+            "bytes": numbers("bit_size") / 8,
         }
         return pd.DataFrame(columns)
 
@@ -144,6 +147,12 @@ class Layout:
         found = {row.path for row in self._rows} | {row.name for row in self._rows if row.kind in BASES}
         if missing := [path for path in paths if path not in found]:
             raise ExplorerError(f"{self.name} has no member {missing[0]!r} to expand")
+
+
+def _label(row: Row) -> str:
+    if row.kind == "member":
+        return row.name or "(anonymous)"
+    return f"{row.kind} {row.name}" if row.name else row.kind
 
 
 def _opener(expand: Expand) -> Callable[[Row], bool]:

@@ -103,7 +103,7 @@ def _under_typedefs(catalogue: Catalogue, ids: np.ndarray) -> tuple[np.ndarray, 
 def _named(catalogue: Catalogue, text: str) -> np.ndarray:
     index = catalogue.index
     if not len(index):
-        raise ExplorerError("the file has no debug information, so no types; .problems says why")
+        raise ExplorerError("the file has no debug information, so no types").advising(".problems says why")
     keyword = _KEYWORD.fullmatch(text)
     name, tags = (keyword[2], _KEYWORD_TAGS[keyword[1]]) if keyword else (text, _NAMED_TYPES)
     types = index.with_tag(*tags)

@@ -1,18 +1,41 @@
 """The layouts that differ between the open file and another build."""
 
+import os
+from functools import partial
+
+import numpy as np
 import pandas as pd
 
-from explorer import dwarf, samples
+from explorer import samples
 from explorer.core import files
-from explorer.core.layouts import offset_text
+from explorer.dwarf import DebugInfo
 from explorer.widgets.dwarf.layout_view import declaration_lines
 from explorer.widgets.dwarf.page import Page
-from explorer.widgets.parts import Choice, Code, Column, Content, Piece, Record, Source, Split, Stack, Table
-
-_ROLES = {"new": "newer", "old": "older"}
-_HOW = (
-    "Open another build above. To see what a rebuild changes, open this same file there, rebuild and reload."
+from explorer.widgets.parts import (
+    Bar,
+    Button,
+    Call,
+    Choice,
+    Code,
+    Column,
+    Content,
+    Piece,
+    Record,
+    Source,
+    Split,
+    Stack,
+    Table,
+    Text,
+    Tracked,
+    api,
+    named,
+    plain,
+    run,
 )
+
+_AGES = {"old": "older", "new": "newer"}
+_SINCE = "What changed since I opened it"
+_HOW = f"Open another build above, or rebuild this file and press “{_SINCE}”."
 _SAMPLES = {
     "The small program's next revision": samples.path("dwarf/inventory-revised"),
     "The small program": samples.path("dwarf/inventory"),
@@ -24,81 +47,125 @@ class ComparePage(Page):
     tab = "Compare"
     table: Table
 
+    first_build: Call
+    """The open file as it was before any reload."""
+
+    other = Tracked[Call | None]()
+    _builds = Tracked[dict[str, DebugInfo]]()
+
     def build(self) -> None:
-        self._other: dwarf.DebugInfo | None = None
-        self._source = Source(on_open=self.show, samples=_SAMPLES, label="Other build")
-        self._role = Choice("It is", _ROLES, lambda _: self._compare(self._other))
-        self._source.tools.parts = [*self._source.tools.parts, self._role]
-        columns = [
-            Column("name", render=lambda row: self._linked(row, "layout", row["name"])),
-            Column("member", render=lambda row: self._linked(row, "entry", row["member"] or "")),
-            Column("change", lambda change: Piece(change, _STYLES.get(change, ""))),
-            Column("offset", render=lambda row: _change(row, "bit_offset"), right=True),
-            Column("bytes", render=lambda row: _change(row, "bit_size"), right=True),
-            Column("type", render=lambda row: _change(row, "type")),
-        ]
+        self._source = Source(
+            on_open=self.show, on_clear=partial(self._use, None), samples=_SAMPLES, label="Other build"
+        )
+        self._role = Choice("It is", {None: "automatic", **_AGES})
+        self._since = Button(_SINCE, self._compare_with_first, title="Read the file again, and compare")
+        self._direction = Text(style="muted grow")
         self.table = Table(
             "Changes",
-            columns,
-            on_select=self._choose,
+            key=["name", "member", "change"],
+            chooses_first=True,
             height=8,
+            empty="No layout differs between the two builds.",
             facets=["change", "name"],
             shortcuts={"Whole types": "member.isna()"},
         )
-        self._codes = {side: Code(f"The {role} layout") for side, role in _ROLES.items()}
-        self._sides = {side: Stack(self._codes[side]) for side in ("old", "new")}
+        self._codes = {side: Code(f"The {age} layout") for side, age in _AGES.items()}
+        self._sides = {side: Stack(code) for side, code in self._codes.items()}
         self._both = Split(self._sides["old"], self._sides["new"], 0.5)
-        self.parts = [self._source, self.table, self._both]
+        self.parts = [self._source, Bar(self._since, self._role, self._direction), self.table, self._both]
+        self.derive(self._compare, self.table, self._direction)
+        self.derive(self._show_layouts, self._both)
 
-    def fill(self, info: dwarf.DebugInfo) -> None:
-        self._compare(self._other if len(info.index) else None)
+    def show(self, other: files.Source | DebugInfo) -> None:
+        self._use(self.host.loaded("other", other), other)
+        self.host.tab_area.open(self.tab)
 
-    def show(self, other: files.Source | dwarf.DebugInfo) -> None:
-        self.host.show_tab(self.tab)
-        self._compare(
-            other if isinstance(other, dwarf.DebugInfo) else dwarf.load(other, self.host.debug_dirs)
-        )
-        self._source.opened(other)
+    def _use(self, other: Call | None, source: object = None) -> None:
+        self.other = other
+        self._source.opened(source)
 
-    def _builds(self, other: dwarf.DebugInfo) -> dict[str, dwarf.DebugInfo]:
-        return {"old": self.host.info, "new": self.host.info, self._role.value: other}
+    def _compare_with_first(self) -> None:
+        if self.host.source.path is not None:
+            self.host.source.reload()
+            self._use(self.first_build, run(self.first_build))
+        elif path := _path(self.host.info):
+            self.show(path)
+        self._role.value = None
 
-    def _compare(self, other: dwarf.DebugInfo | None) -> None:
-        changes = pd.DataFrame() if other is None else dwarf.diff(**self._builds(other))
-        self._other = other or self._other
-        self.table.empty = _HOW if other is None else "No layout differs between the two builds."
-        path = other and other.binaries[0].path
-        named = {"old": "info", "new": "info", self._role.value: repr(str(path)) if path else "other"}
-        self.table.code = "dwarf.diff({old}, {new})".format(**named)
-        self.table.show(changes)
-        self._both.visible = False
-        if len(shown := self.table.frame):
-            self.table.select(shown.index[0])
+    def _compare(self) -> None:
+        info = self.host.info
+        self._since.enabled = _path(info) is not None
+        self._builds, self._direction.value = {}, ""
+        if (other := self.other) is None:
+            self.table.show(None, empty=_HOW)
+            return
+        build = run(other)
+        is_same_file = other is self.first_build or (_path(info) is not None and _path(info) == _path(build))
+        # Of two readings of one file, the earlier is the older build.
+        is_earlier = is_same_file and build.read_at < info.read_at
+        calls = [other, self.host.call] if is_earlier else [self.host.call, other]
+        names = [run(call).name for call in calls]
+        if is_same_file:
+            names = [f"{names[0]} as it was", f"{names[1]} as it was read last"]
+            if _contents_differ(info, build):
+                # No path leads to that build any more.
+                calls[0] = named("earlier", run(calls[0]))
+        if self._role.value == ("new" if is_earlier else "old"):
+            calls, names = calls[::-1], names[::-1]
+        changes = api.dwarf.diff(*calls)
+        self.table.show(changes, self._columns(run(changes)))
+        self._builds = dict(zip(_AGES, map(run, calls), strict=True))
+        self._direction.value = f"From {names[0]} to {names[1]}."
+        for (side, age), name in zip(_AGES.items(), names, strict=True):
+            self._sides[side].title = f"{age.capitalize()}: {name}"
 
-    def _choose(self, row: Record) -> None:
-        assert self._other is not None
-        for side, build in self._builds(self._other).items():
-            entry = row[f"{side}_layout"]
-            self._sides[side].title = f"{_ROLES[side].capitalize()}: {build.name}"
-            if entry is None:
+    def _columns(self, changes: pd.DataFrame) -> list[Column]:
+        has_bits = any((changes[name] % 8).any() for name in changes if "_bit_" in name)
+        measures = ["offset", "byte_size", *["bit_offset", "bit_size"] * has_bits, "type"]
+        return [
+            Column("name", dress=partial(self._linked, "layout")),
+            Column("member", dress=partial(self._linked, "entry")),
+            Column("change", lambda change: Piece(change, _STYLES.get(change, ""))),
+            *(
+                Column(f"{side}_{measure}", dress=partial(_muted_if_same, measure))
+                for measure in measures
+                for side in _AGES
+            ),
+        ]
+
+    def _show_layouts(self) -> None:
+        row = self.table.selected
+        self._both.visible = row is not None
+        if row is None:
+            return
+        for side, build in self._builds.items():
+            if (entry := row[f"{side}_layout"]) is None:
                 self._codes[side].show([Piece("It is not in this build.", "muted")])
-            else:
-                lines, member = build.layout(entry).lines(), row[f"{side}_entry"]
-                lit = (
-                    number
-                    for number, (_, shown) in enumerate(lines)
-                    if member is not None and shown == member
-                )
-                self._codes[side].show(declaration_lines(lines), lit=next(lit, None))
-        self._both.visible = True
+                continue
+            lines, member = build.layout(entry).lines(), row[f"{side}_entry"]
+            lit = (
+                number for number, (_, shown) in enumerate(lines) if member is not None and shown == member
+            )
+            self._codes[side].show(declaration_lines(lines), lit=next(lit, None))
 
-    def _linked(self, row: Record, column: str, text: str) -> Content:
+    def _linked(self, column: str, row: Record, words: Content) -> Content:
         """The tree shows only the open file."""
-        entry = row[f"{'old' if self._role.value == 'new' else 'new'}_{column}"]
-        return text if entry is None or not text else self.link(entry, text)
+        side = "old" if self._builds.get("old") is self.host.info else "new"
+        return self.link(row[f"{side}_{column}"], words)
 
 
-def _change(row: Record, name: str) -> Content:
-    values = [row[f"{side}_{name}"] for side in ("old", "new")]
-    texts = [value if isinstance(value, str) else offset_text(value) for value in values if value is not None]
-    return " → ".join(texts) if len(set(texts)) > 1 else Piece("".join(texts[:1]), "muted" * (len(texts) > 1))
+def _path(build: DebugInfo) -> str | None:
+    path = build.binaries[0].path if build.binaries else None
+    return None if path is None else os.path.abspath(path)
+
+
+def _contents_differ(*builds: DebugInfo) -> bool:
+    first, second = (
+        [section.data for binary in build.binaries for section in binary.sections if section.data is not None]
+        for build in builds
+    )
+    return len(first) != len(second) or not all(map(np.array_equal, first, second))
+
+
+def _muted_if_same(measure: str, row: Record, words: Content) -> Content:
+    return Piece(plain(words), "muted") if row[f"old_{measure}"] == row[f"new_{measure}"] else words

@@ -1,7 +1,7 @@
 """Holds the open file and the tabs."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
@@ -10,7 +10,9 @@ from explorer.core import files
 from explorer.dwarf import DebugDirs
 from explorer.widgets.dwarf.addresses import AddressesPage
 from explorer.widgets.dwarf.browsing import TreePage
+from explorer.widgets.dwarf.compare import ComparePage
 from explorer.widgets.dwarf.globals import GlobalsPage
+from explorer.widgets.dwarf.layouts import LayoutsPage
 from explorer.widgets.dwarf.lines import LinesPage
 from explorer.widgets.dwarf.overview import OverviewPage
 from explorer.widgets.dwarf.page import Page
@@ -31,16 +33,15 @@ from explorer.widgets.parts import (
     run,
 )
 
-if TYPE_CHECKING:  # Until they are ported.
-    from explorer.widgets.dwarf.compare import ComparePage
-    from explorer.widgets.dwarf.layouts import LayoutsPage
-
 _PAGES: list[type[Page]] = [
     TreePage,
-    # Layouts, Globals
+    LayoutsPage,
+    GlobalsPage,
     AddressesPage,
     LinesPage,
-    # Users, Sizes, Compare
+    UsersPage,
+    SizesPage,
+    ComparePage,
     OverviewPage,
     TagCodesPage,
 ]
@@ -101,7 +102,10 @@ class DwarfExplorer(Explorer[Call]):
         self.page(OverviewPage).show_problems()
 
     def make_pages(self, subject: Call) -> list[Page]:
-        return [kind(self) for kind in _PAGES]
+        pages = [kind(self) for kind in _PAGES]
+        # A reload keeps the earlier pages, so this stays the build that was first opened.
+        next(page for page in pages if isinstance(page, ComparePage)).first_build = subject
+        return pages
 
     @property
     def call(self) -> Call:
@@ -159,7 +163,6 @@ class DwarfExplorer(Explorer[Call]):
 
     @redraws
     def show_sizes(self, by: str = "section") -> None:
-        self.show_tab(SizesPage.tab)
         self.page(SizesPage).show(by)
 
     @redraws

@@ -1,39 +1,66 @@
 """Global variables with their fields, and the field at a data address."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import pandas as pd
 
 from explorer.core.errors import ExplorerError, LimitError
-from explorer.dwarf import DebugInfo, Entry
-from explorer.dwarf.addresses.symbols import read_bias
-from explorer.widgets.dwarf.page import Page, place_columns
-from explorer.widgets.parts import Bar, Button, Column, Content, Input, Piece, Record, Table, hex_text, plural
+from explorer.dwarf import Entry, read_bias
+from explorer.widgets.dwarf.page import Page, place_columns, short_path
+from explorer.widgets.parts import (
+    Bar,
+    Button,
+    Call,
+    Column,
+    Content,
+    Hex,
+    Input,
+    Piece,
+    Record,
+    Table,
+    Text,
+    Tracked,
+    blame,
+    hex_text,
+    linked,
+    plural,
+    records_of,
+    run,
+    shortened,
+)
 
 _SHORTCUTS = {"Variables": "depth == 0", "Innermost fields": "is_leaf or hidden_elements > 0"}
 # A click lists this many elements at most; a slice in the path box reaches the rest.
 _MOST_ELEMENTS = 100_000
+_ORIGIN = ["function", "file", "unit_name"]
+_LEFT_OUT_IF_EMPTY = ("bit_offset", "bit_size", "hidden_elements", *_ORIGIN)
+_LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class _Namesake:
+    """One of several variables of a name, by a row of it. Its id is that in the build `read_from`."""
+
+    row: Record
+    read_from: object
 
 
 class GlobalsPage(Page):
     tab = "Globals"
     table: Table
 
+    namesake = Tracked[_Namesake | None]()
+
     def build(self) -> None:
-        self._path = Input("Show", self.show, placeholder="table[10:20].id")
-        self._addresses = Input("At", self._show_at, placeholder="addresses in hex")
-        self._bias = Input("Bias", self._set_bias, placeholder="0", width=14)
+        self._path = Input("Show", placeholder="table[10:20].id")
+        self._addresses = Input("At", placeholder="addresses in hex")
+        self._bias = Input("Bias", placeholder="0", width=16)
         self._back = Button("All", partial(self.show, ""), title="Show all globals")
-        leading = [Column("name", render=self._name, least=46), Column("address", hex_text)]
-        trailing = [
-            Column("byte_size"),
-            Column("type"),
-            Column("bits", render=_bits, title="Of a bit-field: which bits, from its first byte"),
-        ]
-        function = Column("function", title="Of a static local variable")
-        self._fields = Table(
+        self._which = Text(style="note")
+        self.table = self._fields = Table(
             "Globals",
-            [*leading, *trailing, *place_columns(), function, Column("storage", render=_storage)],
+            key=["name", *_ORIGIN],
             height=20,
             empty="No variable has a fixed address.",
             example="byte_size > 1024",
@@ -42,91 +69,138 @@ class GlobalsPage(Page):
         )
         self._found = Table(
             "Fields at addresses",
-            [
-                *leading[::-1],
-                Column("offset", title="Bytes into the field"),
-                Column("kind"),
-                *trailing,
-                function,
-            ],
+            key=["name", "offset"],
             mark=lambda row: "" if row["kind"] == "field" else "muted",
-            height=20,
+            height=8,
         )
-        self.table = self._fields
-        self.parts = [Bar(self._path, self._addresses, self._bias, self._back), self._fields, self._found]
-
-    def fill(self, info: DebugInfo) -> None:
-        try:
-            self._every, self._every_code = info.globals(), "info.globals()"
-        except LimitError:
-            self._every, self._every_code = info.globals(depth=0), "info.globals(depth=0)"
-        self._list(self._every, "", self._every_code, keep_filter=True)
+        self._every: tuple[Call, int, Call] | None = None
+        tools = Bar(self._path, self._addresses, self._bias, self._back)
+        self.parts = [tools, self._found, self._which, self._fields]
+        self.derive(self._arrange, tools)
+        self.derive(self._list_fields, self._fields, self._which, blame=self._path)
+        self.derive(self._look_up, self._found, blame=self._addresses)
 
     def offers(self, entry: Entry) -> list[Piece]:
         location = entry.attributes.get("DW_AT_location") if entry.tag == "DW_TAG_variable" else None
         if location is None or location.kind != "expression" or not location.value:
             return []
-        is_fixed = "addr" in location.value[-1].name
-        return [Piece("Fields and addresses", action=partial(self._reveal, entry.id))] * is_fixed
+        last = location.value[-1]
+        reveal = partial(self._reveal, entry.id, next(iter(last.operands), None))
+        return [Piece("Fields and addresses", action=reveal)] * ("addr" in last.name)
 
-    def show(self, path: str) -> None:
-        self.host.show_tab(self.tab)
-        if path.strip():
-            self._list(self.host.info.globals(path), path, f"info.globals({path!r})")
-        else:
-            self._list(self._every, "", self._every_code)
+    def show(self, path: str, namesake: _Namesake | None = None) -> None:
+        if not isinstance(path, str):
+            raise ExplorerError(f"a path is text such as 'config.ports[2]', not {path!r:.80}")
+        self._path.value, self._addresses.value, self.namesake = path, "", namesake
+        self.host.tab_area.open(self.tab)
 
-    def _reveal(self, entry: int) -> None:
+    def _reveal(self, entry: int, address: int | None) -> None:
         self.show("")
-        every, name = self._every, self.host.info.types.qualified_name(entry)
+        self.host.settle()
+        if not len((every := self._fields.result).columns):
+            return
+        name = self.host.info.types.qualified_name(entry)
         # Only one of the copies of a variable is listed.
-        rows = every.index[every["variable_entry"] == entry].append(every.index[every["name"] == name])
+        is_copy = (every["name"] == name) & (every["address"].isna() | every["address"].isin([address]))
+        rows = every.index[every["variable_entry"] == entry].append(every.index[is_copy])
         if not len(rows):
             raise ExplorerError(f"{name} has no address: the linker discarded it, or it is unknown")
         self._fields.select(rows[0])
 
-    def _list(self, frame: pd.DataFrame, path: str, code: str, keep_filter: bool = False) -> None:
-        self._fields.show(frame, keep_filter=keep_filter)
-        self._switch(self._fields, code, path, "")
+    def _arrange(self) -> None:
+        self._found.visible = bool(self._addresses.value.strip())
+        self.table = self._found if self._found.visible else self._fields
+        self._back.enabled = bool(self._path.value or self._addresses.value)
 
-    def _show_at(self, text: str) -> None:
-        if not text.strip():
-            return self.show("")
-        bias = read_bias(self._bias.value)
-        self._found.show(self.host.info.globals_at(text, bias, every=True), keep_filter=False)
-        self._switch(self._found, f"info.globals_at({text!r}, {bias:#x}, every=True)", "", text)
+    def _bias_option(self) -> dict[str, int]:
+        with blame(self._bias):
+            bias = read_bias(self._bias.value)
+        return {"bias": Hex(bias)} if bias else {}
 
-    def _set_bias(self, text: str) -> None:
-        read_bias(text)
-        if self.table is self._found:
-            self._show_at(self._addresses.value)
+    def _list_fields(self) -> None:
+        path, options = self._path.value.strip(), self._bias_option()
+        self._which.value = ""
+        if path and (only := self._only(path)):
+            options["variable"] = only["variable_entry"]
+            self._which.value = self._say_which(only)
+        call = self.host.call.globals(path, **options) if path else self._all(options)
+        self._fields.show(call, self._columns(run(call)))
 
-    def _switch(self, table: Table, code: str, path: str, addresses: str) -> None:
-        self.table, table.code = table, code
-        self._fields.visible, self._found.visible = table is self._fields, table is self._found
-        self._path.value, self._addresses.value = path, addresses
-        self._back.enabled = bool(path or addresses)
+    def _all(self, options: dict[str, int]) -> Call:
+        """Return the call for all globals. It is kept, so that coming back to them takes no time."""
+        info, bias = self.host.call, options.get("bias", 0)
+        if self._every is None or self._every[:2] != (info, bias):
+            call = info.globals(**options)
+            try:
+                run(call)
+            except LimitError:
+                call = info.globals(depth=0, **options)
+            self._every = info, bias, call
+        return self._every[2]
 
-    def _name(self, row: Record) -> Content:
-        if row["entry"] is None:
-            return row["name"] or "no variable or symbol is here"
-        name = self.link(row["entry"], row["name"])
-        if not (hidden := row.get("hidden_elements")):
-            return name
-        path = row["name"] + f"[:{_MOST_ELEMENTS}]" * (hidden > _MOST_ELEMENTS)
-        return [
-            name,
-            "  ",
-            Piece(f"+ {plural(hidden, 'element')}", "badge", partial(self.show, path), "List them"),
+    def _only(self, path: str) -> Record | None:
+        """Return a row of the one namesake that was clicked, while the path is still within it."""
+        if self.namesake is None:
+            return None
+        row = self.namesake.row
+        if path.replace("[", ".").partition(".")[0] != row["variable"]:
+            return None
+        if self.namesake.read_from is self.host.call:
+            return row
+        again = records_of(self.host.info.globals(row["variable"], depth=0))
+        return next((new for new in again if all(new[name] == row[name] for name in _ORIGIN)), None)
+
+    def _say_which(self, row: Record) -> Content:
+        origin = ", ".join(shortened(row[name], _LONGEST_NAME) for name in _ORIGIN if row[name])
+        everything = Piece("Show all of this name", action=partial(setattr, self, "namesake", None))
+        return [f"Several variables are named {row['variable']}. This is the one in {origin}. ", everything]
+
+    def _look_up(self) -> None:
+        if text := self._addresses.value.strip():
+            call = self.host.call.globals_at(text, **self._bias_option(), every=True)
+            self._found.show(call, self._columns(run(call)))
+        else:
+            self._found.show(None)
+
+    def _columns(self, frame: pd.DataFrame) -> list[Column]:
+        """Return the columns of either table. Each shows those that its frame has."""
+        columns = [
+            Column("name", dress=lambda row, words: self.link(row["entry"], words), least=36),
+            Column("runtime_address" if "runtime_address" in frame else "address", hex_text),
+            Column("offset", title="Bytes into the field"),
+            Column("kind", title="Empty where no variable or symbol is at the address"),
+            *map(Column, ("byte_size", "type")),
+            Column("hidden_elements", _elements, self._expander, title="Of an array that is not listed"),
+            Column("bit_offset", title="Of a bit-field: its first bit, from its first byte"),
+            Column("bit_size", title="Of a bit-field"),
+            *place_columns(),
+            Column("function", title="Of a static local variable"),
+            Column("file", short_path, title="Where the variable is declared"),
+            Column("unit_name", short_path, title="The unit that describes the variable"),
+            Column("storage", lambda storage: Piece(storage, "muted" * (storage == "static"))),
+            Column("storage_offset", hex_text),
         ]
+        return [column for column in columns if column.name in frame and not _is_blank(frame[column.name])]
+
+    def _expander(self, row: Record, words: Content) -> Content:
+        return linked(words, partial(self._expand, row), "List them")
+
+    def _expand(self, row: Record) -> None:
+        path = row["name"] + f"[:{_MOST_ELEMENTS}]" * (row["hidden_elements"] > _MOST_ELEMENTS)
+        variables = self.host.info.globals(depth=0)["variable"]
+        has_namesakes = (variables == row["variable"]).sum() > 1
+        self.show(path, _Namesake(row, self.host.call) if has_namesakes else None)
+        self.host.settle()
+        if len(listed := self._fields.result) > 1:
+            # Choosing the first element lifts a filter that would hide it, and offers to put that back.
+            self._fields.select(listed.index[1])
 
 
-def _bits(row: Record) -> str:
-    if row["bit_size"] is None:
-        return ""
-    return str(row["bit_offset"]) + f"–{row['bit_offset'] + row['bit_size'] - 1}" * (row["bit_size"] > 1)
+def _is_blank(column: pd.Series) -> bool:
+    if column.name == "hidden_elements":
+        return not column.any()
+    return column.name in _LEFT_OUT_IF_EMPTY and not column.count()
 
 
-def _storage(row: Record) -> Content:
-    offset = "" if row.get("storage_offset") is None else f" +{row['storage_offset']:#x}"
-    return Piece(row["storage"] + offset, "muted" * (row["storage"] == "static"))
+def _elements(count: int) -> Content:
+    return Piece(f"+ {plural(count, 'element')}", "badge") if count else ""

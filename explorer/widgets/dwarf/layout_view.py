@@ -8,10 +8,11 @@ import pandas as pd
 
 from explorer.core.errors import LimitError
 from explorer.core.layouts import CACHE_LINE, GAP_KINDS, Field, offset_text
-from explorer.dwarf import DebugInfo, Layout
+from explorer.dwarf import Layout
 from explorer.widgets.parts import (
     Bar,
     ByteMap,
+    Call,
     Choice,
     Code,
     Column,
@@ -22,7 +23,11 @@ from explorer.widgets.parts import (
     Stack,
     Tabs,
     Text,
-    Tree,
+    Tracked,
+    TreeTable,
+    linked,
+    run,
+    untracked,
 )
 
 _CACHE_LINES = {size: f"{size} bytes" for size in (32, 64, 128, 256)}
@@ -43,8 +48,8 @@ def declaration_lines(lines: list[tuple[str, int | None]]) -> list[Content]:
     )
 
 
-def _amount(name: str, row: Record) -> str:
-    return "?" if row[name] is None else offset_text(row[name])
+def _amount(byte_count: float) -> str:
+    return offset_text(round(8 * byte_count))
 
 
 class _Members:
@@ -53,6 +58,12 @@ class _Members:
     def __init__(self, frame: pd.DataFrame) -> None:
         self._frame = frame
         self._depths = frame["depth"].to_numpy()
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def __contains__(self, node: int) -> bool:
+        return 0 <= node < len(self)
 
     def roots(self) -> np.ndarray:
         return np.flatnonzero(self._depths == 0)
@@ -76,70 +87,78 @@ class _Members:
 class LayoutView(Stack):
     """`link` makes a link into the tree, and `open_type` shows the layout of a type by its id."""
 
-    def __init__(self, link: Callable[[int, str], Piece], open_type: Callable[[int], object]) -> None:
+    layout = Tracked[Layout]()
+
+    def __init__(self, link: Callable[[int, Content], Content], open_type: Callable[[int], object]) -> None:
         self._link = link
         self._open_type = open_type
-        self.layout: Layout | None = None
         self._heading = Text(style="grow")
-        self._cache_line = Choice("Cache line", _CACHE_LINES, lambda _: self._draw(), CACHE_LINE)
+        self._cache_line = Choice("Cache line", _CACHE_LINES, value=CACHE_LINE)
         self.tools = Bar(self._heading, self._cache_line)
         columns = [
-            Column("name", render=self._name),
-            Column("offset", render=partial(_amount, "bit_offset"), title=_IN_BYTES, right=True),
-            Column("bytes", render=partial(_amount, "bit_size"), title=_IN_BYTES, right=True),
-            Column("type", render=self._type),
+            Column("member"),
+            Column("offset", _amount, _or_unknown, title=_IN_BYTES),
+            Column("bytes", _amount, _or_unknown, title=_IN_BYTES),
+            Column("type", dress=self._type),
             Column("note", lambda note: Piece(note, "muted")),
         ]
-        self.members = Tree(
+        self.members = TreeTable(
             "Members",
             columns,
-            on_select=lambda _: self._light(),
-            on_toggle=self._draw,
+            key=["path", "member"],
             mark=lambda row: "warning" if row["kind"] in GAP_KINDS else "",
             empty="It has no members.",
+            example="offset >= 64",
         )
         self._map = ByteMap("Byte map", self._choose_field, lines=8)
         self._code = Code("Declaration")
-        self._views = Tabs({"Byte map": self._map, "Declaration": self._code}, self._draw)
+        self._views = Tabs({"Byte map": self._map, "Declaration": self._code})
         super().__init__(self.tools, Split(self.members, self._views, 0.46))
-        self.visible = False
+        self.derive(self._head, self._heading)
+        self._map.derive(self._draw_map, self._map)
+        self._map.derive(self._light, self._map)
+        self._code.derive(self._declare, self._code)
 
-    def show(self, info: DebugInfo, name_or_id: str | int) -> Layout:
+    @untracked()
+    def show(self, info: Call, name_or_id: str | int) -> None:
+        call = info.layout(name_or_id, expand=True)
         try:
-            layout = info.layout(name_or_id, expand=True)
+            run(call)
         except LimitError:
-            layout = info.layout(name_or_id)
-        self.layout = None
-        self._heading.value = [
-            self._link(layout.entry, layout.heading),
-            Piece(f"  {layout.summary}", "muted"),
-        ]
-        self.members.height = min(max(len(layout.frame), 3), _MOST_ROWS)
-        self.members.show(_Members(layout.frame))
+            call = info.layout(name_or_id)
+        layout: Layout = run(call)
+        if self.layout is None or self.layout.name != layout.name:
+            self.members.select(None)
+        self.layout, frame, tree = layout, layout.frame, self.members.tree
+        tree.height = min(max(len(frame), 3), _MOST_ROWS)
+        self.members.show_tree(call.frame, _Members(frame))
         # A variant or an anonymous member says nothing until it is opened.
-        top = layout.frame[layout.frame["depth"] == 0]
-        for position in np.flatnonzero((top["kind"] == "variant") | top["name"].isna())[::-1].tolist():
-            self.members.expand(position)
-        self.layout, self.visible = layout, True
-        self._draw()
-        return layout
+        is_mute = (frame["depth"] == 0) & ((frame["kind"] == "variant") | frame["name"].isna())
+        for position in np.flatnonzero(is_mute.to_numpy()[tree.nodes])[::-1].tolist():
+            tree.expand(position)
 
     def choose(self, entry: int) -> None:
         """Select the member with this id, if it is one of the type's own."""
-        assert self.layout is not None
         frame = self.layout.frame
         for row in frame[frame["entry"].eq(entry).fillna(False)].nsmallest(1, "depth").index:
-            self.members.reveal(row)
+            self.members.select(row)
 
-    def _draw(self, view: str | None = None) -> None:
-        if (layout := self.layout) is None:
-            return
-        depths = layout.frame["depth"].to_numpy()[self.members.nodes]
-        opened = self.members.nodes[:-1][np.diff(depths) > 0].tolist()
-        if (view or self._views.current) == self._code.label:
-            self._code.show(declaration_lines(layout.lines(self._cache_line.value, opened)))
-        else:
-            self._map.draw(layout.fields(opened), layout.size or 0, self._cache_line.value)
+    def _head(self) -> None:
+        layout, row = self.layout, self.members.selected
+        heading = [self._link(layout.entry, layout.heading), Piece(f"  {layout.summary}  ", "muted")]
+        if row and row["entry"] is not None:
+            heading.append(self._link(row["entry"], f"Show {row['member']} in the tree"))
+        self._heading.value = heading
+
+    def _declare(self) -> None:
+        lines = self.layout.lines(self._cache_line.value, self.members.tree.opened)
+        self._code.show(declaration_lines(lines))
+
+    def _draw_map(self) -> None:
+        layout = self.layout
+        self._map.draw(layout.fields(self.members.tree.opened), layout.size or 0, self._cache_line.value)
+        # Drawing puts the light out. Choosing a member only moves it, so that the map does not jump.
+        with untracked():
             self._light()
 
     def _light(self) -> None:
@@ -150,23 +169,13 @@ class LayoutView(Stack):
             self._map.light(row["bit_offset"], row["bit_size"] or 0, row.id)
 
     def _choose_field(self, field: Field) -> None:
-        assert isinstance(field.key, int)
-        self.members.reveal(field.key)
+        self.members.select(field.key)
 
-    def _name(self, row: Record) -> Content:
-        if row["entry"] is None:
-            return row["kind"]
-        if row["kind"] == "member":
-            return self._link(row["entry"], row["name"] or "(anonymous)")
-        return (
-            [Piece(f"{row['kind']} ", "muted"), self._link(row["entry"], row["name"] or "")]
-            if row["name"]
-            else self._link(row["entry"], row["kind"])
-        )
-
-    def _type(self, row: Record) -> Content:
+    def _type(self, row: Record, words: Content) -> Content:
         if row["struct_entry"] is None:
-            return row["type"] or ""
-        return Piece(
-            row["type"], action=partial(self._open_type, row["struct_entry"]), title="Show its layout"
-        )
+            return words
+        return linked(words, partial(self._open_type, row["struct_entry"]), "Show its layout")
+
+
+def _or_unknown(row: Record, words: Content) -> Content:
+    return words or "?"

@@ -4,14 +4,30 @@ from functools import partial
 
 import pandas as pd
 
-from explorer import interop
 from explorer.core.errors import ExplorerError
-from explorer.dwarf import AmbiguousTypeError, DebugInfo, Entry
+from explorer.dwarf import AmbiguousTypeError, Entry
 from explorer.widgets.dwarf.layout_view import LayoutView
 from explorer.widgets.dwarf.page import Page, name_or_id, short_path
 from explorer.widgets.interop.read_view import ReadView
-from explorer.widgets.parts import Button, Column, Content, Input, Piece, Record, Table, Text, plural
-from explorer.widgets.parts.rows import records_of
+from explorer.widgets.parts import (
+    Button,
+    Call,
+    Column,
+    Content,
+    Input,
+    Piece,
+    Record,
+    Stack,
+    Table,
+    Text,
+    Tracked,
+    api,
+    named,
+    plural,
+    records_of,
+    run,
+    untracked,
+)
 
 _PARTS = ("DW_TAG_member", "DW_TAG_inheritance")
 _MOST_CHOICES = 12
@@ -21,9 +37,14 @@ class LayoutsPage(Page):
     tab = "Layouts"
     table: Table
 
+    unlisted = Tracked[str | int | None]()
+    """What is shown while no struct is chosen: an enum, say, or a name with several layouts."""
+    read = Tracked[ReadView | None]()
+    """The foreign read that takes the place of the layout."""
+
     def build(self) -> None:
         columns = [
-            Column("name", render=lambda row: self.link(row.id, row["name"]), least=30),
+            Column("name", least=30),
             Column("byte_size"),
             Column("wasted_bytes", title="Whole bytes in its own holes and padding"),
             *map(Column, ("holes", "padding_bytes")),
@@ -31,33 +52,55 @@ class LayoutsPage(Page):
             Column("file", short_path),
             Column("line"),
         ]
-        self._structs = Table(
+        self.table = self._structs = Table(
             "Structs",
             columns,
-            on_select=lambda row: self._draw(row.id),
+            key=["name", "file"],
+            chooses_first=True,
             height=6,
             empty="No struct, class or union is defined.",
             example="holes > 1 and byte_size > 64",
-            code="info.structs()",
         )
         self._typed = Input("Type", self._open_typed, placeholder="a name, typedef or id", width=24)
         self._structs.tools.parts = [*self._structs.tools.parts, self._typed]
         self._choices = Text(style="note")
         self.view = LayoutView(self.link, self.show)
-        opener = Button("Open as a foreign read", self._open_read, title="What a C load does under Sulong")
+        self._chosen = Stack(self._choices, self.view)
+        opener = Button("Open as a foreign read", self.open_read, title="What a C load does under Sulong")
         self.view.tools.parts = [*self.view.tools.parts, opener]
-        self._close_read()
+        self.derive(self._arrange, self._structs)
+        self.derive(self._list_structs, self._structs, self._chosen)
+        self._chosen.derive(self._draw, self.view)
 
-    def fill(self, info: DebugInfo) -> None:
-        """After a reload the type that was on screen stays there."""
-        self._close_read()
-        earlier, self.view.layout = self.view.layout, None
-        self._structs.show(info.structs())
-        self._choices.value, self.view.visible = "", False
-        shown = self._structs.frame
-        same = shown[shown["name"] == (earlier.name if earlier else "")]
-        if len(shown):
-            self._structs.select((same if len(same) else shown).index[0])
+    @property
+    def _wanted(self) -> str | int | None:
+        row = self._structs.selected
+        return int(row.id) if row else self.unlisted
+
+    def _arrange(self) -> None:
+        read = self.read
+        self.parts = [read] if read else [self._structs, self._chosen]
+        self.table = read.table if read else self._structs
+
+    def _list_structs(self) -> None:
+        with untracked():
+            is_unlisted = self._structs.selected is None and isinstance(self.unlisted, str)
+        self._structs.show(self.host.call.structs())
+        # A name still means the same after a reload, and an id does not.
+        if is_unlisted:
+            self._structs.select(None)
+        else:
+            self.unlisted = None
+
+    def _draw(self) -> None:
+        wanted = self._wanted
+        self._choices.value, self.view.visible = "", wanted is not None
+        try:
+            if wanted is not None:
+                self.view.show(self.host.call, wanted)
+        except AmbiguousTypeError as error:
+            self.view.visible = False
+            self._offer(error.message.partition(";")[0], error.candidates)
 
     def offers(self, entry: Entry) -> list[Piece]:
         catalogue = self.host.info.catalogue
@@ -68,35 +111,39 @@ class LayoutsPage(Page):
         return []
 
     def show(self, name_or_id: str | int, member: int | None = None) -> None:
-        self.host.show_tab(self.tab)
-        self._close_read()
+        info = self.host.info
         try:
-            self._draw(name_or_id)
-        except AmbiguousTypeError as error:
-            self._offer(str(error).partition(";")[0], error.candidates)
-            return
-        assert self.view.layout is not None
-        if member is not None:
-            self.view.choose(member)
-        if (first := self.host.info.catalogue.first_copy(self.view.layout.entry)) is not None:
-            self._structs.select(first, notify=False)
+            entry = info.layout(name_or_id).entry
+        except AmbiguousTypeError:
+            entry = None
+        self.read = None
+        self.host.show_tab(self.tab)
+        listed = None if entry is None else info.catalogue.first_copy(entry)
+        self.unlisted = name_or_id if listed is None else None
+        self._structs.select(listed)
+        if entry is not None and member is not None:
+            self.host.settle()
+            self.view.choose(self._same_member(entry, member))
 
-    def _draw(self, name_or_id: str | int) -> None:
-        self.view.show(self.host.info, name_or_id)
-        self._choices.value = ""
-
-    def _open_read(self) -> None:
-        assert self.view.layout is not None
-        struct = interop.from_dwarf(self.host.info, self.view.layout.entry)
-        read = ReadView(
-            Button("Back to the layout", self._close_read), Text(Piece(struct.name, "code strong"))
+    def _same_member(self, struct: int, member: int) -> int:
+        """Return the id that a member of one copy of a struct has in the copy on screen."""
+        own, shown = (self.host.info.layout(copy).frame["entry"] for copy in (struct, self.view.layout.entry))
+        return next(
+            (int(twin) for one, twin in zip(own.dropna(), shown.dropna(), strict=False) if one == member),
+            member,
         )
-        read.show_type(struct)
-        self.parts, self.table = [read], read.table
-        read.offset_box.focus()
 
-    def _close_read(self) -> None:
-        self.parts, self.table = [self._structs, self._choices, self.view], self._structs
+    def open_read(self) -> None:
+        name = Text()
+
+        def chosen_type() -> Call:
+            struct = named("type", api.interop.from_dwarf(self.host.call, self._wanted))
+            name.value = Piece(run(struct).name, "code strong")
+            return struct
+
+        back = Button("Back to the layout", partial(setattr, self, "read", None))
+        self.read = ReadView(chosen_type, back, name)
+        self.read.offset_box.focus()
 
     def _open_typed(self, text: str) -> None:
         if not text.strip():
@@ -105,7 +152,6 @@ class LayoutsPage(Page):
 
     def _offer(self, problem: str, candidates: pd.DataFrame) -> None:
         listed = [self._choice(row) for row in records_of(candidates.head(_MOST_CHOICES))]
-        self.view.visible = False
         rest = len(candidates) - len(listed)
         self._choices.value = [
             f"{problem}. Choose one:",

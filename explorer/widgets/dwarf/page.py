@@ -9,7 +9,19 @@ import pandas as pd
 from explorer.core import files
 from explorer.core.scalars import parse_integer
 from explorer.dwarf import DebugDirs, DebugInfo, Entry
-from explorer.widgets.parts import Call, Column, Content, Piece, Table, TabPage, TextArea, hex_text, linked
+from explorer.widgets.parts import (
+    Call,
+    Column,
+    Content,
+    Piece,
+    Source,
+    Table,
+    TabPage,
+    Tabs,
+    TextArea,
+    hex_text,
+    linked,
+)
 
 P = TypeVar("P", bound=TabPage[Any])
 
@@ -17,6 +29,8 @@ P = TypeVar("P", bound=TabPage[Any])
 class Host(Protocol):
     """The explorer, as its tabs see it. A rule that reads `call` or `info` runs again after a reload."""
 
+    source: Source
+    tab_area: Tabs
     debug_dirs: DebugDirs
     pasted_backtrace: TextArea
     pasted_tag_codes: TextArea

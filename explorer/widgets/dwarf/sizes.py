@@ -3,10 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
-from explorer.dwarf import DebugInfo
+from explorer.core.errors import one_of
 from explorer.widgets.dwarf.page import Page, short_path, short_tag
-from explorer.widgets.parts import Bar, Bars, Choice, Column, Content, Record, Split, Table, Text
-from explorer.widgets.parts.rows import records_of
+from explorer.widgets.parts import (
+    Bar,
+    Bars,
+    Choice,
+    Column,
+    Content,
+    Record,
+    Split,
+    Stack,
+    Table,
+    Text,
+    plain,
+    records_of,
+    run,
+)
 
 _GROUPINGS = {
     "section": "section",
@@ -22,6 +35,12 @@ _MEANINGS = {
     "file": "An entry counts for the file that declares it, or else the entry around it.",
     "type": "repeated_bytes is what all but one copy of a definition take. dwz and type units save most.",
 }
+_FORMATS: dict[str, Callable[[Any], Content]] = {
+    "share": "{:.1%}".format,
+    "tag": short_tag,
+    **dict.fromkeys(("name", "file", "source"), short_path),
+    **dict.fromkeys(("section", "type", "kind", "unit"), str),
+}
 _BARS = 20
 
 
@@ -30,32 +49,39 @@ class SizesPage(Page):
     table: Table
 
     def build(self) -> None:
-        self._by = Choice("By", _GROUPINGS, self.show)
+        self._by = Choice("By", _GROUPINGS)
         self._meaning = Text(style="muted grow")
-        self.table = Table("Sizes", on_filter=self._draw, height=17, example="share > 0.01")
+        # The groupings have different columns, so each keeps its own filter and order.
+        self._tables = {
+            by: Table("Sizes", key=[_naming(by)], height=17, example="share > 0.01") for by in _GROUPINGS
+        }
+        self.table = self._tables[self._by.value]
+        self._list = Stack()
         self._chart = Bars("The largest", "bytes")
-        self.parts = [Bar(self._by, self._meaning), Split(self.table, self._chart, 0.55)]
-
-    def fill(self, info: DebugInfo) -> None:
-        self.show(self._by.value)
+        both = Split(self._list, self._chart, 0.55)
+        self.parts = [Bar(self._by, self._meaning), both]
+        self.derive(self._measure, both)
+        self._chart.derive(self._draw, self._chart)
 
     def show(self, by: str) -> None:
-        frame = self.host.info.sizes(by)
-        self._by.value, self._meaning.value = by, _MEANINGS[by]
-        key = "name" if by == "unit" else by
-        counts = [name for name in frame.columns if name not in (key, by, "entry")]
-        formats: dict[str, Callable[[Any], str]] = {"share": "{:.1%}".format, "kind": str, "source": str}
-        self.table.columns = [
-            Column(key, render=self._label),
-            *(Column(name, formats.get(name, "{:,}".format)) for name in counts),
+        self._by.value = one_of("by", by, _GROUPINGS)
+        self.host.tab_area.open(self.tab)
+
+    def _measure(self) -> None:
+        by = self._by.value
+        self.table, self._meaning.value = self._tables[by], _MEANINGS[by]
+        self._list.parts = [self.table]
+        sizes = self.host.call.sizes(by)
+        columns = [
+            Column(name, _FORMATS.get(name, "{:,}".format), self._linked if name == _naming(by) else None)
+            for name in run(sizes).columns
+            if name != "entry"
         ]
-        self.table.code = f"info.sizes({by!r})"
-        self.table.show(frame, keep_filter=False)
-        self._draw()
+        self.table.show(sizes, columns)
 
     def _draw(self) -> None:
         by = self._by.value
-        top = self.table.frame.nlargest(_BARS, "repeated_bytes" if by == "type" else "byte_size")
+        top = self._tables[by].frame.nlargest(_BARS, "repeated_bytes" if by == "type" else "byte_size")
         sizes = top["byte_size"]
         series = {"entries": sizes}
         if by == "section":
@@ -67,7 +93,14 @@ class SizesPage(Page):
         self._chart.show([self._label(row) for row in records_of(top)] if shown else [], shown)
 
     def _label(self, row: Record) -> Content:
-        by = self._by.value
-        name = (row["name"] or f"unit {row['unit']}") if by == "unit" else row[by]
-        text = short_path(name).text if by in ("unit", "file") else short_tag(name)
-        return text if row.get("entry") is None else self.link(row["entry"], text, name)
+        naming = _naming(self._by.value)
+        name = row[naming]
+        return self._linked(row, f"unit {row.get('unit')}" if name is None else _FORMATS[naming](name))
+
+    def _linked(self, row: Record, words: Content) -> Content:
+        return self.link(row.get("entry"), words, row[_naming(self._by.value)] or plain(words))
+
+
+def _naming(by: str) -> str:
+    """Return the column that names the rows of a grouping."""
+    return "name" if by == "unit" else by
