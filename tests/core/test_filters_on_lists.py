@@ -23,6 +23,8 @@ def first_two(offsets):
     ],
 )
 def test_a_column_of_lists_is_filtered_as_it_reads(text, rows):
-    term = filters.parse(text, FRAME, {"offsets": filters.Display(first_two)})
+    displays = {"offsets": filters.Display(first_two)}
+    term = filters.parse(text, FRAME, displays)
+    assert list(filters.suggestions(term, FRAME, displays)) == []
     assert np.flatnonzero(filters.mask(term, FRAME)).tolist() == rows
     assert eval(filters.pandas_code(term, FRAME, "frame"), {"frame": FRAME}).index.tolist() == rows

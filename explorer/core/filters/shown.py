@@ -11,7 +11,17 @@ import pyarrow.compute as pc
 
 from explorer.core.filters.columns import Display, Displays, Filterable
 from explorer.core.filters.masks import mask
-from explorer.core.filters.syntax import AllOf, Among, AnyOf, Compare, Matches, Not, Term, holds_numbers
+from explorer.core.filters.syntax import (
+    AllOf,
+    Among,
+    AnyOf,
+    Compare,
+    Matches,
+    Not,
+    Term,
+    holds_lists,
+    holds_numbers,
+)
 from explorer.core.filters.tokens import number
 
 _BARE_HEX = re.compile(r"[0-9a-f]{1,16}", re.IGNORECASE)
@@ -93,7 +103,10 @@ def suggestions(term: Term, table: Filterable, displays: Displays) -> Iterator[s
             if not mask(Compare(name, "==", text), table).any():
                 yield _suggestion(name, text, table[name], displays.get(name) or Display())
         case Among(name, values):
-            held = set(table[name][mask(term, table)].drop_duplicates().tolist())
+            passing = table[name][mask(term, table)]
+            held = set(
+                (passing.astype("str") if holds_lists(passing) else passing).drop_duplicates().tolist()
+            )
             for value in values:
                 if isinstance(value, str) and value not in held:
                     yield _suggestion(name, value, table[name], displays.get(name) or Display())
