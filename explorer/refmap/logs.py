@@ -20,6 +20,7 @@ _MOST_LISTED = 6
 
 
 def heap_base(log: object) -> int | None:
+    """Return the heap base that the text of a crash log states, or None."""
     return _stated(_HEAP_BASE, log)
 
 

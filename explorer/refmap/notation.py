@@ -9,6 +9,7 @@ from explorer.refmap.records import Slot, as_slot
 
 
 def parse_offsets(text: str) -> list[int]:
+    """Return the offsets in text such as `8 0x10 c:40 48@8`, where c: marks compressed and @ derived."""
     return [
         _parse_offset(word)
         for word in re.findall(r"[^\s,;()\[\]{}]+", clean_text(text, "the offsets").lower())
@@ -23,6 +24,7 @@ def _parse_offset(word: str) -> int:
 
 
 def format_offsets(offsets: Iterable[int]) -> str:
+    """Return the offsets as text that `parse_offsets` reads back, each slot with its kind."""
     return " ".join(
         f"{'c:' * slot.compressed}{slot}{'' if slot.derived_from is None else f'@{slot.derived_from}'}"
         for slot in map(as_slot, offsets)

@@ -150,6 +150,12 @@ def lay_frame(
     )
 
 
+def slot_contents(slots: pd.DataFrame) -> pd.Series:
+    """Say what each of an overlay's `slots` holds: a valid reference's class and text, or its status."""
+    quoted = (" “" + slots["text"] + "”").fillna("")
+    return (slots["class_name"] + quoted).fillna(slots["status"].astype("str"))
+
+
 def references(image: Image) -> pd.DataFrame:
     """Every slot of every object in the image heap that is not null, and where it leads."""
     objects, hubs, size = image.heap_objects, image.hubs, image.reference_size

@@ -9,7 +9,7 @@ def test_stepping_through_a_pasted_map(notebook):
     with notebook("import explorer\nw = explorer.RefMapExplorer(); w", "w.frame.offset.tolist()") as nb:
         output = nb.run(0)
         output.get_by_label("Map bytes").fill("0x7000:\t0x00000001\t0x00000010\t0x00000003")
-        expect(output.get_by_label("Offsets")).to_have_value("16 24 32")
+        expect(output).to_contain_text("The walk completes: 3 slots")
         for sentence in ("offset of run 1: 16", "count of run 1: 3", "Visit the slot at offset 16"):
             output.get_by_role("button", name="Next").click()
             expect(output).to_contain_text(sentence)
@@ -31,7 +31,7 @@ def test_from_a_class_of_an_image_to_the_text_of_a_string(notebook, tmp_path):
         output.get_by_text("1 object", exact=True).click()
         expect(output).to_contain_text("java.lang.String “Vec<u8>”")
         output.get_by_text("java.lang.String", exact=True).click()
-        expect(output).to_contain_text("previous object")
+        expect(output.get_by_role("button", name="Previous object")).to_be_enabled()
         expect(output.locator("img")).to_have_count(0)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from explorer import ExplorerError, RefMapExplorer, parse_dump, refmap, samples
 from explorer.samples.refmap.build_image import CRASHED_FRAME_MAP, STACK_POINTER, HeapWriter, Shape
+from tests.support.agreement import result_of
 from tests.support.screen import Screen, plain
 
 NODE = "02000000 08000000 03000000 28000000 01000000"
@@ -49,21 +50,19 @@ def test_typed_offsets_build_a_map_once_the_settings_fit():
     screen = Screen(RefMapExplorer())
     screen.type("Offsets", "4, 8, 0xc, 20")
     assert "not a multiple" in screen.error
-    assert screen.explorer.frame["offset"].tolist() == [8, 16, 24, 40]
+    assert screen.explorer.frame.empty
     screen.choose("References", "4 bytes")
-    assert (screen.error, screen.state("Map bytes")["value"]) == (
-        "",
-        "02000000 04000000 03000000 14000000 01000000",
-    )
+    assert screen.error == ""
+    assert "02000000 04000000 03000000 14000000 01000000" in screen.text
     screen.choose("Kind", "stack map")
     screen.type("Offsets", "16 24 c:40 c:44")
-    assert screen.state("Map bytes")["value"] == "20 04 10 03 00 00"
+    assert "20 04 10 03 00 00" in screen.text
 
 
 def test_pasted_bytes_are_read_again_under_other_settings():
     screen = Screen(RefMapExplorer("00000000 " + NODE, 4))
     screen.choose("References", "4 bytes")
-    assert screen.state("Offsets")["value"] == "8 12 16 40"
+    assert screen.explorer.frame["offset"].tolist() == [8, 12, 16, 40]
     screen.type("Index", "8")
     assert "not a map's start" in sentence(screen)
     screen.type("Index", "0")
@@ -118,7 +117,7 @@ def test_from_a_class_to_an_object_and_along_its_references():
         "java.lang.String “東京”",
         "null",
     ]
-    screen.follow("previous object")
+    screen.click("Previous object")
     assert screen.explorer.selection["class_name"] == "shop.Order"
 
 
@@ -138,8 +137,9 @@ def test_a_frame_from_a_log():
     screen.tab("Crash dump")
     screen.type("Log or gdb rows", LOG)
     assert "give the address" in screen.error
-    screen.choose("Lay over it", "a stack map, by index")
-    screen.type("Starts at", f"{STACK_POINTER:x}")
+    screen.tab("Stack maps")
+    screen.follow("lay over a dump")
+    screen.type("Stack pointer", f"{STACK_POINTER:x}")
     assert screen.error == ""
     assert [row["holds"] for row in screen.rows("Slots")] == [
         "shop.Order",
@@ -175,14 +175,17 @@ def test_a_reload_keeps_the_class_and_the_log():
     screen.explorer.show_class("shop.Customer")
     screen.explorer.lay(LOG, 0x7F3A64001A40)
     screen.click("Reload")
-    assert screen.explorer.selection["name"] == "shop.Customer"
-    screen.tab("Crash dump")
     assert screen.explorer.frame["status"][1] == "not an object"
+    screen.tab("Classes")
+    assert screen.explorer.selection["name"] == "shop.Customer"
 
 
 def test_images_opened_earlier_are_freed():
     view, images = RefMapExplorer(IMAGE), []
     for _ in range(5):
+        view.lay(LOG, 0x7F3A64001A40)
+        for tab in view.tabs:
+            view.tab = tab
         images.append(weakref.ref(view.image))
         view.load(IMAGE)
     assert [image() for image in images[:4]] == [None] * 4
@@ -200,9 +203,7 @@ def test_copied_code_gives_the_frame(tab):
     screen = Screen(RefMapExplorer(IMAGE))
     screen.tab(tab)
     screen.type("Filter", "byte_size > 4")
-    screen.menu("Export", "Copy as code")
-    code = screen.text.partition("Copied: ")[2].splitlines()[0]
-    assert eval(code, {"image": screen.explorer.image}).equals(screen.explorer.frame)
+    assert result_of(screen.explorer.code).equals(screen.explorer.frame)
 
 
 def test_a_reload_keeps_the_stack_map_that_was_laid():

@@ -1,7 +1,8 @@
-"""RefMapExplorer: where the input comes from, and which page shows it."""
+"""RefMapExplorer: where the input comes from, and which tabs show it."""
 
-import gc
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,14 +11,15 @@ from explorer import refmap, samples
 from explorer.binary import container_format, foreign
 from explorer.core import files, limits
 from explorer.core.dumps import Dump
-from explorer.core.errors import ExplorerError, one_of, whole_number
-from explorer.core.files import names_a_file
+from explorer.core.errors import ExplorerError, whole_number
 from explorer.refmap import Image, Walk
-from explorer.refmap.records import REFERENCE_SIZES
-from explorer.refmap.tables import FORMATS
-from explorer.widgets.parts import Explorer, Source, redraws
-from explorer.widgets.refmap.image_page import ImagePage
-from explorer.widgets.refmap.map_page import MapPage
+from explorer.widgets.parts import Call, Explorer, TabPage, Text, api, file_argument, named, redraws, run
+from explorer.widgets.refmap.classes_page import ClassesPage
+from explorer.widgets.refmap.dump_page import DumpFields, DumpPage
+from explorer.widgets.refmap.map_page import MapFields, MapPage
+from explorer.widgets.refmap.objects_page import ObjectsPage
+from explorer.widgets.refmap.opened_image import OpenedImage
+from explorer.widgets.refmap.table_pages import MapsPage, StackMapsPage
 
 _NODE = "02000000 08000000 03000000 28000000 01000000"
 _MAPS = {
@@ -28,11 +30,14 @@ _MAPS = {
     "A stack map with derived pointers": ("10 02 11 04 04 01 20 02 00 00", "stack", 4),
 }
 _LOGGED_ORDER = 0x7F3A64001A40
+_IMAGE_PAGES = (ClassesPage, MapsPage, StackMapsPage, ObjectsPage, DumpPage)
 
 MapSource = files.Source | Image | Walk | Dump | list[int]
+Subject = OpenedImage | Call | str
+"""An image, the bytes of one map, or the text of a dump of them."""
 
 
-class RefMapExplorer(Explorer):
+class RefMapExplorer(Explorer[Subject]):
     """Steps through GraalVM reference maps.
 
     `source` is a native image (a path, bytes or an `Image`), or one map: bytes, a dump, a `Walk` or a list of
@@ -48,119 +53,110 @@ class RefMapExplorer(Explorer):
         reference_size: int = 8,
         base: int = 0,
     ) -> None:
-        super().__init__("Reference maps")
         choices = {name: partial(self._use_map, *sample) for name, sample in _MAPS.items()}
-        self.source = Source(
-            on_open=self.load,
-            on_paste=self._paste,
+        super().__init__(
+            "Reference maps",
+            takes_pastes=True,
             samples={**choices, "A made-up image, with a crash log": self._use_crash},
             path_hint="a native image, or a file with a map",
             paste_label="Map bytes",
             paste_hint=f"{_NODE}, or any dump",
         )
         self.source.paste_area.lines = 2
-        self.map_page = MapPage(self.source.paste_area)
-        self.page: MapPage | ImagePage = self.map_page
-        kind, size = one_of("kind", kind, FORMATS), one_of("reference_size", reference_size, REFERENCE_SIZES)
-        self.map_page.configure(whole_number(index, "index"), kind, size, whole_number(base, "base"))
+        self.map_fields, self.dump_fields = MapFields(), DumpFields()
+        self.map_fields.configure(index, kind, reference_size, base)
+        self._summary = Text(style="muted")
+        self.mount(self._summary)
+        self.derive(self._summarise, self._summary)
         self.load(_NODE if source is None else source)
 
     @redraws
     def load(self, source: MapSource) -> None:
-        if isinstance(source, str) and not names_a_file(source):
-            self.source.paste(source)
-            return
+        """Show another image or map. A `Walk` brings its own index, kind, reference size and base."""
         if isinstance(source, Walk):
-            self.map_page.configure(source.index, source.kind, source.reference_size, source.base)
-            self._show_map(source.data)
-        elif isinstance(source, list | tuple | range | set | np.ndarray | pd.Series):
-            map = self.map_page.view.map
-            self._show_map(refmap.encode(source, kind=map.kind, reference_size=map.reference_size))
-        elif isinstance(source, Dump):
-            self._show_map(source.data)
-        elif isinstance(source, Image):
-            self._show_image(source)
-        elif container_format(source) or foreign.describe(files.read_source(source, foreign.SNIFF_SIZE)):
-            self._show_image(refmap.load(source))
-        else:
-            self._open_map(source)
-        self.source.opened(source)
+            self.map_fields.configure(source.index, source.kind, source.reference_size, source.base)
+        super().load(source)
 
-    def _open_map(self, source: files.Source) -> None:
-        data = files.read_source(source, limits.PASTE.most + 1)
-        limits.PASTE.check(
-            len(data), f"{files.source_name(source)} is not an ELF file, so it is read as one map"
-        )
-        files.refuse_utf16(data)
-        # Every map has a zero byte, and no dump does.
-        if files.source_path(source) is None or b"\0" in data:
-            self._show_map(data)
-        else:
-            self.source.paste(files.read_text(data))
+    def read(self, source: Any) -> Subject:
+        if isinstance(source, Image):
+            return OpenedImage(named("image", source))
+        if isinstance(source, Walk | Dump):
+            return named("data", source.data)
+        if isinstance(source, list | tuple | range | set | np.ndarray | pd.Series):
+            kind, size = self.map_fields.kind.value, self.map_fields.size.value
+            return named("data", refmap.encode(source, kind=kind, reference_size=size))
+        if container_format(source) or foreign.describe(files.read_source(source, foreign.SNIFF_SIZE)):
+            image = named("image", api.refmap.load(file_argument(source)))
+            run(image)
+            return OpenedImage(image)
+        return _read_map(source)
 
-    def _show(self, page: MapPage | ImagePage) -> None:
-        self.page = page
-        self.source.paste_area.visible = page is self.map_page
-        self.mount(self.source, page)
+    def read_paste(self, text: str) -> Subject:
+        # The page reads the text, since its controls have a say in how.
+        return text
 
-    def _show_image(self, image: Image) -> None:
-        earlier = self.page if isinstance(self.page, ImagePage) else None
-        if earlier:
-            # A page's parts refer to one another, so only the collector frees the heaps of those before.
-            gc.collect()
-        self._show(ImagePage(image, earlier))
+    def make_pages(self, subject: Subject) -> Sequence[TabPage[Any]]:
+        return [page(self) for page in _IMAGE_PAGES] if isinstance(subject, OpenedImage) else [MapPage(self)]
 
-    def _show_map(self, data: bytes) -> None:
-        self.map_page.show_bytes(data)
-        self._show(self.map_page)
+    def show_subject(self, subject: Subject, *arguments: Any, **options: Any) -> None:
+        # Bytes or typed offsets are walked, whichever came last. An emptied box is not new bytes.
+        if not (isinstance(subject, str) and not subject.strip()):
+            self.map_fields.origin.value = "bytes"
+        super().show_subject(subject, *arguments, **options)
 
-    def _paste(self, text: str) -> None:
-        self.map_page.paste(text)
-        self._show(self.map_page)
+    def _summarise(self) -> None:
+        self._summary.value = self.subject.summary() if isinstance(self.subject, OpenedImage) else ""
 
     def _use_map(self, text: str, kind: str, reference_size: int) -> None:
-        self.map_page.configure(0, kind, reference_size, 0)
+        self.map_fields.configure(0, kind, reference_size, 0)
         self.source.paste(text)
 
     def _use_crash(self) -> None:
         self.load(samples.path("refmap/shop.elf"))
+        self.dump_fields.laid.value = "header"
         self.lay(files.read_text(samples.path("refmap/crash.log")), address=_LOGGED_ORDER)
 
     @property
-    def _image_page(self) -> ImagePage:
-        if not isinstance(self.page, ImagePage):
+    def opened_image(self) -> OpenedImage:
+        if not isinstance(self.subject, OpenedImage):
             raise ExplorerError("open a native image first")
-        return self.page
+        return self.subject
 
     @property
     def image(self) -> Image | None:
-        return self.page.image if isinstance(self.page, ImagePage) else None
+        """The open image, or None while one map is shown."""
+        return self.subject.image if isinstance(self.subject, OpenedImage) else None
 
     @redraws
     def show_class(self, name: str | int) -> None:
-        self._image_page.choose_class(name)
+        """Step through the map of the class with this name, or with this label in `image.classes`."""
+        label = self.opened_image.image.class_id(name)
+        self.open_page(ClassesPage).table.select(label)
 
     @redraws
     def show_object(self, position: int) -> None:
-        self._image_page.choose_object(position)
+        """Show the object that starts at this position of the image heap."""
+        refmap.object_at(self.opened_image.image, position)
+        self.page(ObjectsPage).choose(position)
 
     @redraws
     def lay(self, rows: str, address: int | None = None) -> None:
-        """Put `rows` in the crash dump tab, and lay a map over the object at `address`."""
-        dump = self._image_page.dump
-        dump.rows.value, dump.address.value = rows, "" if address is None else hex(address)
-        self._image_page.tabs.open("Crash dump")
-        dump.refresh()
+        """Put `rows` in the Crash dump tab, and lay a map over the object at `address`."""
+        _ = self.opened_image
+        if not isinstance(rows, str):
+            raise ExplorerError(f"the rows must be text, not {type(rows).__name__}")
+        fields = self.dump_fields
+        fields.address.value = "" if address is None else hex(whole_number(address, "the address"))
+        fields.rows.on_change(rows)
+        if fields.laid.value == "frame":
+            fields.laid.value = "header"
+        self.tab_area.open(DumpPage.tab)
 
-    @property
-    def frame(self) -> pd.DataFrame:
-        """In an image, the table of the open tab; else the slots that the walk visits."""
-        return self.page.table.frame if isinstance(self.page, ImagePage) else self.page.view.frame
 
-    @property
-    def selection(self) -> pd.Series | None:
-        """In an image, the chosen row; else the slot last visited."""
-        if isinstance(self.page, ImagePage):
-            return self.page.table.selection
-        visited = self.page.view.visited
-        return self.frame.astype(object).iloc[visited - 1] if visited else None
+def _read_map(source: files.Source) -> Call | str:
+    data = files.read_source(source, limits.PASTE.most + 1)
+    limits.PASTE.check(len(data), f"{files.source_name(source)} is not an ELF file, so it is read as one map")
+    files.refuse_utf16(data)
+    # Every map has a zero byte, and no dump does.
+    is_text = files.source_path(source) is not None and b"\0" not in data
+    return files.read_text(data) if is_text else named("data", data)

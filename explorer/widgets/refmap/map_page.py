@@ -1,93 +1,126 @@
-"""One map, pasted as bytes or built from typed offsets."""
+"""One map, given as bytes or built from typed offsets."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from explorer.core.dumps import parse_dump
-from explorer.core.scalars import parse_integer
-from explorer.refmap import encode
-from explorer.refmap.notation import format_offsets, parse_offsets
-from explorer.widgets.parts import Bar, Choice, Input, Split, Stack, Text, TextArea
+from explorer.core.errors import one_of, whole_number
+from explorer.widgets.parts import (
+    Bar,
+    Call,
+    Choice,
+    Column,
+    Input,
+    Piece,
+    Readings,
+    Split,
+    Stack,
+    Table,
+    TabPage,
+    Text,
+    api,
+    blame,
+    hex_text,
+    named,
+    run,
+)
+from explorer.widgets.refmap.fields import number_in
 from explorer.widgets.refmap.walk_view import Map, WalkView
+
+if TYPE_CHECKING:
+    from explorer.widgets.refmap.explorer import RefMapExplorer  # noqa: F401
 
 _ORDERS = {None: "as detected", "memory": "memory order", "words": "little-endian words"}
 _HINTS = {
     "instance": "type them to build a map: 8 16 24 40",
     "stack": "16 24, compressed c:40, derived 48@24",
 }
-_MOST_ECHOED = 2000
 
 
-class MapPage(Stack):
-    """`paste_area` holds the map's bytes as text; typed offsets rewrite it."""
+class MapFields:
+    """How to read or build a map. The explorer owns these, so that they outlast a paste."""
 
-    def __init__(self, paste_area: TextArea) -> None:
-        self._paste_area = paste_area
-        self._from_offsets = False
-        self.view = view = WalkView()
-        self.map_kind = Choice("Kind", {"instance": "instance map", "stack": "stack map"}, self._reread)
-        self.size = Choice("References", {8: "8 bytes", 4: "4 bytes"}, self._reread)
-        self.order = Choice("Hex is in", _ORDERS, lambda _: self.paste(paste_area.value))
-        self.index = Input("Index", self._set_index, "0", live=True, width=6)
-        self.base = Input("Base", self._set_base, "0", live=True, width=18)
-        self.object_size = Input("Object size", self._set_object_size, placeholder="any", live=True, width=6)
-        self.offsets = Input("Offsets", self._build, live=True)
-        self.reading = Text(style="muted")
-        slots = Stack(view.grid, view.stop_bar, title="Slots")
-        super().__init__(
-            self.reading,
-            Bar(self.map_kind, self.size, self.order, self.index, self.base, self.object_size),
-            Bar(self.offsets),
-            view.fault,
-            Split(Stack(view.stepper, view.bytes), slots),
-        )
+    def __init__(self) -> None:
+        self.kind = Choice("Kind", {"instance": "instance map", "stack": "stack map"})
+        self.size = Choice("References", {8: "8 bytes", 4: "4 bytes"})
+        self.index = Input("Index", value="0", live=True, width=6)
+        self.base = Input("Base", value="0", live=True, width=18)
+        self.object_size = Input("Object size", placeholder="any", live=True, width=6)
+        self.origin = Choice("Walk", {"bytes": "the given bytes", "offsets": "the typed offsets"})
+        self.offsets = Input("Offsets", self._prefer_offsets, live=True)
 
     def configure(self, index: int, kind: str, reference_size: int, base: int) -> None:
-        self.index.value, self.base.value = str(index), hex(base)
-        self.map_kind.value, self.size.value = kind, reference_size
-        self.view.map = Map(b"", index, kind, reference_size, base)
+        self.kind.value = one_of("kind", kind, self.kind.options)
+        self.size.value = int(one_of("reference_size", reference_size, sorted(self.size.options)))
+        self.index.value = str(whole_number(index, "index"))
+        self.base.value = hex(whole_number(base, "base"))
 
-    def paste(self, text: str) -> None:
-        dump = parse_dump(text, self.order.value)
-        self._show(replace(self.view.map, data=dump.data))
-        self.reading.value = f"Seen as {dump.reading}."
+    def _prefer_offsets(self, text: str) -> None:
+        self.origin.value = "offsets" if text.strip() else "bytes"
 
-    def show_bytes(self, data: bytes) -> None:
-        self._show(replace(self.view.map, data=data))
-        self._echo(data)
 
-    def _echo(self, data: bytes) -> None:
-        group = 4 if self.map_kind.value == "instance" else 1
-        self._paste_area.value = data.hex(" ", -group) if len(data) <= _MOST_ECHOED * 8 else ""
-        self.order.value, self.reading.value = None, ""
+class MapPage(TabPage["RefMapExplorer"]):
+    tab = "Map"
+    table: Table
 
-    def _show(self, map: Map) -> None:
-        self.view.show(map)
-        self._from_offsets = False
-        offsets = self.view.whole.offsets
-        self.offsets.value = format_offsets(offsets) if len(offsets) <= _MOST_ECHOED else ""
-        self.offsets.placeholder = _HINTS[map.kind]
+    def build(self) -> None:
+        self._fields = fields = self.host.map_fields
+        self._order, self._readings = Choice("Hex is in", _ORDERS), Readings()
+        self._note = Text(style="muted")
+        self.table = Table(
+            "Visits",
+            [Column("offset"), Column("address", hex_text)],
+            height=6,
+            empty="The walk visits no slot.",
+            example="offset > 16",
+        )
+        self.view = view = WalkView(narrow=False)
+        steps = Stack(view.stepper, view.bytes, Stack(view.grid, title="Slots"))
+        view.body.parts = [view.fault, Split(steps, self.table)]
+        view.body.derive(lambda: self.table.show(view.attempt.slots), self.table)
+        view.keep_in_step(self.table)
+        self.parts = [
+            self._readings,
+            self._note,
+            Bar(fields.kind, fields.size, self._order, fields.index, fields.base, fields.object_size),
+            Bar(fields.origin, fields.offsets),
+            view,
+        ]
+        self.derive(self._choose_map, view, self._note)
 
-    def _build(self, text: str) -> None:
-        self._from_offsets = True
-        data = encode(parse_offsets(text), kind=self.map_kind.value, reference_size=self.size.value)
-        self.view.show(replace(self.view.map, data=data, index=0))
-        self.index.value = "0"
-        self._echo(data)
+    def _choose_map(self) -> None:
+        fields = self._fields
+        is_built = fields.origin.value == "offsets"
+        fields.index.visible = not is_built
+        self._order.visible = not is_built and isinstance(self.host.subject, str)
+        fields.offsets.placeholder, self._note.value = _HINTS[fields.kind.value], ""
+        self._readings.clear()
+        map = Map(self._built() if is_built else self._given(), 0, fields.kind.value, fields.size.value)
+        index = 0 if is_built else number_in(fields.index) or 0
+        self.view.map = replace(
+            map, index=index, base=number_in(fields.base) or 0, object_size=number_in(fields.object_size)
+        )
 
-    def _reread(self, _: object) -> None:
-        """Whichever the user gave last, bytes or offsets, stays as it is."""
-        self.view.map = replace(self.view.map, kind=self.map_kind.value, reference_size=self.size.value)
-        if self._from_offsets:
-            self.offsets.on_change(self.offsets.value)
-        else:
-            self._show(self.view.map)
+    def _given(self) -> Call:
+        given = self.host.subject
+        if isinstance(given, Call):
+            return given
+        order = {"order": self._order.value} if self._order.value else {}
 
-    def _set_index(self, text: str) -> None:
-        self._show(replace(self.view.map, index=parse_integer(text or "0", "the index")))
+        def read(**reading: str) -> Call:
+            dump = named("dump", api.parse_dump(named("text", given), **order | reading))
+            self._note.value = f"Seen as {run(dump).reading}."
+            return dump.data
 
-    def _set_base(self, text: str) -> None:
-        self.view.show(replace(self.view.map, base=parse_integer(text or "0", "the base")))
+        with blame(self.host.source.field):
+            return self._readings.read(given, read)
 
-    def _set_object_size(self, text: str) -> None:
-        size = parse_integer(text, "the object size") if text.strip() else None
-        self.view.show(replace(self.view.map, object_size=size))
+    def _built(self) -> Call:
+        fields = self._fields
+        offsets = api.refmap.parse_offsets(fields.offsets.value)
+        built = named(
+            "data", api.refmap.encode(offsets, kind=fields.kind.value, reference_size=fields.size.value)
+        )
+        with blame(fields.offsets):
+            spelt = run(built).hex(" ", -4 if fields.kind.value == "instance" else 1)
+        self._note.value = ["The offsets encode as ", Piece(spelt, "code"), " ", Piece("Copy", copies=spelt)]
+        return built

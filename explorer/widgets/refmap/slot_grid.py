@@ -3,8 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from explorer.refmap.records import POINTER_SIZE, as_slot
+from explorer.refmap import Slot
 from explorer.widgets.parts import Box, Grid, hue
+
+POINTER_SIZE = 8
 
 _CELL = 4
 _ROW_BYTES = 32
@@ -67,7 +69,8 @@ class SlotGrid(Grid):
         return boxes
 
     def _slot(self, nth: int, visited: int, visiting: bool, room: int) -> Box:
-        slot = as_slot(self._offsets[nth])
+        offset = self._offsets[nth]
+        slot = offset if isinstance(offset, Slot) else Slot(offset)
         is_pointer = self._kind == "stack" and not slot.compressed
         name, colour = ("ptr", 0) if is_pointer else ("ref", 2)
         if slot.derived_from is not None:

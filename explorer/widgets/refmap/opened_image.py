@@ -1,0 +1,47 @@
+"""The image that an explorer has open, with the maps and names that its tabs share."""
+
+from dataclasses import dataclass, replace
+
+from explorer.refmap import Image, Overlay
+from explorer.widgets.parts import Call, plural, run
+from explorer.widgets.refmap.walk_view import Map
+
+
+@dataclass(frozen=True)
+class OpenedImage:
+    call: Call
+
+    @property
+    def image(self) -> Image:
+        image: Image = run(self.call)
+        return image
+
+    def instance_map(self, index: int) -> Map:
+        return Map(self.call.table, index, "instance", self.image.reference_size)
+
+    def stack_map(self, index: int) -> Map:
+        return Map(self.call.stack_table, index, "stack", self.image.reference_size)
+
+    def class_map(self, label: int) -> Map:
+        classes = self.image.classes
+        monitor = int(classes["monitor_offset"].fillna(0).iat[label]) or None
+        map = self.instance_map(int(classes["map_index"].iat[label]))
+        return replace(map, object_size=self.image.fixed_size(label), monitor=monitor)
+
+    def map_of(self, overlay: Overlay) -> Map:
+        walk, label = overlay.walk, overlay.class_id
+        return replace(self.stack_map(walk.index) if label is None else self.class_map(label), base=walk.base)
+
+    def has_namesakes(self, name: str) -> bool:
+        return bool((self.image.classes["name"] == name).sum() > 1)
+
+    def summary(self) -> str:
+        image, layout = self.image, self.image.layout
+        shifted = f" >> {layout.reference_shift}" if layout.reference_shift else ""
+        naming = "compressed offset" if layout.compressed_map_offsets else "index"
+        return (
+            f"{plural(len(image.classes), 'class', 'classes')}, {plural(len(image.objects), 'object')}. "
+            f"Inferred: a reference has {image.reference_size} bytes "
+            f"and is (position + {layout.bias:#x}){shifted}; classes name their maps by {naming}."
+            f"{' The monitor slots could not be inferred.' if layout.hub_monitor_offset is None else ''}"
+        )

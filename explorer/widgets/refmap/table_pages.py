@@ -1,0 +1,58 @@
+"""An image's tables of instance maps and of stack maps, beside the steps of the chosen map."""
+
+from explorer.refmap import format_offsets
+from explorer.widgets.parts import Call, Column, Content, Piece, Record, run
+from explorer.widgets.refmap.classes_page import ClassesPage
+from explorer.widgets.refmap.dump_page import DumpPage
+from explorer.widgets.refmap.listing import Listing, offsets_column
+from explorer.widgets.refmap.walk_view import WalkView
+
+_INDEX = Column("map_index", title="The map's byte offset in its table")
+_USERS = Column("classes", lambda names: ", ".join(names[:6]) + ", …" * (len(names) > 6))
+
+
+class _TablePage(Listing):
+    def list_maps(self, columns: list[Column], example: str) -> None:
+        self.view = WalkView()
+        self.arrange(self.view, [_INDEX, *columns], key=self._same_map, example=example)
+
+    def first_choice(self) -> int:
+        # The first map of a table is the empty one, which has nothing to step through.
+        return int(len(run(self.rows())) > 1)
+
+    def _same_map(self, old: Record) -> int | None:
+        """A rebuild moves the maps, so one is known by its slots."""
+        wanted, spelt = old["offsets"], format_offsets(old["offsets"])
+        maps = enumerate(run(self.rows())["offsets"])
+        same = [label for label, offsets in maps if offsets == wanted and format_offsets(offsets) == spelt]
+        return int(old.id) if old.id in same else next(iter(same), None)
+
+
+class MapsPage(_TablePage):
+    tab = "Maps"
+
+    def build(self) -> None:
+        self.list_maps([offsets_column(4), Column("class_count"), _USERS], "class_count > 100")
+
+    def rows(self) -> Call:
+        return self.opened.call.maps
+
+    def show_row(self, row: Record) -> Content:
+        self.view.map = self.opened.instance_map(row["map_index"])
+        return [Piece("Instance map", "strong"), " · ", self.host.page(ClassesPage).sharers(row["map_index"])]
+
+
+class StackMapsPage(_TablePage):
+    tab = "Stack maps"
+
+    def build(self) -> None:
+        self.list_maps([Column("slots"), Column("compressed"), offsets_column(40)], "compressed > 0")
+
+    def rows(self) -> Call:
+        return self.opened.call.stack_maps
+
+    def show_row(self, row: Record) -> Content:
+        index = row["map_index"]
+        self.view.map = self.opened.stack_map(index)
+        laying = self.host.page(DumpPage).link_laying("frame", str(index))
+        return [Piece(f"Stack map {index}", "strong"), " · offsets are from the stack pointer · ", laying]
