@@ -1,5 +1,6 @@
 """Saves a table as CSV or Parquet, whole or not at all, and never over another file."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -41,9 +42,13 @@ def save(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _arrow(column: pd.Series, nested: bool) -> pa.Array:
-    if column.dtype == object and not (nested and all(isinstance(item, list | tuple) for item in column)):
-        column = column.astype("str")
-    return pa.array(column)
+    if column.dtype != object:
+        return pa.array(column)
+    if nested and all(isinstance(item, list | tuple) for item in column):
+        # Arrow has no list of mixed types, so such a column is saved as text too.
+        with suppress(pa.ArrowTypeError, pa.ArrowInvalid):
+            return pa.array(column)
+    return pa.array(column.astype("str"))
 
 
 def _inert(table: pa.Table) -> pa.Table:
