@@ -32,7 +32,8 @@ def act(screen, play, random):
     """Do one thing that a user could, and return what it was."""
     view = screen.explorer
     avoided = {"Export", "Paste", *play.avoided}
-    groups = [[(view.tab_area, "change", title) for title in view.tabs] if view._body.visible else []]
+    has_tabs = view.tab_area in view._root.on_screen()
+    groups = [[(view.tab_area, "change", title) for title in view.tabs] if has_tabs else []]
     groups.append(
         [(p, "change", text) for p in _parts(screen, Input) for text in play.texts.get(p.label, ())]
     )
