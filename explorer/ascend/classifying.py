@@ -21,6 +21,8 @@ from explorer.core.errors import ExplorerError
 
 Words: TypeAlias = int | Iterable[int] | Iterable[str] | Code | list[Dump] | pd.DataFrame
 
+TOO_WIDE = "(too wide)"
+
 _LOW_64_BITS = (1 << 64) - 1
 
 
@@ -50,6 +52,7 @@ def classify(
     radix: str | None = None,
     address_radix: str | None = None,
     pattern_radix: str | None = None,
+    strict: bool = True,
 ) -> pd.DataFrame:
     """A row per word of an int, ints, text or a saved table.
 
@@ -57,6 +60,8 @@ def classify(
     assumes, and `as_scalar`, `as_simd` and `as_simt` give the kind in each.
 
     Text with two readings raises `AmbiguousError`, which says which of the keyword arguments settle it.
+    A number that is wider than the instruction that it starts is refused, or with `strict=False` gets a row
+    that is named "(too wide)".
     """
     table = table_for(chip, patterns, pattern_radix)
     given = _read(words, partial(read_code, order=order, radix=radix, address_radix=address_radix))
@@ -64,14 +69,19 @@ def classify(
     readings = {each: _read_as(table, each, given) for each in modes}
     names, kinds, assumed = _combine(table, readings)
     sizes = np.select([assumed == each for each in modes], [readings[each].sizes for each in modes])
-    if (too_wide := given.known_bytes > sizes).any() and not given.is_table:
+    too_wide = (given.known_bytes > sizes) & (not given.is_table)
+    if too_wide.any() and strict:
         raise ExplorerError(
             f"number {too_wide.argmax() + 1} has more than 32 bits, but does not start a "
             f"{MODES[assumed[too_wide][0]]} instruction that long; give the mode, or split it into words"
         )
+    if too_wide.any():
+        names = names.add_categories([TOO_WIDE])
+        names[too_wide], kinds[too_wide] = TOO_WIDE, KINDS[OTHER]
     cut_off = given.known_bytes < WORD
     stop = np.full(len(sizes), SIMT if modes == (SIMT,) else SCALAR)
-    flags, reported = msdebug.report(table.chip, np.where(cut_off, 0, given.bits), stop)
+    flags, reported = msdebug.report(table.chip, np.where(cut_off | too_wide, 0, given.bits), stop)
+    reported[too_wide] = sizes[too_wide]
     columns: dict[str, Any] = {
         "word": given.bits.astype(np.uint32),
         "name": say_cut_off(names, cut_off),

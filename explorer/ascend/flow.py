@@ -49,7 +49,7 @@ def mark_loops(instructions: pd.DataFrame) -> pd.DataFrame:
 
 
 def jump_rows(instructions: pd.DataFrame) -> np.ndarray:
-    """For each branch that stays within its function, the position of its target in the table; else -1."""
+    """Return for each row the position of the row that it branches to within its function, or else -1."""
     addresses = instructions["address"].to_numpy()
     rows = ((instructions["kind"] == "branch") & instructions["target"].notna()).to_numpy().nonzero()[0]
     wanted = instructions["target"].to_numpy(np.uint64, na_value=0)[rows]

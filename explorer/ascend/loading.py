@@ -15,7 +15,16 @@ from explorer.binary import container_format, read_binary
 from explorer.binary.window import Window
 from explorer.core import progress
 from explorer.core.errors import ExplorerError
-from explorer.core.files import Source, open_source, read_source, refuse_utf16, source_name, source_path
+from explorer.core.files import (
+    Source,
+    open_source,
+    read_source,
+    read_text,
+    refuse_utf16,
+    source_name,
+    source_path,
+)
+from explorer.core.limits import CODE
 
 # 64-bit little-endian ELF for machine 0x1029; an embedded one must also have a header of the right size.
 _START = re.compile(rb"\x7fELF\x02\x01.{12}\x29\x10", re.DOTALL)
@@ -46,11 +55,17 @@ def load(
         images = list(_embedded(window))
     if not images:
         raise ExplorerError(
-            f"{window.name} holds no Ascend kernel (an ELF file for machine 0x1029); "
-            "use sweep for raw code or a dump, and load_log for a simulator log"
-        )
+            f"{window.name} holds no Ascend kernel (an ELF file for machine 0x1029)"
+        ).advising("use sweep for raw code or a dump, and load_log for a simulator log")
     names = _host_names(path, [offset for offset, _ in images])
     return [Kernel(data, names.get(offset, ""), offset, chip, extra) for offset, data in images]
+
+
+def load_code(path: Source) -> str | bytes:
+    """Return the text of a file of words or of a dump, or else its bytes, for `classify` and `sweep`."""
+    data = read_source(path, CODE.most + 1)
+    CODE.check(len(data))
+    return read_text(data) if content_kind(data) == "text" else data
 
 
 def recognises(source: Source) -> bool:

@@ -17,6 +17,7 @@ from explorer.core.errors import ExplorerError
 
 APPROXIMATE = "The reported address is approximate: the faulting instruction may lie before or after it."
 
+_ADVICE = "entry= can name one"
 _AROUND = 8
 _NAMES_LISTED = 12
 _MOST_CANDIDATES = 64
@@ -69,8 +70,8 @@ def locate(kernels: DeviceFile | Sequence[DeviceFile], report: str, entry: str |
         if len(candidates) > _MOST_CANDIDATES:
             raise ExplorerError(
                 "the report does not say which entry ran, and the address counts from it; include the line "
-                f"with 'fault kernel_name=', or choose with entry= among {_listed(candidates)}"
-            )
+                f"with 'fault kernel_name=', or choose among {_listed(candidates)}"
+            ).advising(_ADVICE)
         for candidate in candidates:
             row = _placed(core, candidate, _doubt(len(candidates), len(possible)))
             row |= surroundings(candidate.kernel, row["address"]) if "address" in row else {}
@@ -81,7 +82,7 @@ def locate(kernels: DeviceFile | Sequence[DeviceFile], report: str, entry: str |
     if not any(row["candidates"] for row in rows):
         cause = f"the report is about {next(iter(cores[0].kernel_names), 'an unnamed kernel')}"
         cause = f"there is no entry called {entry!r}" if entry else cause
-        raise ExplorerError(f"{cause}; the entries here, which entry= can name, are {_listed(entries)}")
+        raise ExplorerError(f"{cause}; the entries here are {_listed(entries)}").advising(_ADVICE)
     frame = pd.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in _COLUMNS})
     frame.insert(len(frame.columns) - 2, "approximate", True)
     return frame

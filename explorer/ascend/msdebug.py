@@ -8,6 +8,7 @@ import pandas as pd
 from explorer.ascend.chips import SIMT
 from explorer.ascend.matching import Matcher
 from explorer.ascend.patterns import Pattern, built_in
+from explorer.ascend.tables import require_columns
 
 CLASSES = ("branch", "call", "return")
 # Indexed by one flag bit per class.
@@ -30,6 +31,16 @@ def columns(
         "msdebug_differs": (flags != np.array(agreeing, dtype=np.int8).take(kinds.codes))
         | (reported != sizes),
     }
+
+
+def msdebug_difference(instructions: pd.DataFrame) -> pd.Series:
+    """Return msdebug's kind and size, such as "call, 8", for each row on which it differs from ours."""
+    require_columns(instructions, ("msdebug_kind", "msdebug_size", "msdebug_differs"), "classify or sweep")
+    differs = instructions["msdebug_differs"].to_numpy()
+    rows = instructions[differs]
+    answers = pd.Series(None, instructions.index, dtype="str", name="msdebug")
+    answers[differs] = (rows["msdebug_kind"].astype("str") + ", " + rows["msdebug_size"].astype("str")).array
+    return answers
 
 
 def report(chip: str, bits: np.ndarray, modes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

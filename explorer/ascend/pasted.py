@@ -57,8 +57,8 @@ def read_code(
         if is_parquet(source):
             return read_frame(read_parquet(bytes(source)), radix)
         if bytes(source[: len(_ELF_MAGIC)]) == _ELF_MAGIC:
-            raise ExplorerError(
-                "these bytes are an ELF file, with headers before the code; open it with load"
+            raise ExplorerError("these bytes are an ELF file, with headers before the code").advising(
+                "open it with load"
             )
         return [Dump(bytes(source), 0, "bytes")]
     raise ExplorerError(f"expected bytes or the text of a dump, not {type(source).__name__}")

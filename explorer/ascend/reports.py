@@ -39,6 +39,7 @@ class CoreReport(NamedTuple):
 
 
 def is_report(text: str) -> bool:
+    """Tell whether the text is an AI Core error report."""
     return _START.search(text) is not None
 
 

@@ -75,7 +75,7 @@ def explore(source: Any = None) -> ipywidgets.DOMWidget:
         raise _unknown(
             source, f"text with no trace lines near its start, and not words either ({error})"
         ) from None
-    if words.frame.empty:
+    if words.frame.empty and not words.asks_for_a_reading:
         raise _unknown(source, "text with no trace lines near its start, and no words")
     return words
 

@@ -1,16 +1,15 @@
 """The explorer, driven through its messages."""
 
-import re
-
 import pandas as pd
 import pytest
 
 from explorer import AscendExplorer, ExplorerError, ascend, samples
+from explorer.core.ambiguity import AmbiguousError
 from tests.ascend.inputs import END, SAMPLE, code, elf, jump
 from tests.ascend.test_reports import MIXED, SINGLE, report
+from tests.scenes.ascend import LIBRARY, LOG, REPORT, TWO_READINGS, UNNAMED_REPORT
+from tests.support.agreement import assert_agrees, result_of
 from tests.support.screen import Screen, plain
-
-LOG = samples.path("ascend/instr_log.dump")
 
 
 def column(screen, name, table="Instructions"):
@@ -24,17 +23,19 @@ def test_copied_code_gives_the_rows_of_pasted_words(contiguous):
     screen.type("Filter", 'kind == "return"')
     screen.send("Export", "open")
     code = screen.state("Export")["items"][-1][0]["copies"]
-    assert eval(code, {"ascend": ascend, "words": words}).equals(screen.explorer.frame)
+    assert result_of(code).equals(screen.explorer.frame)
 
 
-def test_the_table_follows_the_text_and_survives_a_mistake():
+def test_the_table_follows_the_box_even_after_a_refused_paste():
     screen = Screen(AscendExplorer())
     screen.type("textarea", "4020000D, 0x41600000")
     assert column(screen, "name") == ["JUMPCI", "END"]
     screen.type("textarea", "4020000D, 0x4160000G")
     assert "line 1: '0x4160000G' is not hex" in screen.error
-    assert column(screen, "name") == ["JUMPCI", "END"]
-    screen.choose("Chip", "910B")
+    for field, option in (("Instruction set", "SIMT"), ("Chip", "910B")):
+        screen.choose(field, option)
+        assert "is not hex" in screen.error and screen.explorer.frame.empty and "JUMPC" not in screen.text
+    screen.type("textarea", "4020000D, 0x41600000")
     assert column(screen, "name") == ["JUMPC", "END"]
     screen.type("textarea", "")
     assert screen.explorer.frame.empty and screen.explorer.selection is None
@@ -87,7 +88,8 @@ def test_a_dump_is_named_and_its_order_can_be_switched():
 def test_a_kernel():
     screen = Screen(AscendExplorer(str(SAMPLE)))
     instructions = ascend.load(SAMPLE)[0].instructions
-    pd.testing.assert_frame_equal(screen.explorer.frame, ascend.mark_loops(instructions))
+    expected = ascend.mark_loops(instructions).assign(msdebug=ascend.msdebug_difference)
+    pd.testing.assert_frame_equal(screen.explorer.frame, expected)
     screen.click("msdebug differs")
     assert (
         screen.explorer.frame.index.tolist() == instructions.index[instructions["msdebug_differs"]].tolist()
@@ -122,7 +124,9 @@ def test_patterns_rename_what_is_open():
     screen.type("Patterns", str(samples.path("ascend/patterns.csv")))
     assert "READ_PC" in set(screen.explorer.frame["name"])
     screen.type("Patterns", "no-such-table.csv")
-    assert "cannot open" in screen.error and "READ_PC" in set(screen.explorer.frame["name"])
+    assert "cannot open" in screen.error and screen.explorer.frame.empty
+    screen.type("Patterns", "")
+    assert not screen.error and "READ_PC" not in set(screen.explorer.frame["name"])
 
 
 def test_a_report_leads_to_its_kernel():
@@ -212,8 +216,147 @@ def test_copied_code_gives_the_frame():
     explorer = AscendExplorer(SAMPLE)
     screen = Screen(explorer)
     screen.type("Filter", "loop_depth == 2")
-    screen.send("Export", "open")
-    screen.follow("Copy as code", within="Export")
-    code = re.search("Copied: (.*)", screen.text)[1]
-    assert eval(code, {"ascend": ascend, "kernel": explorer.kernel}).equals(explorer.frame)
+    assert result_of(explorer.code).equals(explorer.frame)
     assert explorer.frame["address"].tolist() == list(range(0x3C, 0x5C, 4))
+
+
+def test_a_number_that_is_too_wide_marks_its_own_row():
+    screen = Screen(AscendExplorer())
+    screen.choose("Chip", "910B")
+    screen.select("Instructions", 5)
+    names = column(screen, "name")
+    assert not screen.error and (names[:2], names[5]) == (["JUMPC", "END"], "(too wide)")
+    assert [line.get("mark") for line in screen.state("Instructions")["lines"]].count("error") == 1
+    assert "longer than the 4 bytes" in screen.text and screen.explorer.selection["kind"] == "other"
+    assert_agrees(screen)
+
+
+def test_each_tab_gives_its_own_table():
+    screen = Screen(view := AscendExplorer(SAMPLE))
+    screen.tab("Functions")
+    screen.type("Filter", 'mode == "scalar"')
+    assert view.frame["mode"].tolist() == ["scalar"] * 2 and "found_in" in view.frame
+    screen.tab("Mix")
+    screen.type("Filter", "sub_200")
+    assert view.frame["function"].tolist() == ["sub_200"] and len(screen.state("bars")["bars"]) == 1
+    view.locate(REPORT)
+    assert view.frame["core"].tolist() == [5, 6]
+    view.load(LOG)
+    screen.tab("Hottest")
+    assert view.frame["executions"].iloc[0] == 24
+
+
+def test_copied_code_follows_the_byte_order(tmp_path):
+    (tmp_path / "words.txt").write_text("00006041")
+    screen = Screen(AscendExplorer(tmp_path / "words.txt"))
+    screen.choose("Byte order", "memory order")
+    assert result_of(screen.explorer.code)["name"].tolist() == column(screen, "name") == ["END"]
+
+
+def test_a_refused_report_takes_the_earlier_answer_away():
+    screen = Screen(view := AscendExplorer(SAMPLE))
+    view.locate(REPORT)
+    screen.type("Error report", report(name="another_0"))
+    assert "is about another_0" in screen.error and "entry=" not in screen.error
+    assert view.frame.empty and "DataCopy" not in screen.text
+    screen.tab("Functions")
+    screen.tab("Error report")
+    assert "is about another_0" in screen.error
+    with pytest.raises(ExplorerError, match="entry="):
+        view.locate(report(name="third_0"))
+
+
+@pytest.mark.parametrize("box", ["Error report", "Paste"])
+def test_the_next_report_beats_an_entry_that_was_chosen_earlier(box):
+    screen = Screen(view := AscendExplorer(LIBRARY))
+    view.locate(UNNAMED_REPORT)
+    screen.choose("Entry", "add_1_mix_aiv")
+    assert view.frame["entry"].tolist() == ["add_1_mix_aiv"]
+    screen.click("Paste")
+    screen.type(view.report if box == "Error report" else view.source.paste_area, report(name="scale_0"))
+    assert view.frame["entry"].tolist() == ["scale_0"] and screen.state("Entry")["value"] == 0
+
+
+def test_a_report_waits_for_its_kernel():
+    screen = Screen(AscendExplorer())
+    screen.type("textarea", REPORT)
+    assert "open the kernel" in screen.error and screen.explorer.frame.empty
+    screen.type("File", str(SAMPLE))
+    screen.tab("Error report")
+    assert not screen.error and column(screen, "address", "Cores") == ["0x4c", "0x78"]
+
+
+def test_an_error_of_go_to_goes_with_its_cause():
+    screen = Screen(view := AscendExplorer(LIBRARY))
+    for mend in (
+        lambda: screen.send("Go to", "edit", "sca"),
+        lambda: screen.send("Kernel", "choose", 1),
+        lambda: view.load(SAMPLE),
+    ):
+        screen.type("Go to", "nowhere")
+        assert "no function has 'nowhere'" in screen.error
+        mend()
+        assert not screen.error
+
+
+def test_each_reading_of_a_dump_is_one_click():
+    with pytest.raises(AmbiguousError) as refusal:
+        ascend.sweep(TWO_READINGS)
+    screen, firsts = Screen(AscendExplorer(TWO_READINGS)), set()
+    for label in refusal.value.readings:
+        assert screen.explorer.frame.empty and screen.error and "order=" not in screen.error
+        screen.follow(label)
+        firsts.add(column(screen, "word")[0])
+        assert_agrees(screen, exports=False)
+        screen.follow("Choose again")
+    assert firsts == {"01000200", "00020001"}
+
+
+def test_a_reading_holds_for_its_own_text_alone():
+    screen = Screen(AscendExplorer("word\n20971520"))
+    screen.follow("Decimal")
+    assert column(screen, "word") == ["01400000"]
+    screen.choose("Chip", "910B")
+    assert column(screen, "word") == ["01400000"]
+    screen.type("textarea", "word\n20971521")
+    assert screen.explorer.frame.empty
+    screen.follow("Hex")
+    assert column(screen, "word") == ["20971521"]
+
+
+@pytest.mark.parametrize(("reading", "names"), [("Hex", ["MINE", ""]), ("Decimal", ["", "MINE"])])
+def test_each_reading_of_a_pattern_table_is_one_click(tmp_path, reading, names):
+    (tmp_path / "mine.csv").write_text("name,mask,value\nMINE,67043328,67043328\n")
+    screen = Screen(AscendExplorer("0x67043328 0x03ff0000", "910B"))
+    screen.type("Patterns", str(tmp_path / "mine.csv"))
+    assert "may be hex or decimal" in screen.error and screen.explorer.frame.empty
+    screen.follow(reading)
+    assert column(screen, "name") == names
+    assert_agrees(screen, exports=False)
+
+
+def test_long_names_keep_their_ends():
+    stem = "flash_attention_score_gradient_" * 4
+    screen = Screen(
+        AscendExplorer(elf(code(END, END), [(f"{stem}1_mix_aic", 0, 4), (f"{stem}2_mix_aiv", 4, 4)]))
+    )
+    for tab, table, name in (
+        ("Instructions", "Go to function", "name"),
+        ("Functions", "Functions", "name"),
+        ("Mix", "Mix", "function"),
+    ):
+        screen.tab(tab)
+        assert [shown[-9:] for shown in column(screen, name, table)] == ["1_mix_aic", "2_mix_aiv"]
+
+
+def test_reload_keeps_the_place_in_a_function_that_has_moved(tmp_path):
+    path = tmp_path / "k.o"
+    path.write_bytes(elf(code(END, jump(1), END), [("f", 0, 4), ("g", 4, 8)]))
+    screen = Screen(view := AscendExplorer(path))
+    view.go_to(8)
+    path.write_bytes(elf(code(jump(1), END, jump(1), END), [("f", 0, 8), ("g", 8, 8)]))
+    screen.click("Reload")
+    assert (view.selection["function"], view.selection["address"]) == ("g", 12)
+    screen.type("Filter", "END")
+    view.load(SAMPLE)
+    assert (view.filter_text, view.selected) == ("", 0)

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from explorer import ascend
-from explorer.ascend.patterns import Pattern
 from explorer.widgets.ascend.texts import SET_NAMES, kind_badge, word_text
 from explorer.widgets.parts import Box, Content, Facts, Grid, Piece, Record, Stack, hue
 
 _BITS = range(31, -1, -1)
+_UNREADABLE = {
+    "(cut off)": "The bytes end in the middle of this word.",
+    ascend.TOO_WIDE: "This number is longer than the {byte_size} bytes of the instruction that it starts in "
+    "{chip} {mode} code. Choose another chip or instruction set, or split it into words.",
+}
 
 
 class Detail(Stack):
@@ -21,10 +25,12 @@ class Detail(Stack):
         self.bits.show([], len(_BITS))
         self.facts.show([])
 
-    def show(self, row: Record, chip: str, patterns: tuple[Pattern, ...], more: dict[str, Content]) -> None:
-        if row["name"] == "(cut off)":
+    def show(self, row: Record, chip: str, patterns: ascend.PatternSource, more: dict[str, Content]) -> None:
+        if row["name"] in _UNREADABLE:
             self.clear()
-            self.facts.show({"cut off": "The bytes end in the middle of this word."} | more)
+            self.facts.show(
+                {row["name"].strip("()"): _UNREADABLE[row["name"]].format_map(row | {"chip": chip})} | more
+            )
             return
         every_set = "as_simt" in row and chip == "950"
         found = ascend.explain(row["bits"], chip, None if every_set else row["mode"], patterns)

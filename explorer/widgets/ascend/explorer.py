@@ -1,29 +1,28 @@
-"""Sends each kind of input to its view."""
+"""The controls that all kinds of input share, and the tabs for each kind."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from explorer import ascend, samples
-from explorer.ascend.chips import CHIPS, MODES, chip_table, mode_code
-from explorer.ascend.loading import content_kind
-from explorer.ascend.patterns import PatternSource, read_patterns
-from explorer.ascend.reports import is_report
-from explorer.ascend.tables import require_columns
-from explorer.core import files, limits
-from explorer.core.errors import ExplorerError, whole_number
-from explorer.widgets.ascend.code_view import CodeView
-from explorer.widgets.ascend.kernel_view import KernelView
-from explorer.widgets.ascend.log_view import LogView
-from explorer.widgets.parts import Bar, Choice, Explorer, Input, Source, Stack, Table, redraws
+from explorer.core import files
+from explorer.core.ambiguity import AmbiguousError
+from explorer.core.errors import ExplorerError, one_of, whole_number
+from explorer.widgets import parts
+from explorer.widgets.ascend import subjects
+from explorer.widgets.ascend.code_page import CodePage
+from explorer.widgets.ascend.function_pages import FunctionsPage, MixPage
+from explorer.widgets.ascend.kernel_page import KernelPage, address_of, kernel_summary
+from explorer.widgets.ascend.log_pages import HottestPage, TracePage, log_summary
+from explorer.widgets.ascend.report_page import ReportPage
+from explorer.widgets.ascend.subjects import Decoded, Kernels, Log, Report, Subject, Words, given
+from explorer.widgets.ascend.texts import SET_NAMES, short_name
+from explorer.widgets.parts import Call, Choice, Input, Part, Tracked, api, blame, named, redraws, run
 
-_SHARED_COLUMNS = ("word", "name", "kind", "mode", "byte_size", "bits")
-_CODE_COLUMNS = ("msdebug_kind", "msdebug_size", "msdebug_differs", "cut_off")
-_LOG_COLUMNS = ("line", "address", "pipe", "mnemonic", "operands")
+_ROWS = {None: "as detected", False: "one row per word", True: "contiguous code"}
 _WORDS = """\
 4020000d 41600000  # a conditional jump, and END
 07260650 418e019c  # these mean different things in scalar and in SIMT code
@@ -35,27 +34,31 @@ _DUMP = """\
  0060 00006041                             ..`A"""
 
 
-class AscendExplorer(Explorer):
-    """Words, a dump, kernels or a simulator log; with nothing, some sample words.
+class AscendExplorer(parts.Explorer[Subject]):
+    """Shows words, a dump, kernels or a simulator log; with nothing, some sample words.
 
     `source` is what `classify`, `sweep`, `load` or `load_log` takes or returns. `contiguous` reads words as
     one stretch of code; by default dumps and bytes are, and bare words are not. A kernel names its own chip.
     """
+
+    patterns_call = Tracked[Call | None]()
+    """Gives the user's patterns, if there are any."""
+    opened = Tracked[Call]()
+    """Gives the kernel, the log or the table that the tabs are about."""
 
     def __init__(
         self,
         source: Any = None,
         chip: str | None = None,
         mode: str | None = None,
-        patterns: PatternSource = None,
+        patterns: ascend.PatternSource = None,
         *,
         contiguous: bool | None = None,
     ) -> None:
-        super().__init__("Ascend")
         kernel = samples.path("ascend/synthetic.o")
-        self.source = Source(
-            on_open=self.load,
-            on_paste=self._show_text,
+        super().__init__(
+            "Ascend",
+            takes_pastes=True,
             path_hint="a kernel, a library with kernels in it, a dump or a simulator log",
             paste_hint="words in hex or 0b binary, or the output of xxd, hexdump, objdump or a debugger",
             samples={
@@ -66,135 +69,178 @@ class AscendExplorer(Explorer):
                 "A synthetic simulator log": samples.path("ascend/instr_log.dump"),
             },
         )
-        self.chip = Choice("Chip", CHIPS, self._option_changed, chip_table(chip or "950"))
-        self._patterns = read_patterns(patterns)
-        named = str(patterns) if isinstance(patterns, str | os.PathLike) and "\n" not in str(patterns) else ""
-        self._pattern_box = Input(
-            "Patterns", self._use_patterns, named, placeholder="your CSV of names", width=20
+        mode = None if mode is None else one_of("mode", str(mode).lower(), SET_NAMES)
+        self.chip = Choice("Chip", ascend.CHIPS, value=ascend.chip_table(chip or "950"))
+        self.mode = Choice("Instruction set", {None: "not known"} | SET_NAMES, value=mode)
+        self.contiguous = Choice("Read as", _ROWS, value=None if contiguous is None else bool(contiguous))
+        self.report = parts.TextArea(
+            "Error report",
+            self._use_report,
+            placeholder="Paste the report's lines for each core, and the one with fault kernel_name=",
         )
-        self.code_view, self.kernel_view, self.log_view = (
-            CodeView(self._option_changed),
-            KernelView(),
-            LogView(),
-        )
-        self.code_view.mode.value = None if mode is None else MODES[mode_code("950", mode)]
-        self.view: CodeView | KernelView | LogView = self.code_view
-        self._options, self._body = Bar(), Stack()
-        self.mount(self.source, self._options, self._body)
+        self._go_to_box = Input("Go to", self._go_to_typed, placeholder="address or function", width=20)
+        self._take_patterns(patterns)
+        self._options, self._status = parts.Bar(), parts.Text(style="muted")
+        self.mount(self._options, self._pattern_readings, self._status)
+        self.derive(self._offer_options, self._options)
+        self.derive(self._open_subject, self.tab_area, self._status)
         self.load(_WORDS if source is None else source)
-        if contiguous is not None and self.view is self.code_view:
-            self.code_view.contiguous.value = contiguous
-            self._redo()
 
-    @property
-    def main_table(self) -> Table:
-        return self.view.table
+    def _take_patterns(self, patterns: ascend.PatternSource) -> None:
+        with suppress(AmbiguousError):
+            ascend.read_patterns(patterns)
+        is_path = isinstance(patterns, str | os.PathLike) and "\n" not in str(patterns)
+        self._given_patterns = None if is_path or patterns is None else named("table", patterns)
+        hint = "the table that was given" if self._given_patterns else "your CSV of names"
+        self._pattern_box = Input("Patterns", value=str(patterns) * is_path, placeholder=hint, width=20)
+        self._pattern_readings = parts.Readings("Reading of the patterns")
 
     @property
     def kernel(self) -> ascend.Kernel | None:
         """The kernel on screen, if one is."""
-        return self.kernel_view.kernel if self.view is self.kernel_view else None
+        return run(self.opened) if isinstance(self.subject, Kernels) and self.opened else None
 
-    @redraws
-    def load(self, source: Any) -> None:
-        if isinstance(source, str) and not files.names_a_file(source):
-            return self.source.paste(source)
-        source = list(source) if isinstance(source, Iterator | tuple | set) else source
-        listed = source if isinstance(source, list) else [source]
-        if listed and all(isinstance(each, ascend.Kernel) for each in listed):
-            self._patterns = self._patterns or listed[0].patterns
-            self._show_kernels(listed)
-        elif isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
-            self._show_file(source)
-        elif isinstance(source, pd.DataFrame):
-            self._show_table(source)
-        else:
-            self._show_code(source)
-        self.source.paste_area.visible = False
-        self.source.opened(source)
+    @property
+    def asks_for_a_reading(self) -> bool:
+        """Whether the words have two readings, and wait for the user to choose."""
+        return isinstance(self.subject, Words) and bool(self.page(CodePage).readings.error)
 
     @redraws
     def go_to(self, place: int | str) -> None:
         """Select the instruction at an address, or in a kernel the first one of a named function."""
         place = place if isinstance(place, str) else whole_number(place, "the address")
-        if self.view is self.kernel_view:
-            self.kernel_view.go_to(place)
-        elif self.view is self.code_view and isinstance(place, int) and "target" in self.frame:
-            self.code_view.listing.go_to(place)
+        if kernel := self.kernel:
+            address = address_of(kernel, place)
+            self.open_page(KernelPage).listing.go_to(address)
+        elif CodePage.tab in self.tabs and isinstance(place, int) and "target" in self.frame:
+            self.page(CodePage).listing.go_to(place)
         else:
             raise ExplorerError(
-                "go_to takes an address in contiguous code, or an address or name in a kernel"
+                "there are addresses only in contiguous code, and addresses and names in an open kernel"
             )
 
     @redraws
     def locate(self, report: str) -> None:
         """Show where an AI Core error report points in the open kernels."""
-        if self.view is not self.kernel_view:
+        if not isinstance(report, str):
+            raise ExplorerError(f"the error report must be text, not {type(report).__name__}")
+        self._use_report(report)
+        if not self._has_kernels:
             raise ExplorerError("this is an error report: open the kernel or library that it is about first")
-        self.kernel_view.tabs.open("Error report")
-        self.kernel_view.report.text.value = report
-        self.kernel_view.report.locate(report)
+        self.tab_area.open(ReportPage.tab)
 
-    def _show_file(self, source: files.Source) -> None:
-        kind = content_kind(source)
-        if kind == "kernels":
-            self._show_kernels(ascend.load(source, patterns=self._patterns))
-        elif kind == "log":
-            self._show_log(source)
-        else:
-            data = files.read_source(source, limits.CODE.most + 1)
-            limits.CODE.check(len(data))
-            if kind == "text":
-                self._show_text(files.read_text(data))
-            else:
-                self._show_code(data)
+    def read(self, source: Any) -> Subject:
+        return subjects.of_source(source)
 
-    def _show_text(self, text: str) -> None:
-        head = text[:4096].encode(errors="replace")
-        if content_kind(head) == "log":
-            self._show_log(text.encode(errors="replace"))
-        elif is_report(text):
+    def read_paste(self, text: str) -> Subject:
+        return subjects.of_text(text)
+
+    def make_pages(self, subject: Subject) -> Sequence[parts.TabPage[Any]]:
+        if isinstance(subject, Kernels):
+            return [KernelPage(self), FunctionsPage(self), MixPage(self), ReportPage(self)]
+        if isinstance(subject, Log) or (isinstance(subject, Decoded) and subject.is_log):
+            return [TracePage(self), HottestPage(self)]
+        return [CodePage(self)]
+
+    def show_subject(self, subject: Subject, source: object = None, **options: Any) -> None:
+        if not isinstance(subject, Report):
+            return super().show_subject(subject, source, **options)
+        self.locate(subject.text)
+        self.source.box.value = str(self.source.path or "")
+
+    def _edit_paste(self, text: str) -> None:
+        if self._has_kernels and ascend.is_report(text):
+            self.source.paste_area.visible = False
             self.locate(text)
         else:
-            self._show_code(text)
+            super()._edit_paste(text)
 
-    def _show_table(self, frame: pd.DataFrame) -> None:
-        own = _LOG_COLUMNS if "cycle" in frame else _CODE_COLUMNS
-        require_columns(frame, (*_SHARED_COLUMNS, *own), "classify, sweep, load_log or a kernel")
-        chip = self.chip.value = frame.attrs.get("chip", self.chip.value)
-        view = self.log_view if "cycle" in frame else self.code_view
-        view.show(frame, chip, self._patterns)
-        self._switch(view, None)
+    @property
+    def _has_kernels(self) -> bool:
+        return isinstance(self.subject, Kernels) and self._body.visible
 
-    def _show_code(self, source: Any) -> None:
-        self.code_view.show(source, self.chip.value, self._patterns)
-        self._switch(self.code_view, partial(self._show_code, source))
-
-    def _show_log(self, source: files.Source) -> None:
-        self.log_view.show(
-            ascend.load_log(source, self.chip.value, self._patterns), self.chip.value, self._patterns
-        )
-        self._switch(self.log_view, partial(self._show_log, source))
-
-    def _show_kernels(self, kernels: list[ascend.Kernel]) -> None:
-        self.kernel_view.show([kernel.with_patterns(self._patterns) for kernel in kernels])
-        self._switch(self.kernel_view, partial(self._show_kernels, kernels))
+    def _use_report(self, text: str) -> None:
+        """An entry was chosen for one report, so it must not beat the entry that the next one names."""
+        self.report.value = text
+        if self._has_kernels:
+            self.page(ReportPage).entry.value = None
 
     def _show_crash_sample(self, kernel: Path) -> None:
         self.load(kernel)
         self.locate(files.read_text(samples.path("ascend/report.txt")))
 
-    def _switch(self, view: CodeView | KernelView | LogView, redo: Callable[[], None] | None) -> None:
-        """`redo` decodes the same input again, after an option has changed."""
-        self.view, self._redo = view, redo or (lambda: None)
-        self.chip.visible = redo is not None and view is not self.kernel_view
-        self._pattern_box.visible = redo is not None
-        self._options.parts = [self.chip, *view.controls, self._pattern_box]
-        self._body.parts = [view]
+    def _go_to_typed(self, text: str) -> None:
+        if text.strip():
+            self.go_to(text.strip())
 
-    def _option_changed(self, _: object) -> None:
-        self._redo()
+    def _offer_options(self) -> None:
+        self._options.parts = (
+            [] if isinstance(self.subject, Decoded) else [*self._controls(), self._pattern_box]
+        )
 
-    def _use_patterns(self, path: str) -> None:
-        self._patterns = read_patterns(path.strip().strip("\"'") or None)
-        self._redo()
+    def _controls(self) -> Iterator[Part]:
+        subject = self.subject
+        if isinstance(subject, Kernels):
+            choice = self.page(KernelPage).choice
+            choice.options = {key: f"{short_name(key[0])} ({run(k).chip})" for key, k in subject.each.items()}
+            if choice.value not in subject.each:
+                sound = (key for key, kernel in subject.each.items() if not run(kernel).is_damaged)
+                choice.value = next(sound, next(iter(subject.each)))
+            yield from [choice] * (len(subject.each) > 1)
+            yield self._go_to_box
+            return
+        yield self.chip
+        if isinstance(subject, Words):
+            yield from [self.mode] * (self.chip.value == "950")
+            yield self.contiguous
+            yield from [self.page(CodePage).order] * isinstance(run(subject.words), str)
+
+    def _open_subject(self) -> None:
+        subject = self.subject
+        self.opened, self._status.value = None, ""  # type: ignore[assignment]
+        self._pattern_readings.clear()
+        if isinstance(subject, Decoded):
+            # A table is decoded already, so it has no Patterns box to show an error under.
+            self.opened, self.patterns_call = subject.rows, None
+            with suppress(ExplorerError):
+                self.patterns_call = self._read_patterns()
+            self._status.value = log_summary(run(self.opened)) if subject.is_log else ""
+            return
+        self.patterns_call = self._read_patterns()
+        if isinstance(subject, Kernels):
+            kernel = subject.each[self.page(KernelPage).choice.value]
+            with blame(self.source.field if len(subject.each) == 1 else self.tab_area):
+                self.opened = self.with_patterns(kernel)
+                self._status.value = list(kernel_summary(run(self.opened)))
+        elif isinstance(subject, Log):
+            log = api.ascend.load_log(subject.source, self.chip.value, **given(patterns=self.patterns_call))
+            with blame(self.source.field):
+                self.opened = named("log", log)
+                self._status.value = log_summary(run(self.opened))
+
+    def with_patterns(self, kernel: Call) -> Call:
+        """Return the call for this kernel with the user's patterns."""
+        return kernel.with_patterns(self.patterns_call) if self.patterns_call else kernel
+
+    def chip_of(self, rows: Call) -> str:
+        """Return the chip that a table was decoded for."""
+        return str(run(rows).attrs.get("chip") or self.chip.value)
+
+    @property
+    def patterns(self) -> ascend.PatternSource:
+        """The patterns of the Patterns box or the constructor, or None."""
+        return run(self.patterns_call) if self.patterns_call else None
+
+    def _read_patterns(self) -> Call | None:
+        path = self._pattern_box.value.strip().strip("\"'")
+        table = Path(path) if path else self._given_patterns
+        if table is None:
+            return None
+
+        def attempt(**reading: Any) -> Call:
+            patterns = named("patterns", api.ascend.read_patterns(table, **reading))
+            run(patterns)
+            return patterns
+
+        with blame(self._pattern_box):
+            return self._pattern_readings.read(files.read_source(path) if path else None, attempt)

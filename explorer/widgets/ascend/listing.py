@@ -2,96 +2,105 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from explorer import ascend
-from explorer.ascend.flow import jump_rows
-from explorer.ascend.lengths import LONGEST_INSTRUCTION
-from explorer.ascend.patterns import Pattern
 from explorer.core.errors import ExplorerError
 from explorer.core.steps import Span
+from explorer.widgets import parts
 from explorer.widgets.ascend.detail import Detail
 from explorer.widgets.ascend.texts import KIND, WORD
 from explorer.widgets.parts import (
-    Bytes,
+    Call,
     Column,
     Content,
-    Part,
     Piece,
     Record,
-    Split,
-    Stack,
-    Table,
+    api,
     hex_text,
     plural,
+    records_of,
+    run,
 )
-from explorer.widgets.parts.rows import records_of
 
 _MOST_LINKS = 12
 _MOST_LOOP_BARS = 8
 
 
-class Listing(Split):
+class Listing(parts.Split):
     """`describe` adds facts about the chosen row, and the parts `above` stand over them."""
 
     def __init__(
-        self, *above: Part, describe: Callable[[Record], dict[str, Content]] = lambda row: {}, height: int
+        self,
+        *above: parts.Part,
+        describe: Callable[[Record], dict[str, Content]] = lambda row: {},
+        height: int,
     ) -> None:
         self._describe = describe
-        self.table = Table(
+        self._frame = self._earlier_frame = pd.DataFrame()
+        self.table = parts.Table(
             "Instructions",
-            on_select=self._chosen,
+            key=self._same_row,
+            chooses_first=True,
             mark=_mark,
             height=height,
-            empty="Paste words or a dump, open a kernel, or choose a sample.",
             example='kind == "branch"',
             facets=["kind", "mode", "function"],
             shortcuts={"msdebug differs": "msdebug_differs == True"},
         )
         self.detail = Detail()
-        self.bytes = Bytes("Code", self._byte_clicked, per_line=8, height=3, styles={"": "muted"})
-        super().__init__(self.table, Stack(*above, self.detail, self.bytes), share=0.66)
-        self.bytes.visible = False
+        self.bytes = parts.Bytes("Code", self._byte_clicked, per_line=8, height=3, styles={"": "muted"})
+        super().__init__(self.table, parts.Stack(*above, self.detail, self.bytes), share=0.66)
+        self.derive(self._show_chosen, self.detail, self.bytes)
 
     def show(
         self,
-        frame: pd.DataFrame,
+        rows: Call,
         chip: str,
-        patterns: tuple[Pattern, ...],
+        patterns: ascend.PatternSource,
         code: Sequence[tuple[int, bytes]] = (),
-        keep_place: bool = True,
+        empty: str = "Paste words or a dump, open a kernel, or choose a sample.",
     ) -> None:
         """`code` holds the stretches of bytes that the rows were decoded from, each with its address."""
-        is_code = "target" in frame
-        arrows = jump_rows(frame) if is_code else None
-        frame = ascend.mark_loops(frame) if is_code else frame
-        self._frame, self._chip, self._patterns, self._code = frame, chip, patterns, code
-        before = self.table.selected if keep_place else None
-        self.table.columns = list(self._columns(frame, chip))
-        self.table.show(frame, arrows=arrows)
-        self.detail.clear()
-        self.bytes.visible = False
-        if before and self.table.rows.position_of(before.id) is not None:
-            self.table.select(before.id)
-        elif self.table.rows.count():
-            self.table.rows.pick(0)
+        is_code = "target" in run(rows)
+        rows = api.ascend.mark_loops(rows) if is_code else rows
+        frame = run(rows)
+        self._earlier_frame, self._frame = self._frame, frame
+        self._chip, self._patterns, self._code = chip, patterns, code
+        arrows = ascend.jump_rows(frame) if is_code else None
+        self.table.show(rows, list(self._columns(frame, chip)), empty=empty, arrows=arrows)
+        self._earlier_frame = frame
 
     def go_to(self, address: int, *, focus: bool = True) -> None:
-        label = self._row_at(address)
+        label = self._row_at(address) if len(self.table.result) else None
         if label is None:
             raise ExplorerError(f"no instruction is at {address:#x}")
         self.table.select(label)
         if focus:
             self.table.rows.focus()
 
+    def _same_row(self, old: Record) -> Any:
+        """Return the label of the row at the same place in its function, or else at the same address."""
+        earlier, frame = self._earlier_frame, self._frame
+        if "target" not in earlier or "target" not in frame or old.id not in earlier.index:
+            return old.id if old.id in frame.index else None
+        address = int(earlier["address"][old.id])
+        if "function" not in earlier or "function" not in frame:
+            return self._row_at(address)
+        was, now = (rows["address"][rows["function"] == old["function"]] for rows in (earlier, frame))
+        if was.empty or now.empty:
+            return None
+        return self._row_at(min(address - int(was.iloc[0]) + int(now.iloc[0]), int(now.iloc[-1])))
+
     def link(self, address: int) -> Piece:
         if self._row_at(address) is None:
             return Piece(hex_text(address), "muted", title="Outside this code")
         return Piece(hex_text(address), action=partial(self.go_to, address))
 
-    def _row_at(self, address: int) -> int | None:
+    def _row_at(self, address: int) -> Any:
         starts, sizes = self._frame["address"].to_numpy(), self._frame["byte_size"].to_numpy()
         if not 0 <= address < 1 << 64 or not len(starts):
             return None
@@ -102,18 +111,24 @@ class Listing(Split):
         return self._frame.index[row] if 0 <= address - int(starts[row]) < sizes[row] else None
 
     def _columns(self, frame: pd.DataFrame, chip: str) -> Iterator[Column]:
-        if "loop_depth" in frame:
+        if "target" in frame:
             yield Column("address", hex_text)
-            yield Column("loop", render=_loop_bars, right=False, title="A bar for each loop around the row")
+            yield Column(
+                "loop_depth", _depth, _loop_bars, right=False, title="How many loops are around the row"
+            )
         yield from (WORD, Column("name"), KIND, Column("byte_size"))
         if "as_simt" in frame and chip == "950":
             yield Column("mode", title="The instruction set that this answer assumes")
-        yield Column("target", self.link)
-        yield Column("msdebug", render=_msdebug, title="What msdebug reports, where that differs")
+        yield Column("target", hex_text, lambda row, text: text and self.link(row["target"]))
+        yield _MSDEBUG
         if "function" in frame and frame["mode"].nunique() > 1:
             yield Column("mode")
 
-    def _chosen(self, row: Record) -> None:
+    def _show_chosen(self) -> None:
+        self.bytes.visible = False
+        if (row := self.table.selected) is None:
+            self.detail.clear()
+            return
         facts: dict[str, Content] = {}
         if "target" in row:
             facts = dict(self._flow_facts(row))
@@ -138,15 +153,15 @@ class Listing(Split):
         for address, data in self._code:
             offset = row["address"] - address
             if 0 <= offset < len(data):
-                if self.bytes.data is not data:
+                if self.bytes.data is not data or self.bytes.address != address:
                     self.bytes.show(data, partial(self._spans, address), address)
                 self.bytes.light(Span(offset, min(offset + row["byte_size"], len(data))))
                 self.bytes.visible = True
                 return
 
     def _spans(self, base: int, start: int, stop: int) -> Iterator[Span]:
-        addresses = self._frame["address"]
-        near = self._frame[addresses.between(max(base, base + start - LONGEST_INSTRUCTION), base + stop - 1)]
+        addresses, longest = self._frame["address"], int(self._frame["byte_size"].max())
+        near = self._frame[addresses.between(max(base, base + start - longest), base + stop - 1)]
         for row in records_of(near):
             yield Span(row["address"] - base, row["address"] - base + row["byte_size"], row["name"] or "")
 
@@ -156,15 +171,25 @@ class Listing(Split):
 
 def _mark(row: Record) -> str:
     starts_block = "block" in row and row["block"] == row["address"]
-    trouble = "error" if row["cut_off"] else "warning" if row["msdebug_differs"] else ""
+    is_unreadable = row["cut_off"] or row["name"] == ascend.TOO_WIDE
+    trouble = "error" if is_unreadable else "warning" if row["msdebug_differs"] else ""
     return f"{'start' * starts_block} {trouble}".strip()
 
 
-def _loop_bars(row: Record) -> Piece:
+def _depth(depth: int) -> str:
+    return str(depth or "")
+
+
+def _loop_bars(row: Record, text: Content) -> Content:
     depth = min(row["loop_depth"], _MOST_LOOP_BARS)
     is_head = row["loop"] == row["address"]
-    return Piece("│" * (depth - is_head) + "┌" * is_head, title=f"In {plural(row['loop_depth'], 'loop')}")
+    bars = "│" * (depth - is_head) + "┌" * is_head
+    return text and [Piece(f"{text} ", "muted"), Piece(bars, title=f"In {plural(row['loop_depth'], 'loop')}")]
 
 
-def _msdebug(row: Record) -> str:
-    return f"≠ {row['msdebug_kind']}, {row['msdebug_size']}" if row["msdebug_differs"] else ""
+_MSDEBUG = Column(
+    "msdebug",
+    dress=lambda row, text: text and ["≠ ", text],
+    derive=api.ascend.msdebug_difference,
+    title="What msdebug reports, where that differs",
+)

@@ -1,9 +1,10 @@
 """How words, names and instruction sets are spelled on screen."""
 
 import re
+from functools import lru_cache
 
 from explorer.binary.demangling import demangle
-from explorer.widgets.parts import Column, Piece, hue
+from explorer.widgets.parts import Column, Piece, hue, shortened
 
 SET_NAMES = {"scalar": "scalar", "simd": "SIMD", "simt": "SIMT"}
 
@@ -23,11 +24,10 @@ def kind_badge(kind: str) -> Piece:
     return Piece(kind, f"badge {hue(_KIND_HUES.get(kind, 4))}")
 
 
+@lru_cache(maxsize=4096)
 def short_name(symbol: str) -> str:
     """Without the signature or the build's hash. The end is kept, since it tells entries apart."""
-    name = _BUILD_HASH.sub("…", full_name(symbol, signature=False))
-    half = _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
+    return shortened(_BUILD_HASH.sub("…", full_name(symbol, signature=False)), _LONGEST_NAME)
 
 
 def full_name(symbol: str, *, signature: bool = True) -> str:
