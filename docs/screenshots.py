@@ -1,5 +1,6 @@
 """Remakes the pictures in docs/images: `python -m docs.screenshots`. Needs chromium and libc6-dbg."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Callable
@@ -45,6 +46,9 @@ SCENES: dict[str, tuple[str, Callable[[Any], None] | None]] = {
 def main() -> None:
     with tempfile.TemporaryDirectory() as root, lab.chromium(shutil.which("chromium")) as browser:
         shutil.copytree(samples.path(""), root, dirs_exist_ok=True)
+        # Otherwise a source that was checked out after its binary would be marked as newer.
+        for path in Path(root).rglob("*"):
+            os.utime(path, (0, 0))
         cells = [f"import explorer\n{code}\nview" for code, _ in SCENES.values()]
         with lab.serve(Path(root)) as server, lab.new_notebook(server, browser, cells) as notebook:
             for number, (name, (_, act)) in enumerate(SCENES.items()):

@@ -8,6 +8,7 @@ from tests.support.playing import Play
 from tests.support.screen import Screen
 
 BACKTRACE = samples.path("dwarf/backtrace.txt").read_text()
+ELSEWHERE = "\n#4 0x7ffff7c29d90 in start () from /lib/libc.so.6"
 PASTE = "Backtrace, log or addresses"
 TABS = ["Tree", "Addresses", "Lines", "File", "Tag codes"]
 
@@ -15,19 +16,22 @@ TABS = ["Tree", "Addresses", "Lines", "File", "Tag codes"]
 class OwnTabs(DwarfExplorer):
     """The tabs about types have scenes of their own."""
 
+    def __init__(self, tabs=TABS):
+        self.wanted_tabs = tabs
+        super().__init__()
+
     def make_pages(self, subject):
-        return [page for page in super().make_pages(subject) if page.tab in TABS]
+        return [page for page in super().make_pages(subject) if page.tab in self.wanted_tabs]
 
     def offers(self, entry):
         return [link for page in self._pages.values() for link in page.offers(entry)]
 
 
-def scene(search, listed):
-    view = OwnTabs()
+def scene(search, listed, tabs=TABS):
+    view = OwnTabs(tabs)
     view.search(search)
-    view.backtrace(
-        BACKTRACE + "\n#4 0x7ffff7c29d90 in start () from /lib/libc.so.6", bias=0x1000 * bool(search)
-    )
+    if "Addresses" in tabs:
+        view.backtrace(BACKTRACE + ELSEWHERE, bias=0x1000 * bool(search))
     screen = Screen(view)
     screen.tab("File")
     screen.tab(listed)
@@ -58,8 +62,8 @@ def carry_over(used, fresh):
 SCENES = {
     "tree": partial(scene, "", "Sections"),
     "hits": partial(scene, "item", "Symbols"),
-    "parts of names": partial(scene, "ound", "Producers"),
-    "no hits": partial(scene, "no such name", "Files"),
+    "parts of names": partial(scene, "ound", "Producers", ["Tree", "File"]),
+    "no hits": partial(scene, "no such name", "Files", ["Tree", "File"]),
 }
 TEXTS = {
     "File": ["no-such-file", str(samples.path("dwarf/inventory-revised"))],

@@ -221,3 +221,13 @@ def test_an_offset_that_several_members_have_lists_them(tmp_path):
     assert screen.explorer.frame["tag"].tolist() == ["DW_TAG_compile_unit"] * 2
     screen.type("Search", "b")
     assert screen.explorer.frame["name"].tolist() == ["b"]
+
+
+def test_the_filter_of_a_large_tree_waits_until_it_is_entered_or_left(monkeypatch):
+    monkeypatch.setattr("explorer.widgets.dwarf.browsing._MOST_FILTERED_LIVE", 10)
+    screen = Screen(explorer.DwarfExplorer())
+    assert not screen.state("Filter")["live"]
+    screen.send("Filter", "edit", 'tag == "member"')
+    assert screen.state("Entries")["tree"]
+    screen.send("Filter", "leave")
+    assert set(screen.explorer.frame["tag"]) == {"DW_TAG_member"}

@@ -57,7 +57,9 @@ class AddressesPage(Page):
         )
         variables = [
             Column("name", dress=self._into_tree),
-            *map(Column, ("kind", "location", "type", "function", "expression")),
+            *map(Column, ("kind", "location", "type")),
+            Column("function", keeps_end=True),
+            Column("expression"),
         ]
         self._variables = Table(
             "Variables",
@@ -140,8 +142,8 @@ class AddressesPage(Page):
             *[running] * bool(frames.attrs["bias"]),
             *place_columns(),
             Column("depth", title="0 is the innermost inline frame"),
-            Column("qualified_name", dress=self._into_tree),
-            Column("file", short_path),
+            Column("qualified_name", dress=self._into_tree, keeps_end=True),
+            Column("file", short_path, keeps_end=True),
             *map(Column, ("line", "column")),
             *[Column("note")] * bool(frames["note"].notna().any()),
             Column("symbol", demangle),

@@ -21,12 +21,15 @@ from explorer.widgets.parts import (
     Text,
     TreeTable,
     hex_text,
+    plain,
     records_of,
     shortened,
 )
 
 _TREE_HEIGHT = 18
 _TREE_HEIGHT_UNDER_HITS = 11
+# Filtering more entries takes seconds, so it waits for Enter and does not follow the typing.
+_MOST_FILTERED_LIVE = 200_000
 _MOST_CRUMBS = 6
 _LONGEST_CRUMB = 48
 
@@ -84,6 +87,7 @@ class TreePage(Page):
         bar = Bar(self._back, self._forward, *self.finder.controls)
         self.parts = [bar, Split(Stack(self.finder, self.entries), beside, 0.56)]
         self.derive(self._list_entries, self.entries)
+        self.derive(self._apply_unentered_filter, self.entries)
         self.derive(self.finder.list_hits, self.finder, blame=self.finder.name)
         self.derive(self.finder.keep_in_step, self.finder)
         self.derive(self._make_room, self.entries)
@@ -98,18 +102,26 @@ class TreePage(Page):
         call, info = self.host.call, self.host.info
         columns = [
             Column("tag", short_tag),
-            Column("name", dress=lambda row, name: Piece(name, "strong") if isinstance(name, str) else name),
+            Column("name", lambda name: Piece(name, "strong"), keeps_end=True),
             Column("type", derive=call.entry_types),
-            Column("offset", hex_text, lambda row, _: Piece(hex_text(row["offset"]), "muted")),
+            Column("offset", hex_text, lambda row, words: Piece(plain(words), "muted")),
         ]
         several = len(set(info.index.units["source"].tolist())) > 1
-        self.entries.show_tree(call.entries, _Entries(info), columns + [Column("source")] * several)
+        self.entries.show_tree(
+            call.entries, _Entries(info), columns + [Column("source", keeps_end=True)] * several
+        )
+        self.entries.box.live = len(info.index) <= _MOST_FILTERED_LIVE
         if self.entries.tree.position == 0 and len(info.index.roots) <= _TREE_HEIGHT // 2:
             self.entries.tree.expand(0)
         # The ids were those of the build before.
         self._behind.clear()
         self._ahead.clear()
         self._enable_history()
+
+    def _apply_unentered_filter(self) -> None:
+        box = self.entries.box
+        if not box.live and box.value != self.entries.arrangement.filter_text:
+            self.entries.set_filter(box.value)
 
     def _found_again(self, old: Record) -> int | None:
         """After a reload, return the entry that was chosen, or else the nearest that enclosed it."""
@@ -118,10 +130,11 @@ class TreePage(Page):
     def _make_room(self) -> None:
         has_hits = self.finder.hits.arrangement.answer.call is not None
         self.table = self.finder.hits if has_hits else self.entries
+        # A filter or an order swaps the tree for a flat list, which then needs its height too.
+        _ = self.entries.arrangement
         self.entries.rows.height = _TREE_HEIGHT_UNDER_HITS if has_hits else _TREE_HEIGHT
         # The hits have a filter of their own, so that of the tree shows only if it is in use.
         self.entries.tools.visible = not has_hits or bool(self.entries.box.value)
-        _ = self.entries.arrangement
 
     def _describe(self) -> None:
         chosen, info = self.entries.selected, self.host.info

@@ -121,9 +121,9 @@ class Finder(Stack):
         call = self._host.call
         return [
             Column("tag", short_tag),
-            Column("name"),
+            Column("name", keeps_end=True),
             Column("type", derive=call.entry_types),
-            Column("within", derive=call.parent_names, title="The name of the parent entry"),
+            Column("within", derive=call.parent_names, title="The name of the parent entry", keeps_end=True),
             Column("offset", hex_text),
             Column("declaration", lambda flag: "yes" * flag, derive=call.are_declarations, right=False),
         ]

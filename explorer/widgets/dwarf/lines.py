@@ -17,12 +17,13 @@ class LinesPage(Page):
         columns = [
             Column("address", hex_text),
             *place_columns(),
-            Column("file", short_path),
+            Column("file", short_path, keeps_end=True),
             *map(Column, ("line", "column")),
             Column(
                 "function",
                 dress=lambda row, name: self.link(row["entry"], name),
                 title="The innermost function at the address",
+                keeps_end=True,
             ),
             Column("flags", derive=api.dwarf.line_flags),
             Column("discriminator"),
@@ -39,7 +40,7 @@ class LinesPage(Page):
             facets=["file", "function"],
         )
         self._source = SourceView(around=3)
-        self.parts = [Split(self._units, Stack(self.table), 0.3), Stack(self._source, title="Source")]
+        self.parts = [Split(self._units, self.table, 0.3), Stack(self._source, title="Source")]
         self.derive(self._list_units, self._units)
         self.derive(self._list_lines, self.table)
         self.derive(self._show_source, self._source)
@@ -57,7 +58,9 @@ class LinesPage(Page):
         self._units.select(unit)
 
     def _list_units(self) -> None:
-        columns = [Column("name", short_path)] + [Column("source")] * (len(self.host.info.binaries) > 1)
+        columns = [Column("name", short_path, keeps_end=True)] + [Column("source")] * (
+            len(self.host.info.binaries) > 1
+        )
         self._units.show(self.host.call.units.query("kind in ['compile', 'skeleton']"), columns)
 
     def _list_lines(self) -> None:

@@ -49,7 +49,10 @@ class OverviewPage(Page):
             *map(Column, ("units", "language", "version")),
             Column("producer", dress=lambda row, words: self.link(row["entry"], words)),
         ]
-        files = [*map(Column, ("source", "role", "kind", "machine", "build_id")), Column("path", short_path)]
+        files = [
+            *map(Column, ("source", "role", "kind", "machine", "build_id")),
+            Column("path", short_path, keeps_end=True),
+        ]
         table = partial(Table, height=11)
         self._tables = {
             "Sections": table("Sections", sections, key=["name", "source"], facets=["type"]),
