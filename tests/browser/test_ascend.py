@@ -60,3 +60,17 @@ explorer.AscendExplorer(elf(code(END), [("<img src=x onerror=alert(1)>$a$b", 0, 
             expect(output.get_by_role("tab", name=tab)).to_have_attribute("aria-selected", "true")
             expect(output.get_by_role("tabpanel")).to_contain_text("<img src=x onerror=alert(1)>$a$b")
             expect(output.locator("img")).to_have_count(0)
+
+
+def test_another_chip_and_a_paste_with_two_readings(notebook):
+    with notebook("import explorer\nexplorer.AscendExplorer()") as nb:
+        output = nb.run(0)
+        rows = output.get_by_role("grid", name="Instructions").get_by_role("row")
+        output.get_by_role("combobox", name="Chip").select_option(label="910B")
+        expect(rows.nth(6)).to_contain_text("(too wide)")
+        rows.nth(6).click()
+        expect(output).to_contain_text("longer than the 4 bytes")
+        output.get_by_role("textbox", name="Paste").fill("word\n20971520")
+        expect(rows).to_have_count(0)
+        output.get_by_text("Decimal", exact=True).click()
+        expect(rows.nth(1)).to_contain_text("01400000")

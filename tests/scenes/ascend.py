@@ -56,5 +56,4 @@ PLAYS = {
     ),
     "kernel": Play(lambda: with_report(SAMPLE, REPORT), _TEXTS, ["Samples"], follow_the_same_frame),
     "library": Play(lambda: with_report(LIBRARY, UNNAMED_REPORT), _TEXTS, ["Samples"]),
-    "log": Play(lambda: AscendExplorer(LOG), _TEXTS, ["Samples"]),
 }

@@ -25,7 +25,7 @@ class FunctionsPage(AscendPage):
     tab = "Functions"
 
     def build(self) -> None:
-        columns = [Column("name", name_piece), Column("address", hex_text), Column("instructions")]
+        columns = [Column("name", name_piece, keeps_end=True), Column("address", hex_text), Column("instructions")]
         columns += [Column("mode"), Column("mode_from", title="How the instruction set is known")]
         self.table = parts.Table("Functions", columns, key=["name"], chooses_first=True, facets=["mode"])
         self._facts = parts.Facts("Choose a function to see who calls or launches it.")
@@ -80,7 +80,7 @@ class MixPage(AscendPage):
             self.table.show(None)
             return
         mix = kernel.mix().drop(columns="other") if by == "flow" else kernel.mix(by)
-        function = Column("function", name_piece, self._link, is_label=True)
+        function = Column("function", name_piece, self._link, is_label=True, keeps_end=True)
         self.table.show(mix, [function, *map(Column, run(mix).columns)])
 
     def _link(self, row: Record, name: Content) -> Content:

@@ -23,7 +23,7 @@ class KernelPage(AscendPage):
         self.choice = Choice("Kernel", [])
         self._index = Table(
             "Go to function",
-            [Column("name", name_piece), Column("mode")],
+            [Column("name", name_piece, keeps_end=True), Column("mode")],
             on_select=lambda function: self.listing.go_to(function["address"], focus=False),
             height=4,
             plain=True,

@@ -58,7 +58,7 @@ class ReportPage(AscendPage):
         columns = [Column("core"), Column("core_type"), Column("address", hex_text)]
         columns += [Column("line")] if cores["line"].notna().any() else []
         in_doubt = (cores["candidates"] > 1).any()
-        columns.append(Column("entry" if in_doubt else "function", name_piece))
+        columns.append(Column("entry" if in_doubt else "function", name_piece, keeps_end=True))
         # A table within a cell can be neither searched nor exported.
         self.table.show(located.drop(columns="instructions"), columns)
 
