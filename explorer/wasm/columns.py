@@ -31,10 +31,12 @@ def values(rows: pd.DataFrame) -> pd.Series:
 def sources(rows: pd.DataFrame) -> pd.Series:
     """Return the file's name and the line, such as `bank.c:19`, for any rows of `events` with a module."""
     files = rows["source_file"].array
-    names = [*(PurePosixPath(file).name for file in files.categories), "?"]
-    lines = rows["source_line"].to_numpy(np.int64, na_value=0)
-    numbers, places = pd.factorize(lines * len(names) + files.codes.astype(np.int64) % len(names))
-    spelt = [divmod(place, len(names)) for place in places.tolist()]
+    names = ["?", *(PurePosixPath(file).name for file in files.categories)]
+    keys = rows["source_line"].to_numpy(np.int64, copy=True, na_value=0)
+    keys *= len(names)
+    keys += files.codes
+    numbers, places = pd.factorize(keys, size_hint=1 << 10)
+    spelt = [divmod(place + 1, len(names)) for place in places.tolist()]
     texts = pd.array([f"{names[file]}:{line}" if line else None for line, file in spelt], dtype="str")
     # Sorting by name and then by number puts line 9 before line 10.
     order = sorted(range(len(spelt)), key=lambda place: (names[spelt[place][1]], spelt[place][0]))

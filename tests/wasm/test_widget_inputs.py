@@ -1,7 +1,10 @@
 """The trace explorer's screen follows its inputs, and what it shows can be filtered."""
 
+import os
 import shutil
 import struct
+import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -65,21 +68,28 @@ def test_integers_and_floats_sort_and_compare_as_numbers():
     assert view.frame.empty
 
 
-def test_ordinary_filters_work_out_values_only_for_the_rows_in_view(monkeypatch):
-    counts, values = [], wasm.values
+def test_ordinary_filters_do_not_work_out_every_value():
     view, screen = opened()
-    monkeypatch.setattr("explorer.wasm.columns.pd.Series.rename", _counting(counts))
     for typed in ('kind == "store"', "copy_word", "address > 0x400"):
         screen.type("Filter", typed)
-    assert counts and max(counts) < 500 < len(values(view.trace.events))
+    worked_out = view._table.arrangement.answer._whole_columns
+    assert "value" not in worked_out
+    screen.type("Filter", "value > 100")
+    assert "value" in worked_out
 
 
-def _counting(counts, rename=pd.Series.rename):
-    def counted(series, name=None, **options):
-        counts.extend([len(series)] * (name == "value"))
-        return rename(series, name, **options)
-
-    return counted
+def test_the_source_pane_doubts_a_file_that_was_edited_and_rebuilt(tmp_path):
+    source, module = (Path(shutil.copy(path, tmp_path)) for path in (WORDCOUNT.with_suffix(".c"), WORDCOUNT))
+    built = time.time() - 10
+    for path in (source, module):
+        os.utime(path, (built, built))
+    _, screen = opened(TURBOFAN, module)
+    screen.select("Events", 2)
+    assert "wordcount.c:" in screen.text and "changed" not in screen.text
+    source.write_text("// a new first line\n" + source.read_text())
+    module.write_bytes(module.read_bytes())
+    screen.select("Events", 3)
+    assert "lines may have moved" in screen.text and "wordcount.wasm has changed on disk" in screen.text
 
 
 def test_copied_code_sorts_kinds_as_the_screen_does():

@@ -33,6 +33,8 @@ _OPERATORS: dict[str, Any] = {
 }
 # Up to this many, comparing codes one by one beats a look-up table.
 _FEW_CATEGORIES = 4
+# What pandas calls a column of objects that are all numbers, which it can compare without our help.
+_NUMBERS = ("integer", "floating", "mixed-integer-float")
 
 
 def mask(term: Term, frame: Filterable) -> np.ndarray:
@@ -86,7 +88,9 @@ def _test(term: Compare | Among | Matches, column: pd.Series) -> np.ndarray:
         case Among(_, values):
             return _passes(column.isin(_comparable(values, column)))
     compare, value = _OPERATORS[term.operator], term.other
-    if column.dtype == object:
+    if column.dtype == object and (
+        isinstance(value, str) or pd.api.types.infer_dtype(column) not in _NUMBERS
+    ):
         kind = str if isinstance(value, str) else int | float
         return np.array([isinstance(item, kind) and compare(item, value) for item in column], dtype=bool)
     if isinstance(column.array, pd.arrays.IntegerArray):

@@ -92,7 +92,8 @@ def summary(trace: Trace, event: Record) -> Content:
     """An event in a line."""
     where = f", {source}" if (source := source_text(event)) else ""
     words = " ".join(filter(None, [event["kind"], place_text(event), event["type"]]))
-    return [f"{words} ", value_text(event), " in ", function_text(trace, event), where]
+    value = value_text(event)
+    return [words, value and [" ", value], " in ", function_text(trace, event), where]
 
 
 def opcode_text(event: Record) -> Content:

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+import pandas as pd
+
 from explorer.wasm import Trace
 from explorer.widgets.parts import (
     Column,
@@ -41,7 +44,8 @@ def name_column(trace: Trace, name: str = "function_name") -> Column:
 def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[Column]:
     """A column that would be empty or the same throughout is left out."""
     events = trace.events
-    only_bits = events["float_value"].isna() & events["int_value"].isna() & events["bits"].notna()
+    no_integer = events["int_value"].array.isna() & ~events["bits"].array.isna()
+    has_only_bits = np.isnan(events["float_value"].to_numpy()[no_integer]).any()
     wanted = [
         (ID, True),
         (Column("kind", dress=_coloured), True),
@@ -49,13 +53,13 @@ def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[C
         (name_column(trace), bool(trace.function_names)),
         (Column("memory"), trace.memories not in ([], [0])),
         (Column("address", hex_text), True),
-        (Column("global_index"), events["global_index"].notna().any()),
         (Column("type"), True),
         (replace(VALUE, dress=partial(_value, to_writer), title="A load's value leads to its writer"), True),
-        (Column("bits_high", hex_text), events["bits_high"].notna().any()),
-        (Column("bits", hex_text), only_bits.any()),
+        (Column("bits_high", hex_text), _holds_any(events["bits_high"])),
+        (Column("bits", hex_text), has_only_bits),
         (Column("source", dress=_with_path, derive=api.wasm.sources), trace.debug_info is not None),
         (Column("variable"), True),
+        (Column("global_index"), _holds_any(events["global_index"])),
         (Column("opcode", dress=_opcode), len(events["opcode"].cat.categories)),
         (Column("position", hex_text), True),
         (Column("attribution"), (events["attribution"] != "trusted").any()),
@@ -63,6 +67,10 @@ def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[C
         (Column("line"), True),
     ]
     return [column for column, is_wanted in wanted if is_wanted]
+
+
+def _holds_any(column: pd.Series) -> bool:
+    return not column.array.isna().all()
 
 
 def _coloured(event: Record, kind: Content) -> Content:

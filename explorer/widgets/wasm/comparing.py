@@ -121,6 +121,7 @@ class DiffPage(Page):
         columns = [
             Column("kind"),
             name_column(trace) if trace.function_names else Column("function"),
+            *[Column("printed_function")] * (run(comparison).rule == "v8" and trace.module is not None),
             Column("address", hex_text),
             *[Column("global_index")] * bool(trace.events["global_index"].notna().any()),
             VALUE,
