@@ -37,8 +37,8 @@ def name_column(trace: Trace, name: str = "function_name") -> Column:
         full: shortened(full, cells.LONGEST_NAME) if uses[text] > 1 else text for full, text in brief.items()
     }
     if all(full == label for full, label in labels.items()):
-        return Column(name, least=12)
-    return Column(name, lambda full: Piece(labels[full], title=full), least=12)
+        return Column(name, least=12, keeps_end=True)
+    return Column(name, lambda full: Piece(labels[full], title=full), least=12, keeps_end=True)
 
 
 def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[Column]:
