@@ -140,7 +140,7 @@ def test_the_first_build_outlasts_a_reload(tmp_path):
     screen.tab("Compare")
     screen.click(SINCE)
     assert item_sizes(screen) == ("item", "64", "48")
-    screen.choose("It is", "newer")
+    screen.choose("The other build is", "newer")
     assert item_sizes(screen) == ("item", "48", "64")
 
 
@@ -239,6 +239,8 @@ def test_the_bias_works_both_ways(screen):
     (row,) = screen.rows("Fields at addresses")
     assert (row["name"], row["runtime_address"]) == ("store.items[1].count", hex(running + 0x54))
     assert_agrees(screen)
+    screen.type("At", f"{running:#x} 0x10")
+    assert "No variable or symbol is at 1 address" in screen.text
     screen.type("Bias", "much")
     assert "load bias" in plain(screen.state("Bias")["error"])
     assert screen.explorer.frame.empty

@@ -57,7 +57,7 @@ class ComparePage(Page):
         self._source = Source(
             on_open=self.show, on_clear=partial(self._use, None), samples=_SAMPLES, label="Other build"
         )
-        self._role = Choice("It is", {None: "automatic", **_AGES})
+        self._role = Choice("The other build is", {None: "automatic", **_AGES})
         self._since = Button(_SINCE, self._compare_with_first, title="Read the file again, and compare")
         self._direction = Text(style="muted grow")
         self.table = Table(
@@ -123,8 +123,8 @@ class ComparePage(Page):
         has_bits = any((changes[name] % 8).any() for name in changes if "_bit_" in name)
         measures = ["offset", "byte_size", *["bit_offset", "bit_size"] * has_bits, "type"]
         return [
-            Column("name", dress=partial(self._linked, "layout")),
-            Column("member", dress=partial(self._linked, "entry")),
+            Column("name", dress=partial(self._linked, "layout"), keeps_end=True),
+            Column("member", dress=partial(self._linked, "entry"), keeps_end=True),
             Column("change", lambda change: Piece(change, _STYLES.get(change, ""))),
             *(
                 Column(f"{side}_{measure}", dress=partial(_muted_if_same, measure))

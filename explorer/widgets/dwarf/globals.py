@@ -57,7 +57,7 @@ class GlobalsPage(Page):
         self._addresses = Input("At", placeholder="addresses in hex")
         self._bias = Input("Bias", placeholder="0", width=16)
         self._back = Button("All", partial(self.show, ""), title="Show all globals")
-        self._which = Text(style="note")
+        self._which, self._misses = Text(style="note"), Text(style="note")
         self.table = self._fields = Table(
             "Globals",
             key=["name", *_ORIGIN],
@@ -75,10 +75,10 @@ class GlobalsPage(Page):
         )
         self._every: tuple[Call, int, Call] | None = None
         tools = Bar(self._path, self._addresses, self._bias, self._back)
-        self.parts = [tools, self._found, self._which, self._fields]
+        self.parts = [tools, self._misses, self._found, self._which, self._fields]
         self.derive(self._arrange, tools)
         self.derive(self._list_fields, self._fields, self._which, blame=self._path)
-        self.derive(self._look_up, self._found, blame=self._addresses)
+        self.derive(self._look_up, self._found, self._misses, blame=self._addresses)
 
     def offers(self, entry: Entry) -> list[Piece]:
         location = entry.attributes.get("DW_AT_location") if entry.tag == "DW_TAG_variable" else None
@@ -156,27 +156,30 @@ class GlobalsPage(Page):
         return [f"Several variables are named {row['variable']}. This is the one in {origin}. ", everything]
 
     def _look_up(self) -> None:
+        self._misses.value = ""
         if text := self._addresses.value.strip():
             call = self.host.call.globals_at(text, **self._bias_option(), every=True)
             self._found.show(call, self._columns(run(call)))
+            if misses := int(run(call)["kind"].isna().sum()):
+                self._misses.value = f"No variable or symbol is at {plural(misses, 'address', 'addresses')}."
         else:
             self._found.show(None)
 
     def _columns(self, frame: pd.DataFrame) -> list[Column]:
         """Return the columns of either table. Each shows those that its frame has."""
         columns = [
-            Column("name", dress=lambda row, words: self.link(row["entry"], words), least=36),
+            Column("name", dress=lambda row, words: self.link(row["entry"], words), least=36, keeps_end=True),
             Column("runtime_address" if "runtime_address" in frame else "address", hex_text),
             Column("offset", title="Bytes into the field"),
-            Column("kind", title="Empty where no variable or symbol is at the address"),
+            Column("kind"),
             *map(Column, ("byte_size", "type")),
             Column("hidden_elements", _elements, self._expander, title="Of an array that is not listed"),
             Column("bit_offset", title="Of a bit-field: its first bit, from its first byte"),
             Column("bit_size", title="Of a bit-field"),
+            Column("function", title="Of a static local variable", keeps_end=True),
+            Column("file", short_path, title="Where the variable is declared", keeps_end=True),
+            Column("unit_name", short_path, title="The unit that describes the variable", keeps_end=True),
             *place_columns(),
-            Column("function", title="Of a static local variable"),
-            Column("file", short_path, title="Where the variable is declared"),
-            Column("unit_name", short_path, title="The unit that describes the variable"),
             Column("storage", lambda storage: Piece(storage, "muted" * (storage == "static"))),
             Column("storage_offset", hex_text),
         ]

@@ -44,12 +44,12 @@ class LayoutsPage(Page):
 
     def build(self) -> None:
         columns = [
-            Column("name", least=30),
+            Column("name", least=30, keeps_end=True),
             Column("byte_size"),
             Column("wasted_bytes", title="Whole bytes in its own holes and padding"),
             *map(Column, ("holes", "padding_bytes")),
             Column("copies", title="Definitions with this name and layout, in all units"),
-            Column("file", short_path),
+            Column("file", short_path, keeps_end=True),
             Column("line"),
         ]
         self.table = self._structs = Table(

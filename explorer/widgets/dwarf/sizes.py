@@ -73,7 +73,12 @@ class SizesPage(Page):
         self._list.parts = [self.table]
         sizes = self.host.call.sizes(by)
         columns = [
-            Column(name, _FORMATS.get(name, "{:,}".format), self._linked if name == _naming(by) else None)
+            Column(
+                name,
+                _FORMATS.get(name, "{:,}".format),
+                self._linked if name == _naming(by) else None,
+                keeps_end=name in (_naming(by), "source"),
+            )
             for name in run(sizes).columns
             if name != "entry"
         ]

@@ -55,12 +55,13 @@ class UsersPage(Page):
                 "owner",
                 dress=lambda row, words: self.link(row["owner_entry"], words),
                 title="The function, type or namespace that it is in",
+                keeps_end=True,
             ),
             Column("type"),
             Column("attribute", lambda name: name.removeprefix("DW_AT_")),
             Column("hops", title="Pointers, qualifiers, arrays and typedefs on the way"),
             Column("copies"),
-            Column("file", short_path),
+            Column("file", short_path, keeps_end=True),
             Column("line"),
         ]
         self.table = Table(
