@@ -57,3 +57,15 @@ def test_an_image_by_keyboard_alone(notebook):
         expect(output).to_contain_text("Café Zürich")
         keys.press("Home")
         expect(output).to_contain_text("Visit the slot at offset 4,")
+
+
+def test_a_squeezed_class_name_shows_its_end(notebook, tmp_path):
+    name = "some.deep.place." * 10 + "Outer$Inner"
+    (tmp_path / "app").write_bytes(HeapWriter(Shape(), FIELDS | {name: (1, 0)}).elf())
+    with notebook(f"import explorer\nexplorer.RefMapExplorer({str(tmp_path / 'app')!r})") as nb:
+        output = nb.run(0)
+        output.get_by_label("Filter").fill("Inner")
+        expect(output).to_contain_text("1 of 17 rows")
+        cell = output.get_by_role("gridcell", name=name)
+        room, words = cell.bounding_box(), cell.get_by_text(name).bounding_box()
+        assert words["x"] < room["x"] < words["x"] + words["width"] <= room["x"] + room["width"]

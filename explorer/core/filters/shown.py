@@ -104,9 +104,8 @@ def suggestions(term: Term, table: Filterable, displays: Displays) -> Iterator[s
                 yield _suggestion(name, text, table[name], displays.get(name) or Display())
         case Among(name, values):
             passing = table[name][mask(term, table)]
-            held = set(
-                (passing.astype("str") if holds_lists(passing) else passing).drop_duplicates().tolist()
-            )
+            passing = passing.astype("str") if holds_lists(passing) else passing
+            held = set(passing.drop_duplicates().tolist())
             for value in values:
                 if isinstance(value, str) and value not in held:
                     yield _suggestion(name, value, table[name], displays.get(name) or Display())

@@ -10,7 +10,7 @@ from explorer.widgets.refmap.walk_view import WalkView
 
 _FIRST_CLASS = "java.util.HashMap$Node"
 _COLUMNS = [
-    Column("name", keeps_end=True),
+    Column("name", keeps_end=True, least=28),
     Column("byte_size", title="Of an instance; arrays and abstract classes have none"),
     offsets_column(4),
     Column("monitor_offset", title="The hidden slot that holds an instance's lock"),

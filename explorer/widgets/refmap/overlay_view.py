@@ -48,14 +48,16 @@ class OverlayView(WalkView):
             Column("offset"),
             Column("role"),
             Column("value", hex_text),
-            Column("holds", dress=self._dress_contents, derive=api.refmap.slot_contents, keeps_end=True),
+            Column(
+                "holds", dress=self._dress_contents, derive=api.refmap.slot_contents, keeps_end=True, least=14
+            ),
         ]
         example = 'status != "valid"'
         self.slots = Table(
             "Slots", columns, height=6, empty="No references.", example=example, plain=plain_slots
         )
         self._heading = Text()
-        self._held = Bytes("Object", self._choose_byte, height=4, styles=_SLOT_STYLES)
+        self._held = Bytes("Object", self._choose_byte, per_line=8, height=4, styles=_SLOT_STYLES)
         contents = Stack(self.slots, self._held, title="Slots, and the bytes that hold them")
         self.body.parts = [self._heading, self.fault, self.stepper, self.bytes, contents]
         self.body.derive(self._list_slots, contents)
