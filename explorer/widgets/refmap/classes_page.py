@@ -25,10 +25,10 @@ class ClassesPage(Listing):
         self.arrange(self.view, _COLUMNS, key=["name"], sorting=("name", True), example="byte_size > 256")
 
     def rows(self) -> Call:
-        return self.opened.call.classes
+        return self.opened.classes_call
 
     def first_choice(self) -> int:
-        return int((self.opened.image.classes["name"] == _FIRST_CLASS).to_numpy().argmax())
+        return int((self.opened.classes["name"] == _FIRST_CLASS).to_numpy().argmax())
 
     def show_row(self, row: Record) -> Content:
         opened = self.opened
@@ -49,6 +49,6 @@ class ClassesPage(Listing):
 
     def sharers(self, index: int) -> Content:
         """Return a link to the classes that use this map."""
-        count = int((self.opened.image.classes["map_index"] == index).sum())
+        count = int((self.opened.classes["map_index"] == index).sum())
         action = partial(self.show_only, "map_index", index) if count else None
         return Piece(f"map {index}, used by {plural(count, 'class', 'classes')}", action=action)

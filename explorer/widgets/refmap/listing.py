@@ -18,6 +18,7 @@ from explorer.widgets.parts import (
     Table,
     TabPage,
     Text,
+    untracked,
 )
 from explorer.widgets.refmap.opened_image import OpenedImage
 
@@ -64,7 +65,8 @@ class Listing(TabPage["RefMapExplorer"]):
         self.table.show(self.rows())
         if self._is_new:
             self._is_new = False
-            self.table.select(self.first_choice())
+            with untracked():
+                self.table.select(self.first_choice())
 
     def _show_chosen(self) -> None:
         row = self.table.selected

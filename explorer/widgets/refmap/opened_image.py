@@ -1,6 +1,9 @@
 """The image that an explorer has open, with the maps and names that its tabs share."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
 
 from explorer.refmap import Image, Overlay
 from explorer.widgets.parts import Call, plural, run
@@ -16,6 +19,15 @@ class OpenedImage:
         image: Image = run(self.call)
         return image
 
+    @cached_property
+    def classes_call(self) -> Call:
+        """Each read of `Image.classes` copies its lists, so the tabs share one."""
+        return self.call.classes
+
+    @property
+    def classes(self) -> pd.DataFrame:
+        return run(self.classes_call)
+
     def instance_map(self, index: int) -> Map:
         return Map(self.call.table, index, "instance", self.image.reference_size)
 
@@ -23,7 +35,7 @@ class OpenedImage:
         return Map(self.call.stack_table, index, "stack", self.image.reference_size)
 
     def class_map(self, label: int) -> Map:
-        classes = self.image.classes
+        classes = self.classes
         monitor = int(classes["monitor_offset"].fillna(0).iat[label]) or None
         map = self.instance_map(int(classes["map_index"].iat[label]))
         return replace(map, object_size=self.image.fixed_size(label), monitor=monitor)
@@ -33,14 +45,14 @@ class OpenedImage:
         return replace(self.stack_map(walk.index) if label is None else self.class_map(label), base=walk.base)
 
     def has_namesakes(self, name: str) -> bool:
-        return bool((self.image.classes["name"] == name).sum() > 1)
+        return bool((self.classes["name"] == name).sum() > 1)
 
     def summary(self) -> str:
         image, layout = self.image, self.image.layout
         shifted = f" >> {layout.reference_shift}" if layout.reference_shift else ""
         naming = "compressed offset" if layout.compressed_map_offsets else "index"
         return (
-            f"{plural(len(image.classes), 'class', 'classes')}, {plural(len(image.objects), 'object')}. "
+            f"{plural(len(self.classes), 'class', 'classes')}, {plural(len(image.objects), 'object')}. "
             f"Inferred: a reference has {image.reference_size} bytes "
             f"and is (position + {layout.bias:#x}){shifted}; classes name their maps by {naming}."
             f"{' The monitor slots could not be inferred.' if layout.hub_monitor_offset is None else ''}"

@@ -18,7 +18,7 @@ class _TablePage(Listing):
 
     def first_choice(self) -> int:
         # The first map of a table is the empty one, which has nothing to step through.
-        return int(len(run(self.rows())) > 1)
+        return int(len(self.table.result) > 1)
 
     def _same_map(self, old: Record) -> int | None:
         """A rebuild moves the maps, so one is known by its slots."""
