@@ -25,7 +25,11 @@ class FunctionsPage(AscendPage):
     tab = "Functions"
 
     def build(self) -> None:
-        columns = [Column("name", name_piece, keeps_end=True), Column("address", hex_text), Column("instructions")]
+        columns = [
+            Column("name", name_piece, keeps_end=True),
+            Column("address", hex_text),
+            Column("instructions"),
+        ]
         columns += [Column("mode"), Column("mode_from", title="How the instruction set is known")]
         self.table = parts.Table("Functions", columns, key=["name"], chooses_first=True, facets=["mode"])
         self._facts = parts.Facts("Choose a function to see who calls or launches it.")

@@ -145,7 +145,7 @@ class AddressesPage(Page):
             Column("qualified_name", dress=self._into_tree, keeps_end=True),
             Column("file", short_path, keeps_end=True),
             *map(Column, ("line", "column")),
-            *[Column("note")] * bool(frames["note"].notna().any()),
+            *[Column("note", least=30)] * bool(frames["note"].notna().any()),
             Column("symbol", demangle),
             Column("text", lambda text: Piece(text, "muted")),
         ]

@@ -102,8 +102,8 @@ class TreePage(Page):
         call, info = self.host.call, self.host.info
         columns = [
             Column("tag", short_tag),
-            Column("name", lambda name: Piece(name, "strong"), keeps_end=True),
-            Column("type", derive=call.entry_types),
+            Column("name", lambda name: Piece(name, "strong"), least=14, keeps_end=True),
+            Column("type", derive=call.entry_types, least=14),
             Column("offset", hex_text, lambda row, words: Piece(plain(words), "muted")),
         ]
         several = len(set(info.index.units["source"].tolist())) > 1

@@ -59,7 +59,7 @@ class Finder(Stack):
             mark=lambda row: "muted" if row["declaration"] else "",
             height=5,
             empty="No entry matches.",
-            example="not declaration",
+            example='type == "int"',
             facets=["tag"],
         )
         super().__init__(self._summary, self.hits)

@@ -40,7 +40,7 @@ class LinesPage(Page):
             facets=["file", "function"],
         )
         self._source = SourceView(around=3)
-        self.parts = [Split(self._units, self.table, 0.3), Stack(self._source, title="Source")]
+        self.parts = [Split(self._units, self.table, 0.33), Stack(self._source, title="Source")]
         self.derive(self._list_units, self._units)
         self.derive(self._list_lines, self.table)
         self.derive(self._show_source, self._source)
