@@ -16,6 +16,8 @@ JOINED_KINDS = [
     "+".join(k for bit, k in enumerate(CLASSES) if flags >> bit & 1) or "other" for flags in range(8)
 ]
 _KIND_TYPE = pd.CategoricalDtype(pd.Index(JOINED_KINDS, dtype="str"))
+_SIZES = (4, 8, 16)
+_ANSWER_TYPE = pd.CategoricalDtype([f"{kind}, {size}" for kind in JOINED_KINDS for size in _SIZES])
 
 
 def columns(
@@ -36,11 +38,11 @@ def columns(
 def msdebug_difference(instructions: pd.DataFrame) -> pd.Series:
     """Return msdebug's kind and size, such as "call, 8", for each row on which it differs from ours."""
     require_columns(instructions, ("msdebug_kind", "msdebug_size", "msdebug_differs"), "classify or sweep")
-    differs = instructions["msdebug_differs"].to_numpy()
-    rows = instructions[differs]
-    answers = pd.Series(None, instructions.index, dtype="str", name="msdebug")
-    answers[differs] = (rows["msdebug_kind"].astype("str") + ", " + rows["msdebug_size"].astype("str")).array
-    return answers
+    kinds = instructions["msdebug_kind"].astype(_KIND_TYPE).array.codes
+    codes = kinds * len(_SIZES) + np.searchsorted(_SIZES, instructions["msdebug_size"].to_numpy())
+    codes[~instructions["msdebug_differs"].to_numpy()] = -1
+    answers = pd.Categorical.from_codes(codes, dtype=_ANSWER_TYPE, validate=False)
+    return pd.Series(answers, instructions.index, name="msdebug")
 
 
 def report(chip: str, bits: np.ndarray, modes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -220,3 +220,9 @@ def test_a_table_that_pandas_or_a_spreadsheet_saved():
     assert ascend.classify([0x02000880, 0], patterns=dropped_zeros)["name"].tolist() == ["A", "B"]
     # As hex, the value would have bits outside the mask.
     assert ascend.pattern_table(patterns="name,mask,value\nA,255,17")["mask"].iloc[-1] == 255
+
+
+def test_msdebug_difference_names_only_the_rows_that_differ():
+    rows = ascend.classify([0x07260650, 0x41600000], mode="scalar")
+    assert ascend.msdebug_difference(rows).dropna().to_dict() == {0: "call, 8"}
+    assert ascend.msdebug_difference(rows[:0]).empty

@@ -46,8 +46,10 @@ class KernelPage(AscendPage):
         self.listing.show(call.instructions, kernel.chip, kernel.patterns, code, empty="No code.")
 
     def _mark_function(self) -> None:
-        row, functions = self.listing.table.selected, self._index.result
-        self._index.select(functions.index[functions["name"] == row["function"]][0] if row else None)
+        row, marked = self.listing.table.selected, self._index.selected
+        if not (row and marked and row["function"] == marked["name"]):
+            functions = self._index.result
+            self._index.select(functions.index[functions["name"] == row["function"]][0] if row else None)
 
     def _describe(self, row: Record) -> dict[str, Content]:
         kernel = run(self.host.opened)
