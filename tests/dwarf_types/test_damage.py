@@ -128,7 +128,7 @@ def open_every_tab(explorer, info, other, addresses):
     explorer.show_tab("Tree")
     with suppress(ExplorerError):
         explorer.load(info)
-    for title in explorer.pages:
+    for title in explorer.tabs:
         screen.tab(title)
 
 
