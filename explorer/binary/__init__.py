@@ -1,18 +1,22 @@
 """ELF files, archives and Wasm modules as sections and symbols, decompressed and relocated."""
 
 from explorer.binary.demangling import demangle
+from explorer.binary.foreign import SNIFF_SIZE
+from explorer.binary.foreign import describe as describe_foreign
 from explorer.binary.loader import container_format, is_debug, read_binaries, read_binary
 from explorer.binary.model import Binary, Problem
 from explorer.binary.sections import Section
 from explorer.binary.symbols import Symbols
 
 __all__ = [
+    "SNIFF_SIZE",
     "Binary",
     "Problem",
     "Section",
     "Symbols",
     "container_format",
     "demangle",
+    "describe_foreign",
     "is_debug",
     "read_binaries",
     "read_binary",

@@ -8,7 +8,7 @@ import pandas as pd
 
 import explorer
 from explorer import ascend, dwarf, interop, refmap, wasm
-from explorer.binary import foreign
+from explorer.binary import SNIFF_SIZE, describe_foreign
 from explorer.core import files
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError
@@ -61,11 +61,11 @@ def explore(source: Any = None) -> ipywidgets.DOMWidget:
     for recognises, name in _BY_CONTENT.items():
         if recognises(source):
             return getattr(explorer, name)(source)
-    head = files.read_source(source, foreign.SNIFF_SIZE)
+    head = files.read_source(source, SNIFF_SIZE)
     files.refuse_utf16(head)
-    if described := foreign.describe(head):
+    if described := describe_foreign(head):
         raise _unknown(source, "".join(described))
-    if not head.strip() and len(head) < foreign.SNIFF_SIZE:
+    if not head.strip() and len(head) < SNIFF_SIZE:
         raise _unknown(source, "empty")
     if b"\0" in head:
         raise _unknown(source, "in no format that we know; raw bytes go to AscendExplorer or RefMapExplorer")

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from explorer.binary.demangling import demangle
+from explorer.binary import demangle
 from explorer.widgets.parts import Column, Piece, hue, shortened
 
 SET_NAMES = {"scalar": "scalar", "simd": "SIMD", "simt": "SIMT"}

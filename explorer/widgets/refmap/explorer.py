@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explorer import refmap, samples
-from explorer.binary import container_format, foreign
+from explorer.binary import SNIFF_SIZE, container_format, describe_foreign
 from explorer.core import files, limits
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError, whole_number
@@ -85,7 +85,7 @@ class RefMapExplorer(Explorer[Subject]):
         if isinstance(source, list | tuple | range | set | np.ndarray | pd.Series):
             kind, size = self.map_fields.kind.value, self.map_fields.size.value
             return named("data", refmap.encode(source, kind=kind, reference_size=size))
-        if container_format(source) or foreign.describe(files.read_source(source, foreign.SNIFF_SIZE)):
+        if container_format(source) or describe_foreign(files.read_source(source, SNIFF_SIZE)):
             image = named("image", api.refmap.load(file_argument(source)))
             run(image)
             return OpenedImage(image)
