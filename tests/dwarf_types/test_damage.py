@@ -123,11 +123,11 @@ def open_every_tab(explorer, info, other, addresses):
     """`Screen` fails on any error that is not an ExplorerError."""
     screen = Screen(explorer)
     explorer.load(other)
-    explorer.compare(other)
     explorer.backtrace(" ".join(map(hex, addresses[:3])))
     explorer.show_tab("Tree")
     with suppress(ExplorerError):
         explorer.load(info)
+        explorer.compare(other)
     for title in explorer.tabs:
         screen.tab(title)
 
