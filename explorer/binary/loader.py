@@ -96,7 +96,7 @@ def _read_members(window: Window, path: Path | None, want: Want) -> list[Binary]
         except ExplorerError as error:
             problems.append(Problem(member.name, "archive", str(error)))
         else:
-            if binaries[-1].is_object and binaries[-1].format == "elf":
+            if binaries[-1].has_provisional_addresses:
                 address = max(address, next_free_address(binaries[-1]))
     if not binaries:
         cause = f"no member that can be read: {problems[0].message}" if problems else "no members"

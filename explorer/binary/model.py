@@ -25,6 +25,19 @@ def _machine_names() -> dict[object, str]:
     return names | {EM_386: "i386", EM_X86_64: "x86-64", EM_ASCEND: "Ascend"}
 
 
+class _Format(NamedTuple):
+    """What the rest of the package needs to know about a container. No field has a default."""
+
+    title: str
+    sections_are_in_memory: bool
+
+
+_FORMATS = {
+    "elf": _Format("ELF", sections_are_in_memory=True),
+    "wasm": _Format("Wasm", sections_are_in_memory=False),
+}
+
+
 class Problem(NamedTuple):
     """Something that could not be read, while the rest could."""
 
@@ -61,6 +74,33 @@ class Binary:
     @property
     def is_object(self) -> bool:
         return self.kind == "object"
+
+    @property
+    def format_name(self) -> str:
+        """The container's name as it is usually written, such as "ELF"."""
+        return _FORMATS[self.format].title
+
+    @property
+    def sections_are_in_memory(self) -> bool:
+        """Whether code and data share one address space. Wasm's addresses count bytes of its code section."""
+        return _FORMATS[self.format].sections_are_in_memory
+
+    @property
+    def has_provisional_addresses(self) -> bool:
+        """Whether an address only stands for a section and an offset, until a linker places the section."""
+        return self.is_object and self.sections_are_in_memory
+
+    @property
+    def has_final_addresses(self) -> bool:
+        """Whether a linker has given the sections their places in memory."""
+        return not self.is_object and self.sections_are_in_memory
+
+    @property
+    def code_file_offset(self) -> int | None:
+        """Where in the file the addresses of code count from, if they are not addresses in memory."""
+        if self.sections_are_in_memory:
+            return None
+        return next((section.file_offset for section in self.sections if section.is_code), None)
 
     @property
     def shown_path(self) -> str | None:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from explorer.binary import Binary
 from explorer.core.columns import nullable
 from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.addresses.backtrace_formats import Mention, find_mentions
@@ -110,7 +109,7 @@ def _place(mention: Mention, names: AddressNames, stems: set[str], shift: int) -
     if mention.counts_from == "runtime":
         base = -shift
     elif mention.counts_from == "position":
-        if (code := _wasm_code(names.opened[0])) is None:
+        if (code := names.opened[0].code_file_offset) is None:
             return _Placed(None, "in a Wasm module, which this file is not")
         base = -code
     elif mention.counts_from == "symbol":
@@ -130,10 +129,6 @@ def _fits(extent: Extent, mention: Mention) -> bool:
     if mention.symbol_size is None or not extent.byte_size:
         return True
     return 0 <= mention.symbol_size - extent.byte_size <= _MOST_PADDING
-
-
-def _wasm_code(binary: Binary) -> int | None:
-    return next((s.file_offset for s in binary.sections if s.is_code and binary.format == "wasm"), None)
 
 
 def _likely_bias(names: AddressNames, mentions: list[Mention]) -> int:

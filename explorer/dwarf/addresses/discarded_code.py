@@ -119,7 +119,8 @@ def _only(ranges: Ranges, kept: np.ndarray) -> Ranges:
 def _code_sections(binary: Binary) -> Intervals:
     sections = [section for section in binary.placed if section.is_code]
     # In Wasm, address 0 is the count of functions.
-    starts = np.array([section.address + (binary.format == "wasm") for section in sections], np.uint64)
+    skipped = 0 if binary.sections_are_in_memory else 1
+    starts = np.array([section.address + skipped for section in sections], np.uint64)
     ends = np.array([min(section.address + section.byte_size, 2**64 - 1) for section in sections], np.uint64)
     return Intervals(starts, ends, np.arange(len(sections)))
 

@@ -81,7 +81,7 @@ def section_columns(binaries: list[Binary], addresses: np.ndarray, linked: bool 
 
     With `linked`, a linked file gives the section too.
     """
-    objects = [binary for binary in binaries if binary.is_object and binary.format == "elf"]
+    objects = [binary for binary in binaries if binary.has_provisional_addresses]
     sections = [
         (binary, section) for binary in (binaries if linked else objects) for section in binary.placed
     ]

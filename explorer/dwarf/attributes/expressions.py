@@ -52,7 +52,7 @@ def expression_text(operations: tuple[Operation, ...]) -> str:
 
 def address_text(binary: Binary, address: int) -> str:
     """In an object file an address means a section and an offset."""
-    place = binary.place(address) if binary.is_object and binary.format == "elf" else None
+    place = binary.place(address) if binary.has_provisional_addresses else None
     return f"{address:#x}" if place is None else f"{place[0].name}+{place[1]:#x}"
 
 

@@ -113,8 +113,7 @@ class Globals:
         )
         if (~is_static & ~is_lost).any():
             columns["storage_offset"] = nullable(addresses.copy(), is_static | is_lost)
-        # The addresses of Wasm's sections count code, not memory.
-        files = [binary for binary in self._names.binaries if binary.format == "elf"]
+        files = [binary for binary in self._names.binaries if binary.sections_are_in_memory]
         sections = section_columns(files, addresses, linked=True)
         for column in sections.values():
             column[~is_static] = None

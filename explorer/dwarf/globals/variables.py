@@ -154,14 +154,14 @@ def _is_live(index: Index, segments: np.ndarray, symbol_files: list[Binary]) -> 
     unused_bits = (64 - 8 * index.units["address_size"][index.unit[ids]]).astype(np.uint64)
     is_live = addresses < (~np.uint64(0) >> unused_bits) - np.uint64(1)
     rows = np.flatnonzero((addresses < _LOW_ADDRESSES) & (segments["storage"] == STATIC))
-    for binary in (one for one in symbol_files if one.format == "elf" and not one.is_object):
+    for binary in (one for one in symbol_files if one.has_final_addresses):
         for row, name in zip(rows.tolist(), index.names(ids[rows]).fillna(""), strict=True):
             address = int(addresses[row])
             is_placed = address > 0 and binary.place(address) is not None
             is_live[row] = is_placed or symbol_size(binary, address, name) is not None
     # So does the partial link that makes a kernel module. An object's first code is at 0.
     rows = rows[addresses[rows] == 0]
-    for binary in (one for one in symbol_files if one.format == "elf" and one.is_object):
+    for binary in (one for one in symbol_files if one.has_provisional_addresses):
         if (place := binary.place(0)) and place[0].is_code:
             names = index.names(ids[rows]).fillna("")
             is_live[rows] = [symbol_size(binary, 0, name) is not None for name in names]

@@ -110,7 +110,9 @@ class OverviewPage(Page):
 
 def _describe(info: DebugInfo) -> list[tuple[Content, Content]]:
     first, units = info.binaries[0], info.units
-    container = "Wasm" if first.format == "wasm" else f"{8 * first.address_size}-bit {first.order}-endian ELF"
+    container = first.format_name
+    if first.sections_are_in_memory:
+        container = f"{8 * first.address_size}-bit {first.order}-endian {container}"
     what = f"{container} {_KINDS.get(first.kind, first.kind)} for {first.machine_name}"
     if len(info.binaries) > 1:
         what = f"Static archive of {len(info.binaries):,} members; the first is a {what}"
