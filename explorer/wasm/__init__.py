@@ -6,6 +6,7 @@ from explorer.wasm.loading import load, parse, recognises, to_parquet
 from explorer.wasm.module.attribution import ModuleMismatchError
 from explorer.wasm.parsing.skipped_lines import OUTPUT
 from explorer.wasm.recording import record
+from explorer.wasm.runs import Run
 from explorer.wasm.trace import ModuleSource, Trace
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "IncomparableError",
     "ModuleMismatchError",
     "ModuleSource",
+    "Run",
     "Trace",
     "diff",
     "load",

@@ -50,6 +50,8 @@ class Trace:
         self.skipped_count = printed.skipped_count
         self.dialects = printed.dialects
         self.notes: list[str] = []
+        self.run = printed.run
+        """For a recording, how the program was run and how it ended; otherwise None."""
         self.outcome = ""
         """For a recording, what Node wrote to stderr: the result, a trap or an uncaught error."""
         self._text = text

@@ -13,6 +13,7 @@ from explorer.core.files import visible_text
 from explorer.wasm import vocabulary
 from explorer.wasm.parsing import skipped_lines
 from explorer.wasm.parsing.blocks import Block
+from explorer.wasm.runs import Run
 
 MOST_LISTED = 100_000
 """How many lines of program output `skipped` lists, and how many damaged ones. The rest are counted."""
@@ -33,6 +34,7 @@ class Printed:
     names: list[tuple[int, str]]
     inlining: bool = True
     """False if we know that it was off."""
+    run: Run | None = None
 
 
 def check_fits_in_memory(event_count: int) -> None:
