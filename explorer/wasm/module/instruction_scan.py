@@ -48,6 +48,58 @@ def _after_vector(data: np.ndarray, at: int, end: int, immediate: int) -> int:
     return at
 
 
+@compiled(helper=True)
+def _after_locals(data: np.ndarray, at: int, end: int) -> int:
+    groups, at = _number(data, at, end)
+    while groups and at <= end:
+        at = _after_type(data, _number(data, at, end)[1], end)
+        groups -= 1
+    return at
+
+
+@compiled(helper=True)
+def _read_instruction(data: np.ndarray, at: int, end: int) -> tuple[int, int, int]:
+    """Return the opcode, the operand or -1, and the next position, which is past `end` after a fault."""
+    opcode, operand, at = np.int64(data[at]), -1, at + 1
+    if opcodes.FIRST_PREFIX <= opcode <= opcodes.LAST_PREFIX:
+        number, at = _number(data, at, end)
+        opcode = (opcode - opcodes.FIRST_PREFIX + 1) * opcodes.PAGE + min(number, opcodes.PAGE - 1)
+    for immediate in opcodes.IMMEDIATES[opcode]:
+        if immediate == opcodes.NONE:
+            break
+        if immediate == opcodes.INVALID:
+            at = end + 1
+        elif immediate == opcodes.NUMBER:
+            at = _number(data, at, end)[1]
+        elif immediate == opcodes.OPERAND:
+            operand, at = _number(data, at, end)
+        elif immediate == opcodes.MEMARG:
+            alignment, at = _number(data, at, end)
+            operand, at = _number(data, at, end) if alignment & _NAMES_ITS_MEMORY else (0, at)
+            at = _number(data, at, end)[1]
+        elif immediate == opcodes.BYTE or immediate == opcodes.FOUR_BYTES:
+            at += 1 if immediate == opcodes.BYTE else 4
+        elif immediate == opcodes.TYPE:
+            at = _after_type(data, at, end)
+        else:
+            at = _after_vector(data, at, end, immediate)
+    return opcode, operand, at
+
+
+@compiled
+def list_body(data: np.ndarray, at: int, end: int, positions: np.ndarray, codes: np.ndarray) -> int:
+    """Fill in the position and opcode of each instruction of one body.
+
+    Returns their count, or 0 if the body holds an instruction that is not known.
+    """
+    count, at = 0, _after_locals(data, at, end)
+    while at < end:
+        positions[count] = at
+        codes[count], _, at = _read_instruction(data, at, end)
+        count += 1
+    return count if at == end else 0
+
+
 @compiled
 def scan_bodies(
     data: np.ndarray, bodies: np.ndarray, found: np.ndarray, read_until: np.ndarray, blocks: np.ndarray
@@ -59,36 +111,11 @@ def scan_bodies(
     """
     count = 0
     for function in range(len(bodies)):
-        at, end = bodies[function, 0], bodies[function, 1]
-        groups, at = _number(data, at, end)
-        while groups and at <= end:
-            at = _after_type(data, _number(data, at, end)[1], end)
-            groups -= 1
+        end = bodies[function, 1]
+        at = _after_locals(data, bodies[function, 0], end)
         position, after, depth = min(at, end), ~function, 0
         while at < end:
-            opcode, operand, at = np.int64(data[at]), -1, at + 1
-            if opcodes.FIRST_PREFIX <= opcode <= opcodes.LAST_PREFIX:
-                number, at = _number(data, at, end)
-                opcode = (opcode - opcodes.FIRST_PREFIX + 1) * opcodes.PAGE + min(number, opcodes.PAGE - 1)
-            for immediate in opcodes.IMMEDIATES[opcode]:
-                if immediate == opcodes.NONE:
-                    break
-                if immediate == opcodes.INVALID:
-                    at = end + 1
-                elif immediate == opcodes.NUMBER:
-                    at = _number(data, at, end)[1]
-                elif immediate == opcodes.OPERAND:
-                    operand, at = _number(data, at, end)
-                elif immediate == opcodes.MEMARG:
-                    alignment, at = _number(data, at, end)
-                    operand, at = _number(data, at, end) if alignment & _NAMES_ITS_MEMORY else (0, at)
-                    at = _number(data, at, end)[1]
-                elif immediate == opcodes.BYTE or immediate == opcodes.FOUR_BYTES:
-                    at += 1 if immediate == opcodes.BYTE else 4
-                elif immediate == opcodes.TYPE:
-                    at = _after_type(data, at, end)
-                else:
-                    at = _after_vector(data, at, end, immediate)
+            opcode, operand, at = _read_instruction(data, at, end)
             if at > end:
                 break
             if operand >= 0:
