@@ -3,7 +3,8 @@
 from explorer.interop.byte_layout import fields
 from explorer.interop.debug_types import from_dwarf
 from explorer.interop.errors import ForeignReadError
-from explorer.interop.literals import example, format_literal, parse_literal
+from explorer.interop.examples import example
+from explorer.interop.literals import format_literal, parse_literal
 from explorer.interop.reading import LOADS, Read, read
 from explorer.interop.survey import extent, outcomes
 from explorer.interop.types import Array, Member, Struct, Untyped, Value, array, pointer, struct, union

@@ -82,8 +82,14 @@ def _convert(info: DebugInfo, entry: int) -> Conversion:
     if tag == _ARRAY:
         return (yield from _convert_array(info, entry))
     if sr.ROLES[tag] == sr.STRUCT:
-        return (yield from _convert_struct(info, entry, name))
+        return (yield from _convert_struct(info, entry, _struct_name(info, entry, name)))
     return Untyped(name)
+
+
+def _struct_name(info: DebugInfo, entry: int, spelt: str) -> str:
+    """An unnamed struct goes by its typedef, as in the list of structs."""
+    listed = spelt if info.index.name(entry) else str(info.catalogue.names(np.array([entry]))[0])
+    return spelt if listed.startswith("(") else listed
 
 
 def _base_kind(info: DebugInfo, entry: int) -> str | None:

@@ -3,7 +3,6 @@
 import ast
 import math
 import warnings
-from itertools import count
 from pprint import PrettyPrinter
 from typing import Any
 
@@ -13,14 +12,8 @@ from explorer.core.errors import DecodeError
 from explorer.core.limits import LITERAL
 from explorer.core.pastes import clean_text
 from explorer.core.scalars import from_bits, to_bits
-from explorer.interop.types import Array, Struct, Type, Value
 
 _NAMES = {"nan": math.nan, "inf": math.inf, "true": True, "false": False, "null": None}
-_FLEXIBLE_LENGTH = 6
-_MOST_ELEMENTS = 256
-# Past this many values, arrays get one element each.
-_PLENTY = 3000
-_DEEPEST = 20
 
 
 def parse_literal(text: str) -> Any:
@@ -77,46 +70,3 @@ class _Printer(PrettyPrinter):
 def format_literal(value: Any) -> str:
     """Text that `parse_literal` reads back, if `value` is made of what it knows."""
     return _Printer(width=88, compact=True, sort_dicts=False).pformat(value)
-
-
-def example(type: Array | Struct | None) -> Any:
-    """An object that fits `type`, with values that can be told apart. Long arrays are cut short."""
-    numbers = count(1)
-    made = 0
-
-    def make(type: Type, depth: int) -> Any:
-        nonlocal made
-        made += 1
-        if not isinstance(type, Struct | Array):
-            return _example_value(type.kind if isinstance(type, Value) else None, next(numbers))
-        if depth > _DEEPEST or made > 2 * _PLENTY:
-            return {} if isinstance(type, Struct) else []
-        if isinstance(type, Struct):
-            found: dict[str, Any] = {}
-            for member in type.members:
-                value = make(member.type, depth + 1)
-                _merge(found, value if member.inherited and isinstance(value, dict) else {member.name: value})
-            return found
-        length = min(type.length or _FLEXIBLE_LENGTH, _MOST_ELEMENTS)
-        return [make(type.element, depth + 1) for row in range(length) if not row or made < _PLENTY]
-
-    return [1, -2, 2.5, True] if type is None else make(type, 0)
-
-
-def _merge(members: dict[str, Any], more: dict[str, Any]) -> None:
-    """Unnamed structs and unions share one name, so one object stands for them all."""
-    for name, value in more.items():
-        if isinstance(members.get(name), dict) and isinstance(value, dict):
-            _merge(members[name], value)
-        else:
-            members[name] = value
-
-
-def _example_value(kind: str | None, number: int) -> Any:
-    if kind == "pointer":
-        return {"id": number}
-    if kind == "i1":
-        return True
-    if kind in ("float", "double", "fp80", "fp128"):
-        return number + 0.5
-    return number % 128 if kind == "i8" else number % 32768

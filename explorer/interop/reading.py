@@ -128,7 +128,7 @@ class _Access:
         )
 
     def _choose_member(self, struct: Struct) -> Member:
-        member = next((member for member in struct.members if member.holds(self.rest)), None)
+        member = struct.member_at(self.rest)
         if member is None:
             where = "in padding of" if 0 <= self.rest < struct.byte_size else "outside"
             cause = f"offset {self.offset} is {where} {self.path or struct.name}, where no member is"

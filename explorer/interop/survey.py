@@ -15,13 +15,13 @@ from explorer.interop.types import Array, Struct
 
 OUTCOMES = ("ok", "warning", "error")
 # How much of a flexible array at the end of a struct is surveyed.
-_FLEXIBLE_BYTES = 16
+FLEXIBLE_BYTES = 16
 
 
 def extent(value: Any, type: Array | Struct | None, load: str) -> int:
     """Return how many bytes the object spans, as far as its type and its length tell."""
     if isinstance(type, Struct):
-        open_ends = [member.offset + _FLEXIBLE_BYTES for member in type.members if not member.byte_size]
+        open_ends = [member.offset + FLEXIBLE_BYTES for member in type.members if not member.byte_size]
         return max([type.byte_size, *open_ends, 1])
     element_size = type.element_size if isinstance(type, Array) else BYTE_SIZES[one_of("load", load, LOADS)]
     length = max(len(value) if has_elements(value) else 0, type.length if isinstance(type, Array) else 0)

@@ -1,7 +1,10 @@
 """The types that Sulong gives to a pointer at a foreign object."""
 
+import heapq
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from explorer.core.errors import ExplorerError, one_of, whole_number
@@ -74,6 +77,41 @@ class Struct:
     name: str
     members: tuple[Member, ...]
     byte_size: int
+
+    def member_at(self, offset: int) -> Member | None:
+        """Return the first member, in the order of declaration, that holds the offset."""
+        starts, owners = self._stretches
+        return owners[bisect_right(starts, offset)]
+
+    @cached_property
+    def _stretches(self) -> tuple[list[int], list[Member | None]]:
+        """The offsets at which the member may change, and the member before, between and after them."""
+        members = self.members
+        starts = sorted({edge for m in members for edge in (m.offset, m.offset + m.byte_size)})
+        waiting = sorted(range(len(members)), key=lambda number: members[number].offset, reverse=True)
+        begun: list[int] = []
+        owners: list[Member | None] = [None]
+        for start in starts:
+            while waiting and members[waiting[-1]].offset <= start:
+                heapq.heappush(begun, waiting.pop())
+            while begun and not members[begun[0]].holds(start):
+                heapq.heappop(begun)
+            owners.append(members[begun[0]] if begun else None)
+        return starts, owners
+
+    @cached_property
+    def types_by_name(self) -> dict[str, list["Type"]]:
+        """The types of the members that a foreign object has under each name, inherited ones included."""
+        found: dict[str, list[Type]] = {}
+        pending, bases = list(reversed(self.members)), set()
+        while pending:
+            member = pending.pop()
+            if not (member.inherited and isinstance(member.type, Struct)):
+                found.setdefault(member.name, []).append(member.type)
+            elif id(member.type) not in bases:
+                bases.add(id(member.type))
+                pending += reversed(member.type.members)
+        return found
 
     def __repr__(self) -> str:
         return f"<Struct {self.name}: {self.byte_size} bytes, {len(self.members)} members>"

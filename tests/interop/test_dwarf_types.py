@@ -176,3 +176,10 @@ def test_a_struct_that_holds_itself_is_refused(info):
     data[start : start + 4] = info.entry(point).offset.to_bytes(4, "little")
     with pytest.raises(ExplorerError, match=r"itself|nest"):
         from_dwarf(dwarf.load(data), "shape")
+
+
+def test_an_unnamed_struct_goes_by_its_typedef(tmp_path):
+    source = "typedef struct { int x; } point; struct path { point stops[2]; } path;"
+    info = build(tmp_path, "gcc", "path.c", source)
+    assert from_dwarf(info, "point").name == "point"
+    assert from_dwarf(info, "path").members[0].type.name == "point[2]"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from explorer import DecodeError, ExplorerError, LimitError, interop
-from explorer.interop import array, example, format_literal, parse_literal, struct
+from explorer.interop import array, example, format_literal, outcomes, parse_literal, struct
 
 TYPE = struct(on="i1", w="float", rows=array(array("i8", 3), 2), next="pointer", tail=array("i64"))
 
@@ -90,3 +90,21 @@ def test_damaged_literals():
             value = parse_literal("".join(changed))
             parsed += len(interop.outcomes(value, TYPE, chance.choice(interop.LOADS))) > 0
     assert parsed
+
+
+@pytest.mark.parametrize("length", [300, 5000, 10**9])
+def test_an_example_fits_at_every_valid_offset_of_a_long_array(length):
+    type = struct("log", rows=array(struct("row", id="i32", text=array("i8", 300)), length), end="i32")
+    offsets = [0, 303, 304 * (length - 1) + 303, 304 * length]
+    assert "error" not in set(outcomes(example(type), type, "i8", offsets)["outcome"])
+
+
+def test_an_example_fits_a_deep_type_and_a_wide_one():
+    deep = struct(x="i32")
+    for _ in range(100):
+        deep = struct(inner=deep)
+    wide = struct({f"m{number}": "i32" for number in range(30_000)})
+    assert set(outcomes(example(deep), deep, "i32", [0])["outcome"]) == {"ok"}
+    assert outcomes(example(wide), wide, "i32", [119_996])[["outcome", "path"]].values.tolist() == [
+        ["ok", ".m29999"]
+    ]

@@ -58,12 +58,12 @@ class ReadInputs:
     def use(self, value: Any) -> None:
         """Take an object from code, or with None go back to an example of the type."""
         text = "" if value is None else text_of(value)
-        is_typable = value is None or _reads_back(text, value)
+        is_typable = value is None or reads_back(text, value)
         self.literal.value = text if is_typable else ""
         self.untypable = None if is_typable else given("value", value)
 
 
-def _reads_back(text: str, value: Any) -> bool:
+def reads_back(text: str, value: Any) -> bool:
     try:
         parsed = interop.parse_literal(text)
     except ExplorerError:

@@ -10,7 +10,7 @@ from explorer.core.errors import ExplorerError
 from explorer.core.layouts import MapLine
 from explorer.core.scalars import parse_integer
 from explorer.core.steps import Step
-from explorer.widgets.interop.arguments import ReadInputs, text_of
+from explorer.widgets.interop.arguments import ReadInputs, reads_back, text_of
 from explorer.widgets.parts import (
     Bar,
     Box,
@@ -151,7 +151,7 @@ class ReadView(Stack):
             shown = text_of(run(value))
         box.placeholder = "" if is_typed else shown or "Too large to show; type another to replace it"
         box.lines = min(max(shown.count("\n") + 1, 2), 6)
-        self._edit.visible = bool(shown) and not is_typed
+        self._edit.visible = not is_typed and reads_back(shown, run(value))
         self._reset.visible = is_typed or untypable is not None
         run(value)
         self._value = value
