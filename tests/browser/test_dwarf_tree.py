@@ -11,8 +11,6 @@ def test_browsing_the_systems_c_library(notebook):
         chosen = output.get_by_role("treegrid").get_by_role("row", selected=True)
         output.get_by_role("textbox", name="File").fill(library)
         output.get_by_role("textbox", name="File").press("Enter")
-        # Another file starts clean, so text that is typed before it arrives would go.
-        expect(output).to_contain_text("init-first.c")
         output.get_by_label("Search").fill("_IO_FILE")
         output.get_by_label("Search").press("Enter")
         expect(chosen).to_contain_text("structure_type_IO_FILE")

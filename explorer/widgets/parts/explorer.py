@@ -2,6 +2,7 @@
 
 import gc
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -12,6 +13,7 @@ from explorer.core import files, limits
 from explorer.core.errors import ExplorerError, one_of
 from explorer.widgets.parts.answer import Answer, Arrangement
 from explorer.widgets.parts.canvas import Canvas, redraws
+from explorer.widgets.parts.controls import Input
 from explorer.widgets.parts.layout import Stack, Tabs
 from explorer.widgets.parts.page import TabPage
 from explorer.widgets.parts.part import Part
@@ -106,6 +108,7 @@ class Explorer(Canvas, Generic[S]):
         )
         undo = self._undoing()
         is_another = not keeps_place or list(pages) != list(self._pages)
+        box_ids = {label: box.id for label, box in self._boxes().items()}
         self._use(subject, pages if is_another else self._pages, source, text)
         self._drop_mended_commands(everything=True)
         for error, place in self._settle():
@@ -113,10 +116,19 @@ class Explorer(Canvas, Generic[S]):
             if is_refusal and not self._is_in_event:
                 undo()
                 raise error
+        # What the user typed while the file was loading is addressed to the boxes of the page before.
+        for label, box in self._boxes().items():
+            box.id = box_ids.get(label, box.id)
         if is_another and undo is not _nothing_to_undo:
             del undo
             # Parts refer to one another, so only the collector frees the tables of the file before.
             gc.collect()
+
+    def _boxes(self) -> dict[str, Input]:
+        """Return the text boxes of the open tab that their label tells apart."""
+        boxes = [part for part in self.tab_area.on_screen() if type(part) is Input]
+        labels = Counter(box.label for box in boxes)
+        return {box.label: box for box in boxes if labels[box.label] == 1}
 
     def _undoing(self) -> Callable[[], None]:
         if not self._pages:

@@ -95,6 +95,7 @@ class App {
 
   // A redraw removed the focused element; the keyboard must not fall out of the widget.
   keepFocusNear(view) {
+    if (view.control?.isConnected) return view.takeFocus();
     const near = view.root.isConnected && !view.root.hidden ? view.root : this.root;
     if (!near.hasAttribute("tabindex")) near.tabIndex = -1;
     near.focus({ preventScroll: true });
