@@ -72,7 +72,7 @@ class Module:
     @property
     def code_start(self) -> int:
         """The file offset from which DWARF counts addresses."""
-        return self._contents("code").position
+        return self.contents("code").position
 
     @property
     def imported_functions(self) -> int:
@@ -84,7 +84,7 @@ class Module:
         functions = [
             Function(index, names.get(index), None, None) for index in range(self.imported_functions)
         ]
-        for reader in _vector(self._contents("code")):
+        for reader in vector(self.contents("code")):
             body, index = _sized_part(reader), len(functions)
             functions.append(Function(index, names.get(index), body.position, body.end))
         return functions
@@ -100,13 +100,13 @@ class Module:
 
     @cached_property
     def memories(self) -> list[Memory]:
-        own = [_read_memory(reader, imported=False) for reader in _vector(self._contents("memory"))]
+        own = [_read_memory(reader, imported=False) for reader in vector(self.contents("memory"))]
         return self._imports.memories + own
 
     @cached_property
     def segments(self) -> list[Segment]:
         segments: list[Segment] = []
-        for reader in _vector(self._contents("data")):
+        for reader in vector(self.contents("data")):
             mode = reader.uleb128()
             memory = reader.uleb128() if mode == _NAMES_ITS_MEMORY else 0
             address = None if mode == _PASSIVE else _read_address(reader)
@@ -131,8 +131,9 @@ class Module:
                 rows.append((name, start - code.file_offset, end - start, STT_FUNC, code.index))
         return Symbols.from_rows(rows)
 
-    def _contents(self, name: str, custom: bool = False) -> Reader:
-        """A custom section may bear the name of a standard one; `info` holds the section's id."""
+    def contents(self, name: str, custom: bool = False) -> Reader:
+        """Return a reader of a section, which is empty if the module has no such section."""
+        # A custom section may bear the name of a standard one; `info` holds the section's id.
         section = next((s for s in self.binary.named(name) if custom == (s.info == 0)), None)
         start, size = (section.file_offset, section.byte_size) if section else (0, 0)
         return Reader(self.data, start, end=start + size, name=f"the {name} section of {self.binary.name}")
@@ -140,7 +141,7 @@ class Module:
     @cached_property
     def _imports(self) -> _Imports:
         imports = _Imports({kind: [] for kind in (_FUNCTION, _TABLE, _MEMORY, _GLOBAL, _TAG)}, [])
-        for reader in _vector(self._contents("import")):
+        for reader in vector(self.contents("import")):
             name, kind = f"{read_name(reader)}.{read_name(reader)}", reader.unsigned(1)
             if kind not in imports.names:
                 raise reader.error(f"holds an import of unknown kind {kind}")
@@ -160,12 +161,12 @@ class Module:
         """By kind and index. Later sources win: imports, exports, an object's symbols, the name section."""
         names = {kind: dict(enumerate(imported)) for kind, imported in self._imports.names.items()}
         names[_SEGMENT_NAMES] = {}
-        exports = [(read_name(r), r.unsigned(1), r.uleb128()) for r in _vector(self._contents("export"))]
+        exports = [(read_name(r), r.unsigned(1), r.uleb128()) for r in vector(self.contents("export"))]
         for name, kind, index in exports:
             names.get(kind, {}).setdefault(index, name)
         # Engines run a module whose custom sections are damaged, so those never make it unreadable.
         with suppress(DecodeError):
-            names[_FUNCTION].update(_linking_function_names(self._contents("linking", custom=True)))
+            names[_FUNCTION].update(_linking_function_names(self.contents("linking", custom=True)))
         for kind, declared in self._declared_names.items():
             names[kind].update(declared)
         return names
@@ -174,14 +175,14 @@ class Module:
     def _declared_names(self) -> dict[int, dict[int, str]]:
         names: dict[int, dict[int, str]] = {_FUNCTION: {}, _GLOBAL: {}, _SEGMENT_NAMES: {}}
         with suppress(DecodeError):
-            for kind, part in _subsections(self._contents("name", custom=True)):
+            for kind, part in _subsections(self.contents("name", custom=True)):
                 if kind in _NAME_SUBSECTIONS or kind == _SEGMENT_NAMES:
-                    named = ((reader.uleb128(), read_name(reader)) for reader in _vector(part))
+                    named = ((reader.uleb128(), read_name(reader)) for reader in vector(part))
                     names[_NAME_SUBSECTIONS.get(kind, kind)].update(named)
         return names
 
 
-def _vector(reader: Reader) -> Iterator[Reader]:
+def vector(reader: Reader) -> Iterator[Reader]:
     """Yield `reader` once for each element. An absent section is an empty vector."""
     for _ in range(reader.uleb128() if reader.remaining else 0):
         yield reader
@@ -223,7 +224,7 @@ def _read_address(reader: Reader) -> int | None:
 def _linking_function_names(linking: Reader) -> Iterator[tuple[int, str]]:
     linking.uleb128()  # the version
     for subsection, part in _subsections(linking):
-        for reader in _vector(part) if subsection == _LINKING_SYMBOLS else ():
+        for reader in vector(part) if subsection == _LINKING_SYMBOLS else ():
             kind, flags = reader.unsigned(1), reader.uleb128()
             defined = not flags & _SYMBOL_UNDEFINED
             if kind == _SYMBOL_DATA:
