@@ -11,6 +11,7 @@ from explorer.ascend.functions import code_sections
 from explorer.ascend.kernel import Kernel
 from explorer.ascend.logs import is_log
 from explorer.ascend.patterns import PatternSource, read_patterns
+from explorer.ascend.reports import is_report
 from explorer.binary import container_format, read_binary
 from explorer.binary.window import Window
 from explorer.core import progress
@@ -35,6 +36,8 @@ _CHUNK = 16 << 20
 _HOST_SECTION = re.compile(r"\.ascend\.kernel\.[^.]*\.(.+)")
 _HOST_SYMBOL = re.compile(r"_binary_(.+)_o_start")
 _ENOUGH_TO_RECOGNISE = 4096
+# A report comes at the end of a program's own output.
+_ENOUGH_FOR_A_REPORT = 1 << 20
 
 
 def load(
@@ -69,9 +72,11 @@ def load_code(path: Source) -> str | bytes:
 
 
 def recognises(source: Source) -> bool:
-    """Whether this is a kernel, a host file with sections or symbols for kernels, or a simulator log."""
+    """Tell whether this is a kernel, a host file that holds kernels, a simulator log or an error report."""
     head = read_source(source, _ENOUGH_TO_RECOGNISE)
     if _START.match(head) or is_log(head):
+        return True
+    if b"\0" not in head and is_report(read_source(source, _ENOUGH_FOR_A_REPORT).decode("latin-1")):
         return True
     with suppress(ExplorerError):
         host = read_binary(source, lambda section: False)

@@ -34,7 +34,7 @@ _BY_CONTENT = {
     wasm.recognises: "WasmTraceExplorer",
     dwarf.recognises: "DwarfExplorer",
 }
-_KNOWN = "ELF files, archives, Wasm modules, V8 traces, Ascend simulator logs, and Ascend words or dumps"
+_KNOWN = "ELF files, archives, Wasm modules, V8 traces, and Ascend reports, logs, words or dumps"
 
 
 class _AllExplorers(ipywidgets.Tab):
