@@ -37,6 +37,7 @@ from explorer.dwarf.names.trails import Trail, follow_trail, trail_to
 from explorer.dwarf.names.type_names import TypeNames
 from explorer.dwarf.sizes import size_frame
 from explorer.dwarf.spec.attributes import attribute_code
+from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types.bulk_names import summaries
 from explorer.dwarf.types.catalogue import Catalogue
 from explorer.dwarf.types.copies import distinct_named, only_named
@@ -192,8 +193,10 @@ class DebugInfo:
         """
         if not isinstance(name, str):
             raise ExplorerError(f"the name to find must be text, not {type(name).__name__}")
-        finder = search.find_matching if regex else search.find_named
-        return tables.entry_frame(self.index, finder(self.index, name, self._with_tag(tag)))
+        if regex:
+            return tables.entry_frame(self.index, search.find_matching(self.index, name, self._with_tag(tag)))
+        tags = None if tag is None else list(map(tag_code, _listed(tag)))
+        return tables.entry_frame(self.index, search.find_typed(self.index, name, tags))
 
     def table(
         self, tag: Tags, attributes: str | Iterable[str | int] = (), *, inherit: bool = True

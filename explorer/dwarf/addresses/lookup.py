@@ -17,7 +17,8 @@ from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.lists import address_ranges
 from explorer.dwarf.lines import line_scan
 from explorer.dwarf.names.qualified import qualified_names
-from explorer.dwarf.names.search import find_named
+from explorer.dwarf.names.search import find_typed
+from explorer.dwarf.spec.tags import tag_code
 
 _FLAGS = {
     "is_stmt": line_scan.IS_STMT,
@@ -151,7 +152,7 @@ def symbol_entry(code: AddressMap, decoder: AttributeDecoder, symbol: str, addre
     # Compilers number or prefix the symbols of static locals: calls.0 and main.calls.
     index = code.index
     for name in dict.fromkeys([symbol, *symbol.split("."), demangle(symbol).rpartition("::")[2]]):
-        named = find_named(index, name, index.with_tag("variable"))
+        named = find_typed(index, name, [tag_code("variable")])
         for entry in named[index.column(named, "location").is_block].tolist():
             operations = decoder.entry(entry)["location"].value
             if operations and operations[0].operands[:1] == (address,):

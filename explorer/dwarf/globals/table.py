@@ -18,11 +18,11 @@ from explorer.dwarf.globals.flatten import flatten, follow_path
 from explorer.dwarf.globals.variables import STATIC, STORAGES, Statics, read_statics, symbol_size
 from explorer.dwarf.index.attribute_column import as_strings
 from explorer.dwarf.names.qualified import enclosing
+from explorer.dwarf.names.typed import as_shown
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import type_names
 from explorer.dwarf.types.catalogue import Catalogue, Strings, known
 from explorer.dwarf.types.fields import Places, concatenate, objects
-from explorer.dwarf.types.resolve import as_shown
 
 MAX_ELEMENTS = 64
 

@@ -191,8 +191,12 @@ class Index:
         chosen = None if ids is None else as_ids(ids)
         return as_strings(self.map_names(lambda _, names: names.arrow_strings(), chosen))
 
+    def name_column(self, ids: ArrayLike) -> Column:
+        """Return the same names as `names` does, but as their places in the pool."""
+        return self._read(as_ids(ids), _AT_NAME, value_scan.ORIGINS)
+
     def name(self, entry: int) -> str | None:
-        return self._read(as_ids(entry), _AT_NAME, value_scan.ORIGINS).string(0)
+        return self.name_column(entry).string(0)
 
     def stored(self, entry: int) -> list[tuple[int, Stored]]:
         """The codes and values of an entry's own attributes, in file order."""

@@ -1,43 +1,71 @@
-"""Finds entries by name."""
+"""Finds entries by name. `find_typed` is the one resolver of the names that users type."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from explorer.binary.demangling import demangle
 from explorer.core.errors import ExplorerError
+from explorer.dwarf.index.arrays import EntryIds
 from explorer.dwarf.index.attribute_column import Column
 from explorer.dwarf.index.index import Index
-from explorer.dwarf.names.qualified import KEYWORDS, qualified_names
+from explorer.dwarf.names.aliases import look_through
+from explorer.dwarf.names.keys import TagCodes, as_stored, keys_of_column, keys_of_texts, name_keys, with_tags
+from explorer.dwarf.names.mangled import demangled_as, taking, with_linkage_name
+from explorer.dwarf.names.qualified import KEYWORDS, declarations, qualified_names
+from explorer.dwarf.names.scoping import fits_exactly, fits_loosely, holders, lie_in
+from explorer.dwarf.names.typed import TypedName, as_shown, read_typed, split_scopes, stem, without_suffixes
+from explorer.dwarf.spec.tags import tag_code
 
-_MANGLED = ("_Z", "_R")
+_TYPEDEF = tag_code("typedef")
 _KEYWORD_TAGS = {keyword: tag for tag, keyword in KEYWORDS.items()}
-_WITH_KEYWORD = re.compile(r"(struct|class|union|enum) +(\S+)")
+_WITH_KEYWORD = re.compile(r"(struct|class|union|enum) +(?!(?:struct|class|union|enum) )(\S.*)")
 _NEEDS_BACKTRACKING = re.compile(r"\(\?<?[=!]|\\[1-9]")
-_BRACKETS_AND_SCOPES = re.compile(r"::|operator\W+|->|[<>()\[\]{}]")
+# These languages write a name's package into the name itself, with dots.
+_DOTTED_LANGUAGES = ("DW_LANG_Go", "DW_LANG_Zig", "DW_LANG_D")
+_RECEIVER_MARKS, _GENERICS = r"\(\*?|\)", r"\[.*\]"
+# gdb's way to name a static of one file.
+_IN_FILE = re.compile(r"'([^']+\.\w+)'::([^']+)")
+_LONGEST_TYPED, _MOST_PARTS = 100_000, 64
 
 
-def find_named(index: Index, name: str, ids: np.ndarray | None = None) -> np.ndarray:
-    """Those of `ids`, or of all entries, whose name, qualified name or mangled name is `name`.
+def find_typed(index: Index, text: str, tags: TagCodes = None) -> EntryIds:
+    """Return the entries, of some tags or of any, that a typed name stands for, in file order.
 
-    A type is also found as C writes it, such as `struct item`.
+    The name may be plain, qualified, mangled or demangled. If no entry has just that name, then outer scopes
+    and template arguments may be left out, a scope may be a typedef or a function, and parameters choose
+    among overloads. Declarations, inlined calls and each unit's copies are all included.
     """
-    found = [_find_exactly(index, name, ids)]
-    if written := _WITH_KEYWORD.fullmatch(name):
-        types = find_named(index, written[2], ids)
-        found.append(types[index.tag[types] == _KEYWORD_TAGS[written[1]]])
-    last = last_component(name)
-    if last != name:
-        candidates = _find_exactly(index, last, ids)
-        for inline in (True, False):
-            full = pd.Series(qualified_names(index, candidates, inline_namespaces=inline))
-            found.append(candidates[full == name.removeprefix("::")])
-    if name.startswith(_MANGLED):
-        for attribute in ("linkage_name", "MIPS_linkage_name"):
-            found.append(_find_exactly(index, name, ids, attribute))
-    return found[0] if len(found) == 1 else np.unique(np.concatenate(found))
+    text = as_shown(text)
+    readings = _readings(index, text, tags) if 0 < len(text) <= _LONGEST_TYPED else ()
+    return next((np.unique(found) for found in readings if len(found)), np.empty(0, np.int64))
+
+
+def with_name(index: Index, name: str, tags: TagCodes = None) -> EntryIds:
+    """Return the entries whose own or inherited name is exactly `name`."""
+    ids = name_keys(index).candidates(keys_of_texts([name]), tags)
+    return ids[index.name_column(ids).equals(as_stored(name))]
+
+
+def find_namesakes(index: Index, ids: EntryIds, tags: TagCodes = None) -> EntryIds:
+    """Return the entries that have the same qualified name as one of `ids`."""
+    names = index.column(ids, "name", inherit=True)
+    alike = name_keys(index).candidates(keys_of_column(names), tags)
+    alike = alike[index.names(alike).isin(names.strings().unique())]
+    return alike[qualified_names(index, alike).isin(qualified_names(index, ids).unique())]
+
+
+def find_begun(index: Index, text: str, tags: TagCodes = None) -> EntryIds:
+    """Return the members of a scope whose names begin as a qualified name ends, as `thread::jo` does."""
+    *scopes, start = read_typed(as_shown(text)).parts
+    outer = _scopes_named(index, "::".join(scopes), [*KEYWORDS, _TYPEDEF])
+    _, members = index.children_of(outer)
+    members = members[pd.Series(index.names(members)).str.lower().str.startswith(start.lower()).to_numpy()]
+    return find_namesakes(index, members, tags)
 
 
 def find_matching(index: Index, pattern: str, ids: np.ndarray | None = None) -> np.ndarray:
@@ -62,18 +90,85 @@ def find_matching(index: Index, pattern: str, ids: np.ndarray | None = None) -> 
     return np.concatenate(index.map_names(matching, ids))
 
 
-def _find_exactly(index: Index, name: str, ids: np.ndarray | None, attribute: str = "name") -> np.ndarray:
-    # A name that is not UTF-8 is shown with escapes, and is found as it is shown.
-    shown = name.encode("utf-8", "backslashreplace")
-    wanted = re.sub(rb"\\x([89a-f][0-9a-f])", lambda escape: bytes([int(escape[1], 16)]), shown)
-    return np.concatenate(index.map_names(lambda some, names: some[names.equals(wanted)], ids, attribute))
+def _readings(index: Index, text: str, tags: TagCodes) -> Iterator[EntryIds]:
+    """Yield what each way to read the text finds, from the strictest to the loosest."""
+    yield np.concatenate([_written_exactly(index, text, tags), _without_package(index, text, tags)])
+    if written := _WITH_KEYWORD.fullmatch(text):
+        yield with_tags(index, find_typed(index, written[2], [_KEYWORD_TAGS[written[1]]]), tags)
+    if in_file := _IN_FILE.fullmatch(text):
+        ids = find_typed(index, in_file[2], tags)
+        units = "/" + pd.Series(index.names(index.unit_roots[index.unit[ids]]))
+        yield ids[units.str.endswith("/" + in_file[1].lstrip("/")).to_numpy()]
+    symbol = without_suffixes(text)
+    if (demangled := demangle(symbol)) != symbol:
+        yield with_linkage_name(index, symbol, tags)
+    yield from _loose_readings(index, read_typed(demangled), tags)
+    if re.fullmatch(r"[\w.$]+", symbol):
+        yield with_linkage_name(index, symbol, tags)
 
 
-def last_component(name: str) -> str:
-    """What follows the last `::` outside brackets."""
-    depth = start = 0
-    for match in _BRACKETS_AND_SCOPES.finditer(name):
-        depth += (match[0] in "<([{") - (match[0] in ">)]}")
-        if match[0] == "::" and depth == 0:
-            start = match.end()
-    return name[start:]
+def _written_exactly(index: Index, text: str, tags: TagCodes) -> EntryIds:
+    *scopes, last = split_scopes(text.removeprefix("::"))
+    found = with_name(index, text, tags)
+    if last == text:
+        return found
+    ids = with_name(index, last, tags)
+    return np.concatenate([found, ids[lie_in(index, ids, scopes, fits_exactly, True)]])
+
+
+def _without_package(index: Index, text: str, tags: TagCodes) -> EntryIds:
+    """Such as `work` for `main.work`, `http.Get` for `net/http.Get`, or `Rec.Sum` for `main.(*Rec).Sum`."""
+    is_dotted = np.isin(index.languages, _DOTTED_LANGUAGES)
+    if not is_dotted.any():
+        return np.empty(0, np.int64)
+    wanted = re.sub(rf"{_RECEIVER_MARKS}|\[\.\.\.\]", "", without_suffixes(text))
+    ids = name_keys(index).candidates(keys_of_texts([wanted, re.sub(r"\.\w+$", "[", wanted)]), tags)
+    ids = ids[is_dotted[index.unit[ids]]]
+    names = pd.Series(index.names(ids))
+    # A name such as `*main.Rec` is that of another type, and one such as `main.go` may be a file's.
+    is_in_package = names.str.match(r"[\w./%-]+\.") & (index.depth[ids] > 0)
+    names = "." + names.str.replace(_RECEIVER_MARKS, "", regex=True)
+    names = names if "[" in wanted else names.str.replace(_GENERICS, "", regex=True)
+    return ids[(is_in_package & names.str.endswith((f".{wanted}", f"/{wanted}"))).to_numpy()]
+
+
+def _loose_readings(index: Index, typed: TypedName, tags: TagCodes) -> Iterator[EntryIds]:
+    *scopes, last = typed.parts
+    alike = name_keys(index).candidates(keys_of_texts([last]), tags)
+    if not last or not len(alike) or len(scopes) > _MOST_PARTS:
+        return
+
+    def overloads(ids: EntryIds) -> EntryIds:
+        return taking(index, ids, typed.parameters) if typed.parameters and len(ids) else ids
+
+    named = alike[fits_loosely(index, alike, stem(last))]
+    near = named[lie_in(index, named, list(map(stem, scopes)), fits_loosely, typed.is_rooted)]
+    if typed.parameters and len(same := demangled_as(index, near, typed, exactly=True)):
+        yield _with_same_declaration(index, near, same)
+    ids = near[fits_loosely(index, near, last)]
+    # A name that is whole but for its arguments means that one, and not its namesakes in other scopes.
+    if scopes or typed.parameters:
+        yield overloads(ids[lie_in(index, ids, scopes, fits_loosely, True)])
+    yield overloads(ids[lie_in(index, ids, scopes, fits_loosely, typed.is_rooted)])
+    if scopes:
+        ids = named[fits_loosely(index, named, last)]
+        classes = qualified_names(index, _scopes_named(index, "::".join(scopes), [_TYPEDEF])).dropna()
+        if len(classes):
+            codes, outer = pd.factorize(holders(index, ids))
+            yield overloads(ids[qualified_names(index, outer).isin(classes.unique())[codes]])
+    yield demangled_as(index, alike, typed, exactly=True)
+    if scopes:
+        yield overloads(demangled_as(index, alike, typed, exactly=False))
+
+
+def _with_same_declaration(index: Index, ids: EntryIds, chosen: EntryIds) -> EntryIds:
+    """clang gives a constructor's linkage name only to its definitions."""
+    return ids[np.isin(declarations(index, ids), declarations(index, chosen))]
+
+
+def _scopes_named(index: Index, text: str, tags: list[int]) -> EntryIds:
+    """Return the scopes that a name stands for, with each typedef replaced by its type."""
+    ids = find_typed(index, text, tags)
+    is_alias = index.tag[ids] == _TYPEDEF
+    types = look_through(index, ids[is_alias], lambda passed: index.tag[passed] == _TYPEDEF)
+    return np.union1d(ids[~is_alias], find_namesakes(index, types[types >= 0], list(KEYWORDS)))

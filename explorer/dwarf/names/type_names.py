@@ -47,8 +47,11 @@ _REMEMBERED = 1 << 16
 
 
 class TypeNames:
-    def __init__(self, index: Index) -> None:
+    """Spells the types of one index. Without `keeps_typedefs`, it spells what each typedef stands for."""
+
+    def __init__(self, index: Index, keeps_typedefs: bool = True) -> None:
         self._index = index
+        self._passed_tag = None if keeps_typedefs else tag_code("typedef")
         self._own: Callable[[int], dict[int, Stored]] = lru_cache(1024)(
             lambda entry: dict(index.stored(entry))
         )
@@ -65,6 +68,10 @@ class TypeNames:
     def declaration(self, type_id: int, name: str) -> str:
         """`name` declared to have a type."""
         return self._declare(int(type_id), name, 0)
+
+    def parameters(self, function: int) -> str:
+        """Return a function's parameter list, such as `(int, char *) const`."""
+        return self._parameters(function, 0)
 
     def type_of(self, entry: int, attribute: str = "type") -> int:
         """The id of an entry's type, own or inherited, or else `VOID` or `UNKNOWN`."""
@@ -136,6 +143,8 @@ class TypeNames:
             tag = int(self._index.tag[current])
             if tag in _QUALIFIERS:
                 qualifiers.add(_QUALIFIERS[tag])
+            elif tag == self._passed_tag:
+                pass
             elif self._is_spelled_whole(current, tag):
                 return _join(
                     " ".join([*sorted(qualifiers), self._base_name(current, tag, depth)]), declarator

@@ -2,8 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from explorer.core import progress
 from explorer.dwarf.index.index import Index, as_ids
@@ -20,17 +18,6 @@ _NUMBERS = (
     "artificial",
     "reference",
     "rvalue_reference",
-)
-# From gcc's spellings and C's to clang's and C++'s, and then without spaces.
-_NEUTRAL = (
-    (r"\b(long long|long|short|__int128) unsigned\b", r"unsigned \1"),
-    (r"\b(long|short) int\b", r"\1"),
-    (r"\b_Bool\b", "bool"),
-    (r"\(void\)", "()"),
-    (r"\b(\d+)[UL]+\b", r"\1"),
-    (r"\b(?:struct|class|union|enum) ", ""),
-    (r"([<,] ?)([\w: ]+) const\b", r"\1const \2"),
-    (r"\b(?:__complex__|_Complex|complex) (?:float|double|long double)\b", "complex"),
 )
 _NAMING_TAGS = [*KEYWORDS, tag_code("typedef"), tag_code("base_type")]
 _INLINED = tag_code("inlined_subroutine")
@@ -76,15 +63,6 @@ def summaries(index: Index, types: TypeNames, ids: np.ndarray) -> pd.api.extensi
 def _one_by_one(types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
     listed = progress.track(type_ids.tolist(), "Naming types", len(type_ids))
     return pd.array([None if one in (VOID, UNKNOWN) else types.type_name(one) for one in listed], "str")
-
-
-def neutral(names: pd.api.extensions.ExtensionArray) -> pd.api.extensions.ExtensionArray:
-    """Type names without what differs between C and C++, or between gcc and clang."""
-    codes, distinct = pd.factorize(names)
-    texts = pa.array(distinct, pa.large_string())
-    for pattern, replacement in _NEUTRAL:
-        texts = pc.replace_substring_regex(texts, pattern, replacement)
-    return pd.array(pc.replace_substring(texts, " ", ""), "str").take(codes, allow_fill=True)
 
 
 def mixed(*columns: np.ndarray) -> np.ndarray:

@@ -6,12 +6,13 @@ import pandas as pd
 from explorer.core.errors import ExplorerError
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.names.qualified import declarations, enclosing, qualified_names
-from explorer.dwarf.names.search import find_named
+from explorer.dwarf.names.search import find_namesakes, find_typed, with_name
+from explorer.dwarf.names.spellings import neutral
 from explorer.dwarf.spec.tags import tag_code, tag_name
 from explorer.dwarf.types import shape_records as sr
-from explorer.dwarf.types.bulk_names import mixed, neutral, text_hashes, type_names, types_of
+from explorer.dwarf.types.bulk_names import mixed, text_hashes, type_names, types_of
 from explorer.dwarf.types.catalogue import Catalogue, Strings, known
-from explorer.dwarf.types.resolve import as_shown, choose_type, definitions
+from explorer.dwarf.types.resolve import choose_type, definitions
 from explorer.dwarf.types.shapes import STRUCT_TAGS, is_definition, is_local
 
 WRAPPERS = (sr.ALIAS, sr.POINTER, sr.MEMBER_POINTER, sr.ARRAY)
@@ -31,15 +32,15 @@ def copies_of(catalogue: Catalogue, entry: int) -> np.ndarray:
         return np.union1d(_struct_copies(catalogue, own), own)
     if name is None and sr.ROLES[tag] == sr.OTHER:
         return own
-    alike = index.with_tag(tag)
     if name is None:
+        alike = index.with_tag(tag)
         prints = catalogue.shapes.of(np.append(alike, entry), "fingerprint")
         alike = alike[prints[:-1] == prints[-1]]
     else:
         if tag == _FUNCTION and index.column(own, "external", inherit=True).flag[0]:
             # gcc describes a call of memcpy as one of __builtin_memcpy, which links to that name.
-            own = np.append(own, alike[index.column(alike, "linkage_name").equals(name.encode())])
-        alike = find_named(index, name, alike)
+            own = np.append(own, with_name(index, f"__builtin_{name}", [tag]))
+        alike = with_name(index, name, [tag])
     keys = identities(catalogue, np.append(alike, entry))
     return np.union1d(alike[keys[:-1] == keys[-1]], own)
 
@@ -47,7 +48,7 @@ def copies_of(catalogue: Catalogue, entry: int) -> np.ndarray:
 def distinct_named(catalogue: Catalogue, name: str) -> np.ndarray:
     """One id for each different thing of this name: types first, then symbols, then members and locals."""
     index = catalogue.index
-    ids = find_named(index, as_shown(name))
+    ids = find_typed(index, name)
     if not len(ids) and "<" in name:
         return choose_type(catalogue, name).first
     ids = ids[~index.column(ids, "abstract_origin").present & ~index.column(ids, "signature").present]
@@ -84,11 +85,12 @@ def _struct_copies(catalogue: Catalogue, own: np.ndarray) -> np.ndarray:
     index, defined = catalogue.index, definitions(catalogue, own)
     is_defined = len(catalogue.copies(defined).first) == 1
     example = defined[:1] if is_defined else own
-    alike, name = index.with_tag(*STRUCT_TAGS), qualified_names(index, example)[0]
+    name = qualified_names(index, example)[0]
     if pd.isna(name):
+        alike = index.with_tag(*STRUCT_TAGS)
         alike = alike[~index.column(alike, "name", inherit=True).present]
     else:
-        alike = find_named(index, f"::{name}", alike)
+        alike = find_namesakes(index, example, STRUCT_TAGS)
     declared = alike[index.column(alike, "declaration").flag & ~index.column(alike, "signature").present]
     if pd.isna(name) or is_local(index, example)[0]:
         lines = index.column(np.append(alike, example), "decl_line").constant()

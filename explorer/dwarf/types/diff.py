@@ -8,8 +8,9 @@ import pandas as pd
 
 from explorer.dwarf.index.attribute_column import as_strings
 from explorer.dwarf.names.qualified import qualified_names
+from explorer.dwarf.names.spellings import neutral
 from explorer.dwarf.types import shape_records as sr
-from explorer.dwarf.types.bulk_names import neutral, type_names
+from explorer.dwarf.types.bulk_names import type_names
 from explorer.dwarf.types.catalogue import Catalogue, known, whole_bytes
 from explorer.dwarf.types.copies import base_names
 from explorer.dwarf.types.fields import Elements, Fields, concatenate, objects

@@ -9,15 +9,15 @@ import pandas as pd
 from explorer.core.errors import ExplorerError
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.names.qualified import KEYWORDS, qualified_names
-from explorer.dwarf.names.search import find_named, last_component
+from explorer.dwarf.names.search import find_namesakes, find_typed
+from explorer.dwarf.names.typed import as_shown, split_scopes, stem
 from explorer.dwarf.spec.tags import tag_code, tag_name
 from explorer.dwarf.types import shape_records as sr
-from explorer.dwarf.types.catalogue import TYPEDEF, Catalogue, Copies, Strings, whole_bytes
+from explorer.dwarf.types.catalogue import TYPEDEF, Catalogue, Copies, whole_bytes
 from explorer.dwarf.types.shapes import STRUCT_TAGS, is_definition, is_local
-from explorer.dwarf.types.template_names import is_shorthand
 
 _ENUM = tag_code("enumeration_type")
-_NAMED_TYPES = [*STRUCT_TAGS, TYPEDEF, _ENUM, tag_code("base_type"), tag_code("template_alias")]
+NAMED_TYPES = [*STRUCT_TAGS, TYPEDEF, _ENUM, tag_code("base_type"), tag_code("template_alias")]
 _STRUCT_OR_CLASS = [tag_code("structure_type"), tag_code("class_type")]
 # Rust's enums with fields are structs in DWARF.
 _KEYWORD_TAGS = {
@@ -27,6 +27,7 @@ _KEYWORD_TAGS = {
     "enum": [_ENUM, *_STRUCT_OR_CLASS],
 }
 _KEYWORD = re.compile(rf"({'|'.join(_KEYWORD_TAGS)})\s+(.+)", re.DOTALL)
+_MADE_UP = re.compile(r"^typeof\(|^enum \{|\(anonymous \w+\)$")
 _MOST_LISTED = 20
 _MOST_COMPARED = 5000
 
@@ -69,22 +70,12 @@ def choose_type(catalogue: Catalogue, name_or_id: str | int) -> Copies:
     return copies
 
 
-def as_shown(typed: str) -> str:
-    """A name without the space around it, and with escapes for what is not Unicode, as names are shown."""
-    return typed.strip().encode(errors="backslashreplace").decode()
-
-
 def definitions(catalogue: Catalogue, ids: np.ndarray) -> np.ndarray:
     """What some entries stand for, with each declaration replaced by all the definitions of its name."""
     index = catalogue.index
     defined, declared = _under_typedefs(catalogue, ids)
-    found = [defined]
-    # A search by name has met the definitions of the declarations that it met.
-    met = set(qualified_names(index, np.intersect1d(ids, defined)).dropna())
-    for name in set(qualified_names(index, declared).dropna()) - met:
-        named = find_named(index, f"::{name}", index.with_tag(*STRUCT_TAGS))
-        found.append(named[is_definition(index, named) & ~is_local(index, named)])
-    return np.unique(np.concatenate(found))
+    named = find_namesakes(index, declared, STRUCT_TAGS) if len(declared) else declared
+    return np.union1d(defined, named[is_definition(index, named) & ~is_local(index, named)])
 
 
 def _under_typedefs(catalogue: Catalogue, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -105,38 +96,30 @@ def _named(catalogue: Catalogue, text: str) -> np.ndarray:
     if not len(index):
         raise ExplorerError("the file has no debug information, so no types").advising(".problems says why")
     keyword = _KEYWORD.fullmatch(text)
-    name, tags = (keyword[2], _KEYWORD_TAGS[keyword[1]]) if keyword else (text, _NAMED_TYPES)
-    types = index.with_tag(*tags)
-    if len(found := find_named(index, name, types)):
+    name, tags = (keyword[2], _KEYWORD_TAGS[keyword[1]]) if keyword else (text, NAMED_TYPES)
+    if len(found := find_typed(index, name, tags)) or len(found := made_up_named(catalogue, text, name)):
         return found
-    codes, distinct = pd.factorize(index.names(types))
-    names, last = pd.Series(distinct), last_component(name)
-    stem, bracket, _ = last.replace(" ", "").partition("<")
-    packed = names.str.replace(" ", "")
-    found = types[np.append(packed.str.startswith(f"{stem}<") if bracket else packed == stem, False)[codes]]
-    # Outer namespaces are often left out.
-    for fits in (_ends_with, is_shorthand):
-        spellings = (qualified_names(index, found, inline_namespaces=inline) for inline in (True, False))
-        if len(fitting := found[np.any([fits(name, full) for full in spellings], axis=0)]):
-            return fitting
-    if name.endswith(")") and (made_up := catalogue.structs.name == name).any():
-        return catalogue.structs.first[np.flatnonzero(made_up)]
-    nearest = sorted(qualified_names(index, found).unique(), key=len)[:5] or _nearest(last, names)
+    last = split_scopes(name)[-1]
+    alike = qualified_names(index, find_typed(index, stem(last), tags)).unique()
+    nearest = sorted(alike, key=len)[:5] or _nearest(
+        last, pd.Series(index.names(index.with_tag(*tags)).unique())
+    )
     hint = f"; the nearest are {', '.join(nearest)}" if nearest else ""
     raise ExplorerError(f"no {keyword[1] if keyword else 'type'} is named {name[:200]!r}{hint}")
 
 
-def _ends_with(typed: str, names: Strings) -> np.ndarray:
-    """Compilers space template arguments differently."""
-    full, wanted = "::" + pd.Series(names).str.replace(" ", ""), typed.replace(" ", "")
-    return (full == wanted if wanted.startswith("::") else full.str.endswith(f"::{wanted}")).to_numpy()
+def made_up_named(catalogue: Catalogue, *names: str) -> np.ndarray:
+    """Return the unnamed types that our tables call by one of these names, such as `typeof(config)`."""
+    index = catalogue.index
+    if not any(_MADE_UP.search(name) for name in names):
+        return np.empty(0, np.int64)
+    ids = index.with_tag(*STRUCT_TAGS, _ENUM)
+    ids = ids[~index.column(ids, "name", inherit=True).present]
+    return ids[catalogue.names(ids).isin(names)]
 
 
 def _nearest(name: str, names: pd.Series) -> list[str]:
-    instances = names[names.str.startswith(name.partition("<")[0] + "<")]
-    if len(instances):
-        return sorted(instances, key=len)[:5]
-    lengths = (names.str.len() - len(name)).abs()
+    lengths = (names.dropna().str.len() - len(name)).abs()
     alike = names[lengths[lengths <= 3].nsmallest(_MOST_COMPARED).index].tolist()
     return get_close_matches(name[:200], alike, 3, 0.7)
 

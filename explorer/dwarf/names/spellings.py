@@ -1,13 +1,26 @@
 """A type's name as source code has it, matched against the longer one that a compiler writes."""
 
 import re
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from explorer.dwarf.types.bulk_names import neutral
-from explorer.dwarf.types.catalogue import Strings
+Strings: TypeAlias = pd.api.extensions.ExtensionArray
 
+# From gcc's spellings and C's to clang's and C++'s, and then without spaces.
+_NEUTRAL = (
+    (r"\b(long long|long|short|__int128) unsigned\b", r"unsigned \1"),
+    (r"\b(long|short) int\b", r"\1"),
+    (r"\b_Bool\b", "bool"),
+    (r"\(void\)", "()"),
+    (r"\b(\d+)[UL]+\b", r"\1"),
+    (r"\b(?:struct|class|union|enum) ", ""),
+    (r"([<,] ?)([\w: ]+) const\b", r"\1const \2"),
+    (r"\b(?:__complex__|_Complex|complex) (?:float|double|long double)\b", "complex"),
+)
 # Source leaves out the libraries' default arguments. No others may be left out: tuple<int> is no
 # shorthand for tuple<int, char>.
 _HAS_DEFAULTS = re.compile(
@@ -27,8 +40,17 @@ _ANY_SCOPES = r"(?:\w+::|\(anonymousnamespace\)::)*"
 _STRINGS = r"basic_(string(?:_view)?)<char(?:,std::char_traits<char>(?:,std::allocator<char>)?)?>"
 
 
+def neutral(names: Strings) -> Strings:
+    """Return type names without what differs between C and C++, or between gcc and clang."""
+    codes, distinct = pd.factorize(names)
+    texts = pa.array(distinct, pa.large_string())
+    for pattern, replacement in _NEUTRAL:
+        texts = pc.replace_substring_regex(texts, pattern, replacement)
+    return pd.array(pc.replace_substring(texts, " ", ""), "str").take(codes, allow_fill=True)
+
+
 def is_shorthand(typed: str, names: Strings) -> np.ndarray:
-    """For which qualified names `typed` stands, as `std::vector<int>` or `Option<Box<str>>` do."""
+    """Tell for which qualified names `typed` stands, as `std::vector<int>` or `Option<Box<str>>` do."""
     if len(typed) > _LONGEST_TYPED:
         return np.zeros(len(names), bool)
     codes, distinct = pd.factorize(names)

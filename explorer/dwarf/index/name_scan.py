@@ -1,0 +1,39 @@
+"""The compiled loop that gives each name its key: a short hash of the word that every spelling of it shares.
+
+That word, the stem, is `vector` in `vector<int>`, and `Get` in Go's `main.(*Rec).Get`.
+"""
+
+import numpy as np
+
+from explorer.core.compiler import compiled
+from explorer.core.number_scan import widen
+from explorer.dwarf.spec import forms
+
+NO_NAME = 0
+
+_PART, _ENDS, _RESTARTS = range(3)
+_EFFECTS = np.full(256, _PART, np.uint8)
+_EFFECTS[list(b"\0 <([{")] = _ENDS
+_EFFECTS[list(b"./")] = _RESTARTS
+_DOT, _PARENTHESIS = b".("
+_LONGEST_STEM, _FURTHEST = 48, 512
+
+
+@compiled
+def key_strings(data: np.ndarray, kinds: np.ndarray, positions: np.ndarray, keys: np.ndarray) -> None:
+    """Set the key of each row's string, or `NO_NAME` where it has none."""
+    for row, kind in enumerate(kinds):
+        if kind != forms.STRING:
+            keys[row] = NO_NAME
+            continue
+        state = length = previous = 0
+        for position in range(positions[row], positions[row] + _FURTHEST):
+            byte = widen(data[position])
+            if _EFFECTS[byte] == _PART and length < _LONGEST_STEM:
+                state, length = state * 33 + byte, length + 1
+            elif _EFFECTS[byte] == _RESTARTS or (byte == _PARENTHESIS and previous == _DOT):
+                state = length = 0
+            else:
+                break
+            previous = byte
+        keys[row] = max((state + 1) * 0x2545F4914F6CDD1D >> 40 & 0xFFFF, NO_NAME + 1)

@@ -1,0 +1,120 @@
+"""Finds the few entries that may have a name, without reading all names again for each search."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from weakref import WeakKeyDictionary, proxy
+
+import numpy as np
+
+from explorer.core.ragged import group_starts
+from explorer.core.threads import map_in_threads
+from explorer.dwarf.index.arrays import EntryIds
+from explorer.dwarf.index.attribute_column import Column, chunks
+from explorer.dwarf.index.index import Index
+from explorer.dwarf.index.name_scan import NO_NAME, key_strings
+from explorer.dwarf.spec import forms
+from explorer.dwarf.spec.attributes import attribute_code
+
+LINKAGE_NAMES = ("linkage_name", "MIPS_linkage_name")
+
+TagCodes = Collection[int] | None
+
+_STRIDE = 1 << 20  # keys that are compared at a time, so that the result stays in the cache
+_BY_INDEX: "WeakKeyDictionary[Index, NameKeys]" = WeakKeyDictionary()
+
+
+def name_keys(index: Index) -> "NameKeys":
+    """Return the keys of an index's names, which are kept for as long as the index is."""
+    return _BY_INDEX.get(index) or _BY_INDEX.setdefault(index, NameKeys(proxy(index)))
+
+
+def as_stored(name: str) -> bytes:
+    """Return the bytes of a name. One that is not UTF-8 is shown with escapes, and is typed so."""
+    shown = name.encode("utf-8", "backslashreplace")
+    return re.sub(rb"\\x([89a-f][0-9a-f])", lambda escape: bytes([int(escape[1], 16)]), shown)
+
+
+def keys_of_column(names: Column) -> np.ndarray:
+    """Return the key of each name in a column."""
+    keys = np.empty(len(names.kind), np.uint16)
+    key_strings(names.data, names.kind, names.value, keys)
+    return keys
+
+
+def keys_of_texts(names: Iterable[str]) -> np.ndarray:
+    """Return the key of each name."""
+    stored = [as_stored(name) + b"\0" for name in names]
+    starts = group_starts(np.array(list(map(len, stored)), np.int64))
+    keys, kinds = np.empty(len(stored), np.uint16), np.full(len(stored), forms.STRING, np.uint8)
+    key_strings(np.frombuffer(bytearray().join(stored), np.uint8), kinds, starts, keys)
+    return keys
+
+
+class NameKeys:
+    """Two bytes for each entry. The names of a tag's entries are read when a search first needs them."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._keys = np.zeros(len(index), np.uint16)
+        self._unread = frozenset(np.flatnonzero(np.bincount(index.tables.abbreviations["tag"])).tolist())
+
+    def candidates(self, keys: np.ndarray, tags: TagCodes = None) -> EntryIds:
+        """Return the entries, of some tags or of any, whose own or inherited name has one of these keys."""
+        self._read(self._unread if tags is None else self._unread.intersection(tags))
+        keys = np.unique(keys[keys != NO_NAME])
+        is_wanted, found = _marks(keys), [np.empty(0, np.int64)]
+        for start in range(0, len(self._keys), _STRIDE):
+            some = self._keys[start : start + _STRIDE]
+            found.append(start + np.flatnonzero(some == keys[0] if len(keys) == 1 else is_wanted[some]))
+        return with_tags(self._index, np.concatenate(found), tags)
+
+    def linked_as(self, name: str) -> EntryIds:
+        """Return the entries that state this linkage name themselves."""
+        key, wanted = keys_of_texts([name])[0], as_stored(name)
+        found = [np.empty(0, np.int64)]
+        for attribute, (holders, keys) in self._linkage_keys.items():
+            ids = holders[keys == key]
+            found.append(ids[self._index.column(ids, attribute).equals(wanted)])
+        return np.concatenate(found)
+
+    def _read(self, tags: frozenset[int]) -> None:
+        """Threads that race here write the same values, and a tag counts as read only once it is whole."""
+        if not tags:
+            return
+        index, abbreviations = self._index, self._index.tables.abbreviations
+        may_be_named = _may_have(abbreviations, "name") | (abbreviations["link_spec"] >= 0)
+        is_wanted = may_be_named & _marks(tags)[abbreviations["tag"]]
+
+        def read(rows: slice) -> None:
+            ids = rows.start + np.flatnonzero(is_wanted.take(index.tables.abbreviation[rows]))
+            self._keys[ids] = keys_of_column(index.name_column(ids))
+
+        map_in_threads(read, chunks(len(index)), "Reading names")
+        self._unread -= tags
+
+    @cached_property
+    def _linkage_keys(self) -> dict[str, tuple[EntryIds, np.ndarray]]:
+        index, found = self._index, {}
+        for attribute in LINKAGE_NAMES:
+            if (index.tables.specs["name"] == attribute_code(attribute)).any():
+                is_holder = _may_have(index.tables.abbreviations, attribute)
+                ids = np.flatnonzero(is_holder[index.tables.abbreviation])
+                keys = index.map_names(lambda _, names: keys_of_column(names), ids, attribute)
+                found[attribute] = ids.astype(np.int32), np.concatenate(keys)
+        return found
+
+
+def with_tags(index: Index, ids: EntryIds, tags: TagCodes) -> EntryIds:
+    """Return those of `ids` that have one of some tags, or all of them for None."""
+    return ids if tags is None else ids[_marks(tags)[index.tag[ids]]]
+
+
+def _marks(numbers: Iterable[int]) -> np.ndarray:
+    marks = np.zeros(1 << 16, bool)
+    marks[[number for number in numbers if 0 <= number < len(marks)]] = True
+    return marks
+
+
+def _may_have(abbreviations: np.ndarray, attribute: str) -> np.ndarray:
+    return abbreviations["name_bits"] >> (attribute_code(attribute) & 63) & 1 != 0
