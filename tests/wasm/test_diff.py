@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from explorer import ExplorerError, wasm
-from tests.wasm.recorded import line, named, rows, text, trace
+from tests.wasm.recorded import line, module, named, rows, text, trace
 
 LIFTOFF, TURBOFAN = "wordcount.node26.liftoff", "wordcount.node26.turbofan"
 
@@ -37,9 +37,11 @@ def test_no_engine_or_tier_changes_the_effects(program):
 @pytest.mark.parametrize("node", ["node20", "node24", "node26"])
 def test_atomics_are_listed_apart(node):
     a, b = trace(f"atomics.{node}.liftoff"), trace(f"atomics.{node}.turbofan")
-    assert rows(wasm.diff(a, b).omitted, "a", "b") == [(event, None) for event in (1, 2, 3, 4)]
-    assert rows(wasm.diff(b, a).omitted, "b") == [1, 2, 3, 4]
-    assert bool(wasm.diff(a, b).notes) == (node != "node26")
+    known = wasm.diff(a, b, module=module("atomics"))
+    assert rows(known.omitted, "a", "b") == [(event, None) for event in (1, 2, 3, 4)]
+    bare = wasm.diff(b, a)
+    assert rows(bare.omitted if node == "node26" else bare.uncompared, "b") == [1, 2, 3, 4]
+    assert (known.verdict, bare.verdict) == ("unknown", "unknown")
     assert rows(wasm.diff(a, b, "v8").frame, "reason") == ["direction"] + ["only in a"] * 4
 
 
@@ -49,7 +51,7 @@ def test_an_atomic_is_not_paired_with_the_plain_load_after_it():
         return wasm.parse("".join(site.format(tier, position) for position in positions))
 
     result = wasm.diff(loads("liftoff", *[0x10] * 200, 0x20), loads("turbofan", 0x20))
-    assert result.first is None and rows(result.omitted, "a") == list(range(200))
+    assert result.first is None and rows(result.uncompared, "a") == list(range(200))
 
 
 @pytest.mark.parametrize("node", ["node20", "node24", "node26"])
@@ -130,14 +132,14 @@ def test_an_access_lost_on_its_first_visit_is_no_atomic():
     # Inlining hides that TurboFan prints this position on later visits.
     lost = edited("wordcount.node24.turbofan", lambda lines: lines.pop(2))
     result = wasm.diff(trace("wordcount.node24.liftoff"), lost)
-    assert rows(result.frame, "a", "b", "reason") == [(2, None, "only in a")] and result.omitted.empty
+    assert rows(result.frame, "a", "b", "reason") == [(2, None, "only in a")] and result.uncompared.empty
 
 
 def test_a_run_may_end_with_an_atomic():
     site = "{} func: 0:{:#x} load from {:016} val: i32:1 / 00000001\n"
     plain, atomic = site.format("liftoff", 0x10, 16), site.format("liftoff", 0x20, 32)
     result = wasm.diff(wasm.parse((plain + atomic) * 3), wasm.parse(plain.replace("liftoff", "turbofan") * 3))
-    assert result.first is None and rows(result.omitted, "a") == [1, 3, 5]
+    assert result.first is None and rows(result.uncompared, "a") == [1, 3, 5]
 
 
 def test_atomics_vanish_when_a_run_changes_tier():
@@ -145,6 +147,6 @@ def test_atomics_vanish_when_a_run_changes_tier():
     plain, atomic = site.format("liftoff", 0x10, 16), site.format("liftoff", 0x20, 32)
     liftoff, optimised = wasm.parse((atomic + plain) * 6), plain.replace("liftoff", "turbofan")
     result = wasm.diff(liftoff, wasm.parse((atomic + plain) * 3 + optimised * 3))
-    assert result.first is None and rows(result.omitted, "a") == [6, 8, 10]
+    assert result.first is None and rows(result.uncompared, "a") == [6, 8, 10]
     lost = wasm.diff(liftoff, wasm.parse((atomic + plain) * 5 + optimised))
     assert rows(lost.frame, "a", "reason") == [(10, "only in a")]

@@ -51,6 +51,17 @@ class Stream(NamedTuple):
     def float_bits(self) -> np.ndarray:
         return self._rows(self.trace.events["float_value"].to_numpy()).view(np.uint64)
 
+    def is_added(self) -> np.ndarray:
+        """Where an event is a write that recording made visible, and that V8 itself does not print."""
+        has_any = "origin" in self.trace.events
+        return self.named("origin", "^(?!v8)") if has_any else np.zeros(len(self.ids), bool)
+
+    def only(self, chosen: np.ndarray) -> "Stream":
+        return self._replace(ids=self.ids[chosen])
+
+    def outermost_returns(self) -> "Stream":
+        return self.only((self.column("kind") == vocabulary.RETURN) & (self.column("depth") == 1))
+
     def event_ids(self, rows: np.ndarray) -> np.ndarray:
         """ABSENT stays so."""
         return (
@@ -64,6 +75,11 @@ class Stream(NamedTuple):
 def stream(trace: Trace, name: str) -> Stream:
     kind, (first, last) = trace.events["kind"].array.codes, STREAMS[name]
     return Stream(trace, np.flatnonzero((kind >= first) & (kind <= last)))
+
+
+def is_traced(trace: Trace, name: str) -> bool:
+    """Only a recording can say that a stream with no events was traced."""
+    return bool(trace.run and name in trace.run.traced) or bool(len(stream(trace, name).ids))
 
 
 def side(events: Stream, name: str) -> Side:
@@ -110,6 +126,9 @@ def _plain_values(events: Stream, name: str) -> tuple[np.ndarray, ...]:
     integers = events.column("int_value").view(np.uint64)
     low = np.select([is_integer, is_vector], [integers, events.column("bits")], events.float_bits())
     place = events.column("global_index" if name == "globals" else "function").astype(np.uint64)
+    if name == "calls" and (kind == vocabulary.RETURN).all():
+        # Two builds number their functions differently, and may still give the same results.
+        place[:] = 0
     shape = kind | value_class << 4 | exact_type << 8
     return (
         place,
@@ -135,7 +154,7 @@ def allow_for_tiers(name: str, streams: tuple[Stream, Stream], sides: list[Side]
         return narrowed
 
     for row, (events, own) in enumerate(zip(streams, sides, strict=True)):
-        is_atomic = is_liftoff[row] & events.named("opcode", "atomic")
+        is_atomic = is_liftoff[row] & events.named("opcode", "atomic") & ~events.is_added()
         own.is_ordinary[:] = ~is_liftoff[row] | (events.has("opcode") & ~is_atomic)
         if not is_liftoff[1 - row].all() or not len(is_liftoff[1 - row]):
             own.omitted[is_atomic] = SURELY
@@ -143,7 +162,7 @@ def allow_for_tiers(name: str, streams: tuple[Stream, Stream], sides: list[Side]
         _number_sites(streams, sides)
         for row in range(2):
             if not is_liftoff[1 - row].all():
-                _presume_atomics(streams[row], sides[row], sides[1 - row])
+                _mark_possible_atomics(streams[row], sides[row], sides[1 - row])
         narrowed = _narrow_widening_loads(streams, sides)
     return narrowed
 
@@ -157,7 +176,7 @@ def _number_sites(streams: tuple[Stream, Stream], sides: list[Side]) -> None:
         sides[row] = sides[row]._replace(site=site, site_is_paired=np.zeros(len(sites), bool))
 
 
-def _presume_atomics(events: Stream, own: Side, other: Side) -> None:
+def _mark_possible_atomics(events: Stream, own: Side, other: Side) -> None:
     """With no opcode to go by, an aligned integer access that TurboFan never printed may be an atomic."""
     is_shared = np.bincount(other.site[other.is_ordinary], minlength=len(own.site_is_paired))[own.site] > 0
     is_aligned = own.place.astype(np.uint8) & (events.column("width") - np.uint8(1)) == 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,41 +14,23 @@ from explorer.core.files import Source
 from explorer.core.results import cached_result
 from explorer.wasm import vocabulary
 from explorer.wasm.columns import values
-from explorer.wasm.comparison import align, prepare
-from explorer.wasm.comparison.align import Side
+from explorer.wasm.comparison import outcomes, prepare
 from explorer.wasm.comparison.prepare import Stream
+from explorer.wasm.comparison.reasons import (
+    CODE,
+    DIFFERS,
+    LOST_OR_ATOMIC,
+    REASONS,
+    VERDICT_OF_REASON,
+    VERDICTS,
+    compare,
+)
 from explorer.wasm.loading import load
 from explorer.wasm.parsing import skipped_lines
-from explorer.wasm.trace import Trace
+from explorer.wasm.trace import ModuleSource, Trace, as_module
 
 RULES = ("effects", "v8")
-VERDICTS = ("same", "differs", "omitted", "uncompared")
-_SAME, _DIFFERS, _OMITTED, _UNCOMPARED = range(len(VERDICTS))
-
-# Each reason has one verdict.
-_REASONS = {
-    "": _SAME,
-    "direction": _DIFFERS,
-    "address": _DIFFERS,
-    "index": _DIFFERS,
-    "memory": _DIFFERS,
-    "type": _DIFFERS,
-    "value": _DIFFERS,
-    "NaN payload": _DIFFERS,
-    "function": _DIFFERS,
-    "only in a": _DIFFERS,
-    "only in b": _DIFFERS,
-    "atomic, which TurboFan does not trace": _OMITTED,
-    "presumed atomic; the module would tell": _OMITTED,
-    "reference, which Liftoff does not trace": _OMITTED,
-    "not traced in the other run": _OMITTED,
-    "the text has no bits": _UNCOMPARED,
-    "inlining lost the direction": _UNCOMPARED,
-    "only one lane was printed": _UNCOMPARED,
-    "a reference's address varies": _UNCOMPARED,
-}
-_CODE = {reason: code for code, reason in enumerate(_REASONS)}
-_VERDICT_OF_REASON = np.array(list(_REASONS.values()), np.int8)
+_STREAMS = [*prepare.STREAMS, "outcome"]
 _SHOWN = ("line", "kind", "function", "address", "global_index", "type", "bits", "int_value", "float_value")
 
 
@@ -58,7 +40,7 @@ class IncomparableError(ExplorerError):
 
 @dataclass(frozen=True)
 class Difference:
-    """`a` and `b` are event ids; one is None if that trace has no such event."""
+    """`a` and `b` are event ids. One is None if that trace has no such event, and both for the outcome."""
 
     stream: str
     a: int | None
@@ -76,8 +58,8 @@ class _Pairs(NamedTuple):
 
     def rows_with(self, verdict: int) -> np.ndarray:
         """The rows of any verdict but "same"."""
-        odd = np.flatnonzero(self.reason != _CODE[""])
-        return odd[_VERDICT_OF_REASON[self.reason[odd]] == verdict]
+        odd = np.flatnonzero(self.reason != CODE[""])
+        return odd[VERDICT_OF_REASON[self.reason[odd]] == verdict]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,22 +89,54 @@ class Diff:
 
     @cached_result
     def uncompared(self) -> pd.DataFrame:
-        """Pairs that agree as far as their text goes, which is not far enough to be sure."""
+        """Events whose text does not settle whether the runs agree."""
         return self._detailed("uncompared")
 
+    @cached_result
+    def runs(self) -> pd.DataFrame:
+        """A row for each run: its name, export, arguments, tier and outcome, as far as its trace says."""
+        return outcomes.run_table(self.a, self.b)
+
     @property
+    def verdict(self) -> str:
+        """It is "different", "same" if something was compared and nothing is in doubt, or "unknown"."""
+        reasons = set(np.flatnonzero(self._counts * (VERDICT_OF_REASON == DIFFERS)).tolist())
+        for side, other in (("a", self.b), ("b", self.a)):
+            if _has_lost_lines(other):
+                reasons.discard(CODE[f"only in {side}"])
+        return "different" if reasons else "unknown" if self.notes else "same"
+
+    @cached_result
     def notes(self) -> list[str]:
-        """Whatever limits the answer."""
+        """A sentence for each thing that leaves the answer in doubt."""
         notes = [
             f"{trace.name} has cut or torn lines, whose events are missing from it."
             for trace in (self.a, self.b)
-            if (trace.skipped["reason"] != skipped_lines.OUTPUT).any()
+            if _has_lost_lines(trace)
         ]
-        if presumed := np.count_nonzero(
-            self._pairs.reason == _CODE["presumed atomic; the module would tell"]
-        ):
-            notes.append(f"{presumed:,} accesses that TurboFan lacks are taken for atomics; give the module.")
-        return notes
+        odd = np.flatnonzero(self._pairs.reason)
+        # Globals have a flag of their own, and a trace without it is still whole.
+        is_optional = (self._pairs.stream[odd] == _STREAMS.index("globals")) & (
+            self._pairs.reason[odd] == CODE["not traced in the other run"]
+        )
+        counts = np.bincount(self._pairs.reason[odd[~is_optional]], minlength=len(REASONS))
+        for reason, count in zip(REASONS, counts.tolist(), strict=True):
+            events = f"{count:,} event{'s' * (count != 1)}"
+            if count and reason == LOST_OR_ATOMIC:
+                notes.append(
+                    f"TurboFan lacks {events}. Only the module can tell a lost access from an atomic."
+                )
+            elif count and REASONS[reason] != DIFFERS:
+                notes.append(f"{events} could not be compared: {reason}.")
+        has_results = all(t.run and (t.run.result or t.run.trap) for t in (self.a, self.b))
+        if not len(self._pairs.reason) and not has_results:
+            notes.append("Neither trace has an event, so nothing was compared.")
+        return notes + outcomes.outcome_doubts(self.a, self.b)
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        """How many pairs have each reason."""
+        return np.bincount(self._pairs.reason, minlength=len(REASONS))
 
     def column(self, name: str, side: str) -> Callable[[pd.DataFrame], pd.Series]:
         """Return a function that gives any rows of `pairs` a column of their events in trace "a" or "b".
@@ -142,9 +156,11 @@ class Diff:
         return of_pairs
 
     def __repr__(self) -> str:
-        counts = np.bincount(_VERDICT_OF_REASON[self._pairs.reason], minlength=len(VERDICTS))
+        counts = np.bincount(VERDICT_OF_REASON, self._counts).astype(np.int64)
         tally = ", ".join(f"{count:,} {verdict}" for verdict, count in zip(VERDICTS, counts, strict=True))
-        return "\n".join([f"<Diff by {self.rule}: {tally}; first: {self.first}>", *self.notes])
+        return "\n".join(
+            [f"<Diff by {self.rule}: {self.verdict}; {tally}; first: {self.first}>", *self.notes]
+        )
 
     def _detailed(self, verdict: str) -> pd.DataFrame:
         rows = self._pairs.rows_with(VERDICTS.index(verdict))
@@ -162,40 +178,72 @@ class Diff:
 
 def _pair_columns(pairs: _Pairs) -> dict[str, Any]:
     return {
-        "stream": categorical(pairs.stream, list(prepare.STREAMS)),
+        "stream": categorical(pairs.stream, _STREAMS),
         "a": nullable(pairs.a, pairs.a == vocabulary.ABSENT),
         "b": nullable(pairs.b, pairs.b == vocabulary.ABSENT),
-        "verdict": categorical(_VERDICT_OF_REASON.take(pairs.reason), VERDICTS),
-        "reason": categorical(pairs.reason - 1, list(_REASONS)[1:]),
+        "verdict": categorical(VERDICT_OF_REASON.take(pairs.reason), VERDICTS),
+        "reason": categorical(pairs.reason - 1, list(REASONS)[1:]),
     }
 
 
-def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects") -> Diff:
-    """Compare two traces, memory and globals each in their own order.
+def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects", module: ModuleSource = None) -> Diff:
+    """Compare the events and the outcomes of two runs, memory and globals each in their own order.
 
     `"effects"` compares what the program did, leaves out which function did it, and realigns after
     extra events. `"v8"` compares entry by entry, function index included, as V8's fuzzer does.
+    `module` names the events of both traces, and tells atomics from other accesses.
     """
     one_of("rule", rule, RULES)
-    a, b = (trace if isinstance(trace, Trace) else load(trace) for trace in (a, b))
-    streams = {name: (prepare.stream(a, name), prepare.stream(b, name)) for name in prepare.STREAMS}
-    shared = [name for name, both in streams.items() if all(len(events.ids) for events in both)]
+    module = as_module(module)
+    a, b = (
+        load(trace, module)
+        if not isinstance(trace, Trace)
+        else trace.with_module(module)
+        if module
+        else trace
+        for trace in (a, b)
+    )
+    shared = [name for name in prepare.STREAMS if prepare.is_traced(a, name) and prepare.is_traced(b, name)]
     if not shared and len(a.events) and len(b.events):
         raise IncomparableError(
             f"{a.name} and {b.name} trace different things; record both with the same flags"
         )
-    # Calls are not effects, but for traces of nothing else they are all there is to compare.
-    if "memory" in shared or "globals" in shared:
-        del streams["calls"]
+    has_effects = "memory" in shared or "globals" in shared
+    # The writes that recording adds have no partner in a trace of the untouched module.
+    only_printed = rule == "v8" or not all(trace.run and trace.run.instrumented for trace in (a, b))
 
     parts = []
-    for number, (name, both) in enumerate(streams.items()):
-        is_untraced = bool(shared) and name not in shared and rule == "effects"
-        left, right, reasons = _compare(name, both, rule, is_untraced)
-        streamed = np.full(len(left), number, np.int8)
-        parts.append(_Pairs(streamed, both[0].event_ids(left), both[1].event_ids(right), reasons))
+    for number, name in enumerate(prepare.STREAMS):
+        both = prepare.stream(a, name), prepare.stream(b, name)
+        if name == "calls" and has_effects:
+            # Calls are not effects, but what the outermost ones return is the program's result.
+            if name not in shared or rule == "v8":
+                continue
+            both = both[0].outermost_returns(), both[1].outermost_returns()
+        if name == "memory" and only_printed:
+            added = both[0].only(both[0].is_added()), both[1].only(both[1].is_added())
+            if rule == "effects" and any(len(events.ids) for events in added):
+                parts.append(_paired(number, added, rule, is_untraced=True))
+            both = both[0].only(~both[0].is_added()), both[1].only(~both[1].is_added())
+        parts.append(_paired(number, both, rule, bool(shared) and name not in shared and rule == "effects"))
     pairs = _in_order([part for part in parts if len(part.a)] or parts[:1])
+    if reason := outcomes.outcome_difference(a.run, b.run):
+        last = (_STREAMS.index("outcome"), vocabulary.ABSENT, vocabulary.ABSENT, CODE[reason])
+        pairs = _Pairs(
+            *(np.append(old, np.array(new, old.dtype)) for old, new in zip(pairs, last, strict=True))
+        )
     return Diff(a, b, rule, _first_difference(pairs), pairs)
+
+
+def _has_lost_lines(trace: Trace) -> bool:
+    return bool((trace.skipped["reason"] != skipped_lines.OUTPUT).any())
+
+
+def _paired(number: int, both: tuple[Stream, Stream], rule: str, is_untraced: bool) -> _Pairs:
+    left, right, reasons = compare(_STREAMS[number], both, rule, is_untraced)
+    return _Pairs(
+        np.full(len(left), number, np.int8), both[0].event_ids(left), both[1].event_ids(right), reasons
+    )
 
 
 def _in_order(parts: list[_Pairs]) -> _Pairs:
@@ -206,123 +254,10 @@ def _in_order(parts: list[_Pairs]) -> _Pairs:
 
 
 def _first_difference(pairs: _Pairs) -> Difference | None:
-    differing = pairs.rows_with(_DIFFERS)
+    differing = pairs.rows_with(DIFFERS)
     if not len(differing):
         return None
     pair = int(differing[0])
     stream, a, b, reason = (int(column[pair]) for column in pairs)
     ids = (None if event == vocabulary.ABSENT else event for event in (a, b))
-    return Difference(list(prepare.STREAMS)[stream], next(ids), next(ids), list(_REASONS)[reason], pair)
-
-
-def _compare(
-    name: str, streams: tuple[Stream, Stream], rule: str, is_untraced: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The row in each stream of every pair, and its reason."""
-    both = [prepare.side(events, name) for events in streams]
-    counts = [len(events.ids) for events in streams]
-    narrowed = [np.zeros(count, bool) for count in counts]
-    if rule == "v8" or is_untraced or not any(counts):
-        entries = np.arange(max(counts))
-        left, right = (np.where(entries < count, entries, vocabulary.ABSENT) for count in counts)
-        omitted = np.zeros(len(left), bool)
-    else:
-        narrowed = prepare.allow_for_tiers(name, streams, both)
-        left, right, omitted = (
-            np.empty(sum(counts), np.int64),
-            np.empty(sum(counts), np.int64),
-            np.empty(sum(counts), bool),
-        )
-        count = align.align(both[0], both[1], left, right, omitted)
-        left, right, omitted = left[:count], right[:count], omitted[:count]
-
-    reasons = np.zeros(len(left), np.int8)
-    is_paired = (left >= 0) & (right >= 0)
-    pair_count = np.count_nonzero(is_paired)
-    # Where nothing had to be realigned, the columns compare as they stand.
-    is_prefix = is_paired[:pair_count].all()
-    rows = (slice(pair_count),) * 2 if is_prefix else (left[is_paired], right[is_paired])
-    odd = np.flatnonzero(_needs_a_look(streams, both, narrowed, rows, rule))
-    odd = odd if is_prefix else np.flatnonzero(is_paired)[odd]
-    if len(odd):
-        reasons[odd] = _pair_reasons(name, streams, both, narrowed, (left[odd], right[odd]), rule)
-    for own, rows_here, rows_there, label in ((both[0], left, right, "a"), (both[1], right, left, "b")):
-        prepare.settle_atomics(own, rows_here, rows_there, omitted)
-        lone = np.flatnonzero(rows_there < 0)
-        is_presumed = own.omitted[rows_here[lone]] == align.PERHAPS
-        reasons[lone] = _first_that_holds(
-            len(lone),
-            {
-                "not traced in the other run": is_untraced,
-                f"only in {label}": ~omitted[lone],
-                "reference, which Liftoff does not trace": name == "globals",
-                "presumed atomic; the module would tell": is_presumed,
-                "atomic, which TurboFan does not trace": True,
-            },
-        )
-    return left, right, reasons
-
-
-def _needs_a_look(
-    streams: tuple[Stream, Stream], both: list[Side], narrowed: list[np.ndarray], rows: tuple, rule: str
-) -> np.ndarray:
-    """Most pairs are plainly the same, and this is far cheaper than asking each for its reason."""
-    fields = [[side.place, side.memory, side.shape, side.low, side.high] for side in both]
-    if rule == "v8":
-        fields = [[*own, events.printed("function")] for own, events in zip(fields, streams, strict=True)]
-    unequal = [a[rows[0]] != b[rows[1]] for a, b in zip(*fields, strict=True)]
-    inexact = [
-        (~events.has("bits") | (side.known != ~0) | is_narrowed)[own]
-        for events, side, is_narrowed, own in zip(streams, both, narrowed, rows, strict=True)
-    ]
-    return reduce(np.logical_or, unequal + inexact)
-
-
-def _pair_reasons(
-    name: str,
-    streams: tuple[Stream, Stream],
-    both: list[Side],
-    narrowed: list[np.ndarray],
-    rows: tuple,
-    rule: str,
-) -> np.ndarray:
-    def either(flags: list[np.ndarray]) -> np.ndarray:
-        return flags[0][rows[0]] | flags[1][rows[1]]
-
-    def unequal(values: list[np.ndarray]) -> np.ndarray:
-        return values[0][rows[0]] != values[1][rows[1]]
-
-    (a, b), (i, j) = both, rows
-    shape = (a.shape[i] ^ b.shape[j]) & a.known[i] & b.known[j]
-    value = (unequal([a.low, b.low]) | unequal([a.high, b.high])) & a.has_value[i] & b.has_value[j]
-    is_number = [
-        ~np.isnan(events.float_bits().view(np.float64)) | events.has("int_value") for events in streams
-    ]
-    is_number = [rows | (events.column("width") > 8) for rows, events in zip(is_number, streams, strict=True)]
-    is_reference = either([events.column("type") >= vocabulary.REF for events in streams])
-    lost_bits = either([~events.has("bits") & ~events.has("int_value") for events in streams])
-    return _first_that_holds(
-        len(shape),
-        {
-            "direction": shape & prepare.DIRECTION != 0,
-            "address" if name == "memory" else "index": unequal([a.place, b.place]),
-            "memory": unequal([a.memory, b.memory]),
-            "type": shape != 0,
-            "value": value & either(is_number),
-            "NaN payload": value,
-            "function": rule == "v8" and unequal([events.printed("function") for events in streams]),
-            "inlining lost the direction": either(
-                [e.column("kind") == vocabulary.GLOBAL_UNKNOWN for e in streams]
-            ),
-            "a reference's address varies": rule == "effects" and is_reference,
-            "the text has no bits": name != "calls" and lost_bits & ~is_reference,
-            "only one lane was printed": either(narrowed),
-        },
-    )
-
-
-def _first_that_holds(count: int, conditions: dict[str, np.ndarray | bool]) -> np.ndarray:
-    reasons = np.zeros(count, np.int8)
-    for reason, holds in reversed(conditions.items()):
-        np.copyto(reasons, _CODE[reason], where=holds)
-    return reasons
+    return Difference(_STREAMS[stream], next(ids), next(ids), list(REASONS)[reason], pair)

@@ -14,6 +14,7 @@ from explorer.widgets.parts import (
     Content,
     Facts,
     Piece,
+    Record,
     Source,
     Table,
     Text,
@@ -23,6 +24,7 @@ from explorer.widgets.parts import (
     hex_text,
     named,
     plural,
+    records_of,
     run,
     untracked,
 )
@@ -31,6 +33,11 @@ from explorer.widgets.wasm.columns import VALUE, name_column
 from explorer.widgets.wasm.page import Page
 
 _MARKS = {"differs": "error", "omitted": "muted", "uncompared": "warning"}
+_HEADLINES = {
+    "same": "No real difference.",
+    "different": "The runs differ.",
+    "unknown": "Cannot tell whether the runs agree.",
+}
 
 
 class DiffPage(Page):
@@ -45,7 +52,7 @@ class DiffPage(Page):
         self.source = Source(on_open=self.compare, on_clear=self._clear, samples=sample, label="Other trace")
         self._rule = Choice("Rule", wasm.RULES)
         self.source.tools.parts = [*self.source.tools.parts, self._rule]
-        self._verdict = Text()
+        self._runs, self._verdict = Facts(), Text()
         self.table = Table(
             "Pairs",
             key=["stream", "a", "b"],
@@ -55,8 +62,8 @@ class DiffPage(Page):
             facets=["verdict", "reason", "stream"],
         )
         self._lines = Facts()
-        self.parts = [self.source, self._verdict, self.table, self._lines]
-        self.derive(self._list_pairs, self._verdict, self.table)
+        self.parts = [self.source, self._runs, self._verdict, self.table, self._lines]
+        self.derive(self._list_pairs, self._runs, self._verdict, self.table)
         self.derive(self._show_lines, self._lines)
 
     def compare(self, other: files.Source | Trace | Call, rule: str | None = None) -> None:
@@ -99,12 +106,17 @@ class DiffPage(Page):
     def _list_pairs(self) -> None:
         if (comparison := self.comparison) is None:
             self._verdict.value, self._verdict.style = "", ""
+            self._runs.show([])
             self.table.show(None)
             return
         diff = run(comparison)
         columns = [*self._side(comparison, "a"), Column("reason"), *self._side(comparison, "b")]
         is_new = self.table.show(comparison.pairs, columns)
-        self._verdict.value, self._verdict.style = self._said(diff), "warning" if diff.first else "note"
+        self._verdict.value, self._verdict.style = (
+            self._said(diff),
+            "note" if diff.verdict == "same" else "warning",
+        )
+        self._runs.show({row.id: _run_text(row) for row in records_of(diff.runs)})
         with untracked():
             if is_new and diff.first and not self.table.selected and not self.table.box.value:
                 self.table.select(diff.first.pair)
@@ -133,15 +145,17 @@ class DiffPage(Page):
 
     def _said(self, diff: Diff) -> Content:
         counts = diff.pairs["verdict"].value_counts()
-        said: list[Content] = ["No difference." if diff.rule == "v8" else "No real difference."]
+        said: list[Content] = [_HEADLINES[diff.verdict]]
         if diff.first:
             first = Piece("Go to the first", action=partial(self.table.select, diff.first.pair))
             differences = self._count(plural(counts["differs"], "difference"), "differs")
-            said = [differences, ". ", first, f" ({diff.first.reason})."]
+            said += [" ", differences, ". ", first, f" ({diff.first.reason})."]
+        elif diff.verdict == "same":
+            said.append(f" {plural(counts['same'], 'pair')} of events compared.")
         for verdict, words in (("omitted", "traced in one run only"), ("uncompared", "not comparable")):
             if counts[verdict]:
                 said += [" ", self._count(f"{counts[verdict]:,} {words}", verdict), "."]
-        return said + [f" {note}" for note in diff.notes]
+        return said + [f"\n{note}" for note in diff.notes]
 
     def _count(self, text: str, verdict: str) -> Piece:
         return Piece(text, action=partial(self.table.filter, f'verdict == "{verdict}"'))
@@ -157,3 +171,9 @@ class DiffPage(Page):
                     (f"{side}: {trace.name}, line {event['line']}", [cells.summary(trace, event), "\n", text])
                 )
         self._lines.show(facts)
+
+
+def _run_text(row: Record) -> Content:
+    command = " ".join(filter(None, [row["name"], row["export"], row["arguments"]]))
+    outcome = row["outcome"] or Piece("its arguments and outcome were not recorded", "muted")
+    return [Piece(command, "code"), f", under {row['tier']}" if row["tier"] else "", "; ", outcome]
