@@ -56,6 +56,7 @@ class Segment(NamedTuple):
 class _Imports(NamedTuple):
     names: dict[int, list[str]]
     memories: list[Memory]
+    function_types: list[int]
 
 
 def read_name(reader: Reader) -> str:
@@ -77,6 +78,15 @@ class Module:
     @property
     def imported_functions(self) -> int:
         return len(self._imports.names[_FUNCTION])
+
+    @property
+    def imported_function_names(self) -> list[str]:
+        """Each is the module and the field, such as env.log."""
+        return self._imports.names[_FUNCTION]
+
+    @property
+    def imported_function_types(self) -> list[int]:
+        return self._imports.function_types
 
     @cached_property
     def functions(self) -> list[Function]:
@@ -140,7 +150,7 @@ class Module:
 
     @cached_property
     def _imports(self) -> _Imports:
-        imports = _Imports({kind: [] for kind in (_FUNCTION, _TABLE, _MEMORY, _GLOBAL, _TAG)}, [])
+        imports = _Imports({kind: [] for kind in (_FUNCTION, _TABLE, _MEMORY, _GLOBAL, _TAG)}, [], [])
         for reader in vector(self.contents("import")):
             name, kind = f"{read_name(reader)}.{read_name(reader)}", reader.unsigned(1)
             if kind not in imports.names:
@@ -152,6 +162,8 @@ class Module:
                 imports.memories.append(_read_memory(reader, imported=True))
             elif kind == _TABLE:
                 _read_memory(reader, imported=True)  # A table's limits are written like a memory's.
+            elif kind == _FUNCTION:
+                imports.function_types.append(reader.uleb128())
             else:
                 reader.uleb128()
         return imports

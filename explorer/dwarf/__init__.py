@@ -7,6 +7,7 @@ from explorer.dwarf.addresses.symbols import read_bias
 from explorer.dwarf.attributes.entry import Attribute, Entry, ListRow
 from explorer.dwarf.attributes.expressions import Operation
 from explorer.dwarf.info import DebugInfo, diff, load, recognises
+from explorer.dwarf.lines.source_text import SourceText
 from explorer.dwarf.names.trails import Trail
 from explorer.dwarf.spec.tags import tag_code, tag_name
 from explorer.dwarf.tag_codes import Tag, decode_tag, decode_tags
@@ -23,6 +24,7 @@ __all__ = [
     "Layout",
     "ListRow",
     "Operation",
+    "SourceText",
     "Tag",
     "Trail",
     "decode_tag",

@@ -1,9 +1,14 @@
 """The lines around a place in a source file, for every explorer that can name one."""
 
 import os
+from typing import Protocol
 
-from explorer.dwarf import DebugInfo
+from explorer.dwarf import SourceText
 from explorer.widgets.parts import Code, Input, Piece, Stack, Text
+
+
+class HasSources(Protocol):
+    def source_text(self, file: str, source_dirs: list[str], /) -> SourceText | None: ...
 
 
 class SourceView(Stack):
@@ -24,7 +29,7 @@ class SourceView(Stack):
         self._caption.value = Piece(message, "muted") if message else ""
         self._code.visible = self._folder.visible = False
 
-    def show(self, info: DebugInfo, file: str | None, line: int | None) -> None:
+    def show(self, info: HasSources, file: str | None, line: int | None) -> None:
         """`file` and `line` are as `lookup` gives them."""
         if not file or not line:
             self.clear("This code comes from no line of source." if line == 0 else "No source line is known.")

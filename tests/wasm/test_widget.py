@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -23,7 +24,7 @@ def test_from_a_wrong_count_to_the_line_that_wrote_it():
     assert widget.frame.address.tolist() == [0x2980]
     screen.follow("0", within="Events")
     assert (widget.selection.function_name, widget.selection.source_line) == ("copy_word", 55)
-    assert "copy_word ← count_word ← run" in screen.text
+    assert re.search(r"copy_word  wordcount.c:55\ncount_word  wordcount.c:\d+\nrun  ", screen.text)
     screen.follow("history")
     stores = widget.frame[widget.frame.kind == "store"]
     assert stores.source_line.tolist()[-2:] == [66, 55]

@@ -83,7 +83,7 @@ def _read_instruction(data: np.ndarray, at: int, end: int) -> tuple[int, int, in
             at = _after_type(data, at, end)
         else:
             at = _after_vector(data, at, end, immediate)
-    return opcode, operand, at
+    return int(opcode), operand, at
 
 
 @compiled

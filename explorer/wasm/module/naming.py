@@ -10,6 +10,7 @@ from explorer.dwarf import DebugInfo
 from explorer.dwarf.index.loading import load_binaries
 from explorer.wasm import vocabulary
 from explorer.wasm.arrays import plain, present
+from explorer.wasm.module.source_lines import SourceLines
 
 
 def add_function_names(
@@ -43,18 +44,15 @@ def debug_info(module: Module) -> DebugInfo | None:
     return DebugInfo(binary.name, load_binaries([binary]))
 
 
-def add_sources(events: pd.DataFrame, module: Module, info: DebugInfo | None) -> None:
+def add_sources(events: pd.DataFrame, source_lines: SourceLines) -> None:
     """Add `source_file` and `source_line`. Only positions that passed the module's check are left by now."""
     rows, positions = pd.factorize(plain(events, "position"))
     rows[~present(events, "position")] = vocabulary.ABSENT
     files, lines = pd.array([None] * len(positions), dtype="str"), np.zeros(len(positions) + 1, np.uint32)
-    # DWARF counts addresses from the start of the code section's contents.
-    in_code = np.flatnonzero(positions >= max(module.code_start, 1))
-    if info and len(in_code):
-        found = info.lookup(positions[in_code].astype(np.uint64) - np.uint64(module.code_start))
-        found = found[found["line"].fillna(0) > 0]
-        innermost = found[found["depth"].fillna(0) == 0].drop_duplicates("asked")
-        asked = in_code[innermost["asked"]]
+    if source_lines and len(positions):
+        found = source_lines.lookup(positions)
+        innermost = found[found["line"].notna() & (found["depth"] == 0)].drop_duplicates("asked")
+        asked = innermost["asked"].to_numpy()
         files[asked], lines[asked] = innermost["file"].array, innermost["line"]
     events["source_file"] = _spread(files, rows)
     events["source_line"] = nullable(lines[rows], (lines == 0)[rows])

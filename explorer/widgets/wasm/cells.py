@@ -96,6 +96,10 @@ def summary(trace: Trace, event: Record) -> Content:
     return [words, value and [" ", value], " in ", function_text(trace, event), where]
 
 
+def lines(contents: list[Content]) -> Content:
+    return [["\n" * bool(row), line] for row, line in enumerate(contents)]
+
+
 def opcode_text(event: Record) -> Content:
     if event["opcode"] and event["attribution"] == "doubtful":
         return Piece(f"{event['opcode']} ?", "muted", title=ATTRIBUTION_HINTS["doubtful"])

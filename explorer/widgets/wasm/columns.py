@@ -10,6 +10,7 @@ import pandas as pd
 
 from explorer.wasm import Trace
 from explorer.widgets.parts import (
+    Call,
     Column,
     Content,
     Piece,
@@ -41,8 +42,10 @@ def name_column(trace: Trace, name: str = "function_name") -> Column:
     return Column(name, lambda full: Piece(labels[full], title=full), least=12, keeps_end=True)
 
 
-def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[Column]:
-    """A column that would be empty or the same throughout is left out."""
+def event_columns(
+    trace: Trace, to_writer: Callable[[Record], object], call: Call | None = None
+) -> list[Column]:
+    """A column that would be empty or the same throughout is left out. `call` gives the trace itself."""
     events = trace.events
     no_integer = events["int_value"].array.isna() & ~events["bits"].array.isna()
     has_only_bits = np.isnan(events["float_value"].to_numpy()[no_integer]).any()
@@ -57,7 +60,8 @@ def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[C
         (replace(VALUE, dress=partial(_value, to_writer), title="A load's value leads to its writer"), True),
         (Column("bits_high", hex_text), _holds_any(events["bits_high"])),
         (Column("bits", hex_text), has_only_bits),
-        (Column("source", dress=_with_path, derive=api.wasm.sources), trace.debug_info is not None),
+        *([(_user_source(call), trace.runs_library_code)] if call is not None else []),
+        (Column("source", dress=_with_path, derive=api.wasm.sources), trace.has_source_lines),
         (Column("variable"), True),
         (Column("global_index"), _holds_any(events["global_index"])),
         (Column("opcode", dress=_opcode), len(events["opcode"].cat.categories)),
@@ -67,6 +71,10 @@ def event_columns(trace: Trace, to_writer: Callable[[Record], object]) -> list[C
         (Column("line"), True),
     ]
     return [column for column, is_wanted in wanted if is_wanted]
+
+
+def _user_source(trace: Call) -> Column:
+    return Column("user_source", derive=trace.user_sources, title="The innermost line outside library code")
 
 
 def _holds_any(column: pd.Series) -> bool:

@@ -2,12 +2,13 @@
 
 from functools import partial
 
+import pandas as pd
+
 from explorer.widgets.parts import Content, Facts, Piece, Record, Stack, Table, hex_text, records_of
-from explorer.widgets.source_view import SourceView
 from explorer.widgets.wasm import cells
+from explorer.widgets.wasm.frames import FrameSource, frame_name, frame_text, summary_with_caller, user_frame
 from explorer.widgets.wasm.page import Page
 
-_SHOWN_FRAMES = 12
 _SHOWN_WRITERS = 4
 
 
@@ -15,7 +16,7 @@ class EventDetail(Stack):
     def __init__(self, page: Page, table: Table) -> None:
         self._page, self._table = page, table
         self.facts = Facts("Choose an event to see its source line, its callers and who wrote its value.")
-        self.code = SourceView(around=2)
+        self.code = FrameSource(around=2)
         super().__init__(self.facts, self.code)
         self.derive(self._describe, self.facts, self.code)
 
@@ -27,7 +28,9 @@ class EventDetail(Stack):
         trace = self._page.host.trace
         value = cells.value_text(event)
         has_both = event["bits"] is not None and event["bits_high"] is None
+        stack = trace.stack(event.id)
         facts: dict[str, Content] = {
+            "your code": self._own_code(stack),
             "event": f"{event.id}, a {event['kind']} on trace line {event['line']}",
             "function": cells.function_text(trace, event),
             "instruction": self._instruction(event),
@@ -36,14 +39,21 @@ class EventDetail(Stack):
             "value": value and [f"{event['type']} " if event["type"] else "", value],
             "bits": cells.bits_text(event) if has_both else "",
             "written by" if event["kind"] == "load" else "overwrites": self._writers(event),
-            "stack": self._stack(event),
+            "stack": self.code.listing(trace, stack, event.id, self._to_call),
             "text": " ".join((trace.text(event.id, quick=True) or "").split()),
         }
         self.facts.show({label: content for label, content in facts.items() if content})
-        if trace.debug_info and event["position"] is not None:
-            self.code.show(trace.debug_info, event["source_file"], event["source_line"])
-        else:
-            self.code.clear()
+
+    def _own_code(self, stack: pd.DataFrame) -> Content:
+        trace = self._page.host.trace
+        if frame := user_frame(stack):
+            return frame_text(frame) if trace.has_source_lines or stack["is_library"].iloc[-1] else ""
+        needs_calls = len(stack) and trace.calls.empty
+        return (
+            Piece("not known; record with Calls to see who called this library code", "muted")
+            if needs_calls
+            else ""
+        )
 
     def _instruction(self, event: Record) -> Content:
         if event["position"] is None:
@@ -72,7 +82,7 @@ class EventDetail(Stack):
         trace = self._page.host.trace
         writers = trace.last_write(event["address"], event.id, event["width"] or 1, event["memory"])
         lines: list[Content] = [
-            [self._page.link(store.id), ": ", cells.summary(trace, store)]
+            [self._page.link(store.id), ": ", summary_with_caller(trace, store)]
             for store in records_of(writers.iloc[::-1].head(_SHOWN_WRITERS))
         ]
         if len(writers) > _SHOWN_WRITERS:
@@ -86,23 +96,7 @@ class EventDetail(Stack):
             lines = [
                 Piece("no traced store" + "; this is the module's initial data" * int(is_initial), "muted")
             ]
-        return _lines(lines)
+        return cells.lines(lines)
 
-    def _stack(self, event: Record) -> Content:
-        trace = self._page.host.trace
-        stack, names = trace.stack(event.id), trace.function_names
-        calls = stack["function"].iloc[::-1].head(_SHOWN_FRAMES).items()
-        links: list[Content] = [
-            [
-                " ← " * bool(row),
-                self._page.link(call, cells.brief_name(names.get(function, f"function {function}"))),
-            ]
-            for row, (call, function) in enumerate(calls)
-        ]
-        if links and stack["depth"].iloc[-1] > len(links):
-            links.append(Piece(f" ← {stack['depth'].iloc[-1] - len(links):,} more", "muted"))
-        return links
-
-
-def _lines(lines: list[Content]) -> Content:
-    return [["\n" * bool(row), line] for row, line in enumerate(lines)]
+    def _to_call(self, frame: Record) -> Content:
+        return self._page.link(frame.id, frame_name(frame)) if frame["kind"] == "call" else frame_name(frame)

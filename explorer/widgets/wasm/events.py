@@ -7,6 +7,7 @@ from explorer.core import filters
 from explorer.widgets.parts import (
     Bar,
     Button,
+    Column,
     HeatMap,
     Hex,
     Record,
@@ -29,6 +30,9 @@ class _EventList(Page):
     def make_list(self, **options: Any) -> Split:
         self.table = Table(self.tab, key=same_event, mark=self._mark, height=14, **options)
         return Split(self.table, EventDetail(self, self.table), 0.66)
+
+    def _columns(self) -> list[Column]:
+        return event_columns(self.host.trace, self.go_to_writer, self.host.subject.trace)
 
     def _mark(self, event: Record) -> str:
         is_load = event["kind"] == "load"
@@ -54,7 +58,7 @@ class EventsPage(_EventList):
         self.derive(self._draw_heat, self._heat_map)
 
     def _list_events(self) -> None:
-        self.table.show(self.host.subject.trace.events, event_columns(self.host.trace, self.go_to_writer))
+        self.table.show(self.host.subject.trace.events, self._columns())
 
     def _draw_heat(self) -> None:
         heat = self._heat = self.host.trace.heat_map(self.table.arrangement.passing)
@@ -97,7 +101,7 @@ class HistoryPage(_EventList):
             self.table.show(None, empty="Type an address, or follow an event's history link.")
             return
         history = self.host.subject.trace.history(Hex(address), width, memory)
-        self.table.show(history, event_columns(trace, self.go_to_writer))
+        self.table.show(history, self._columns())
         with untracked():
             kinds = self.table.result["kind"]
         stores = int((kinds == "store").sum())

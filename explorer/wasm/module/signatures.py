@@ -1,0 +1,96 @@
+"""The types of a module's functions, and which functions can be called other than by a `call`."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from explorer.binary.wasm import Module
+from explorer.binary.wasm_module import read_name, vector
+from explorer.core.errors import DecodeError
+from explorer.core.reader import Reader
+
+I32, I64 = 0x7F, 0x7E
+_FUNCTION_TYPE = 0x60
+_FUNCTION = 0
+_END, _REF_FUNC, _REF_NULL = 0x0B, 0xD2, 0xD0
+_WITH_A_NUMBER = (0x23, 0x41, 0x42, _REF_NULL)
+_IS_PASSIVE, _NAMES_ITS_TABLE, _HAS_EXPRESSIONS = 1, 2, 4
+_LONG_REFERENCES = (0x63, 0x64)
+
+
+class Signature(NamedTuple):
+    parameters: bytes
+    results: bytes
+
+
+class Signatures:
+    """A module with the types of the GC proposal has no signatures here, since subtypes blur them."""
+
+    def __init__(self, module: Module) -> None:
+        self._module = module
+
+    def of_type(self, index: int) -> Signature | None:
+        return self._types[index] if index < len(self._types) else None
+
+    def of_function(self, function: int) -> Signature | None:
+        return self.of_type(self._type_indices[function]) if function < len(self._type_indices) else None
+
+    def escapes(self, function: int) -> bool:
+        """Whether an indirect call or the host could reach the function."""
+        return self._escaping is None or function in self._escaping
+
+    @cached_property
+    def _types(self) -> list[Signature]:
+        types = []
+        with suppress(DecodeError):
+            for reader in vector(self._module.contents("type")):
+                if reader.unsigned(1) != _FUNCTION_TYPE:
+                    return []
+                signature = Signature(reader.take(reader.uleb128()), reader.take(reader.uleb128()))
+                if any(byte in _LONG_REFERENCES for byte in b"".join(signature)):
+                    return []
+                types.append(signature)
+        return types
+
+    @cached_property
+    def _type_indices(self) -> list[int]:
+        with suppress(DecodeError):
+            own = [reader.uleb128() for reader in vector(self._module.contents("function"))]
+            return self._module.imported_function_types + own
+        return []
+
+    @cached_property
+    def _escaping(self) -> set[int] | None:
+        """None stands for any function."""
+        if not self._types:
+            return None
+        with suppress(DecodeError):
+            exports = [
+                (read_name(r), r.unsigned(1), r.uleb128()) for r in vector(self._module.contents("export"))
+            ]
+            found = {index for _, kind, index in exports if kind == _FUNCTION}
+            return found.union(*map(_element_functions, vector(self._module.contents("element"))))
+        return None
+
+
+def _element_functions(reader: Reader) -> list[int]:
+    flags = reader.uleb128()
+    if not flags & _IS_PASSIVE:
+        if flags & _NAMES_ITS_TABLE:
+            reader.uleb128()
+        _expression_functions(reader)
+    if flags & (_IS_PASSIVE | _NAMES_ITS_TABLE) and reader.unsigned(1) in _LONG_REFERENCES:
+        reader.sleb128()
+    if flags & _HAS_EXPRESSIONS:
+        return [function for _ in vector(reader) for function in _expression_functions(reader)]
+    return [reader.uleb128() for _ in vector(reader)]
+
+
+def _expression_functions(reader: Reader) -> list[int]:
+    functions = []
+    while (opcode := reader.unsigned(1)) != _END:
+        if opcode == _REF_FUNC:
+            functions.append(reader.uleb128())
+        elif opcode in _WITH_A_NUMBER:
+            reader.sleb128()
+    return functions
