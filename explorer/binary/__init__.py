@@ -1,5 +1,6 @@
-"""ELF files, archives and Wasm modules as sections and symbols, decompressed and relocated."""
+"""ELF, Mach-O, PE, COFF and Wasm files and archives as sections and symbols, decompressed and relocated."""
 
+from explorer.binary.bundles import is_dsym
 from explorer.binary.demangling import demangle
 from explorer.binary.foreign import SNIFF_SIZE
 from explorer.binary.foreign import describe as describe_foreign
@@ -18,6 +19,7 @@ __all__ = [
     "demangle",
     "describe_foreign",
     "is_debug",
+    "is_dsym",
     "read_binaries",
     "read_binary",
 ]

@@ -1,4 +1,4 @@
-"""Static archives, in the GNU and BSD variants."""
+"""Static archives, in the GNU, BSD and Microsoft variants."""
 
 import struct
 from collections.abc import Iterator
@@ -14,7 +14,15 @@ _HEADER = struct.Struct("16s32x10s2s")
 _LONG_NAMES = b"//"
 _LONGEST_NAME = 4096
 _BSD_LONG_NAME = b"#1/"
-_SYMBOL_INDEXES = (b"/", b"/SYM64/", b"__.SYMDEF", b"__.SYMDEF SORTED", b"__.SYMDEF_64")
+_SYMBOL_INDEXES = (
+    b"/",
+    b"/SYM64/",
+    b"__.SYMDEF",
+    b"__.SYMDEF SORTED",
+    b"__.SYMDEF_64",
+    b"__.SYMDEF_64 SORTED",
+    b"/<ECSYMBOLS>/",
+)
 
 
 def members(window: Window) -> Iterator[tuple[str, Window]]:
@@ -39,7 +47,7 @@ def members(window: Window) -> Iterator[tuple[str, Window]]:
             start, size = start + length, size - length
         elif name.startswith(b"/") and name[1:].isdigit():
             offset = int(name[1:])
-            name = long_names[offset : offset + _LONGEST_NAME].partition(b"\n")[0]
+            name = long_names[offset : offset + _LONGEST_NAME].partition(b"\n")[0].partition(b"\0")[0]
         if name not in _SYMBOL_INDEXES:
             text = visible_text(name.removesuffix(b"/"))
             yield text, window.part(start, size, f"{window.name}({text})")

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
-from explorer.binary.loader import is_debug, read_binary
+from explorer.binary import bundles
+from explorer.binary.loader import is_debug, read_binaries, read_binary
 from explorer.binary.model import Binary
 from explorer.binary.sections import Want
 from explorer.core.errors import DecodeError, ExplorerError
@@ -29,10 +30,12 @@ _CRC_STEP = 1 << 20
 
 
 def find_debug_file(binary: Binary, debug_dirs: DebugDirs = None, want: Want = is_debug) -> Binary | None:
-    """The separate debug file of a stripped binary, by build ID and then by its link."""
+    """The separate debug file of a stripped binary, by build ID and then by its link; or its dSYM."""
     roots = debug_roots(binary, debug_dirs)
+    if binary.format == "mach-o":
+        return _find_dsym(binary, roots, want)
     name, crc = _debug_link(binary)
-    if not name and not binary.build_id:
+    if not name and (not binary.build_id or binary.dwarf_elsewhere):
         return None
     candidates = _by_build_id(binary.build_id, roots)
     if name:
@@ -54,6 +57,39 @@ def find_debug_file(binary: Binary, debug_dirs: DebugDirs = None, want: Want = i
     if binary.build_id:
         what += f" (build ID {binary.build_id.hex()})"
     return _first_match(binary, what, candidates, objection, want)
+
+
+def _find_dsym(binary: Binary, roots: list[Path], want: Want) -> Binary | None:
+    """Look beside the program and beside each bundle, such as an .app, that it lies in."""
+    if not binary.build_id or binary.kind == "dSYM":
+        return None
+    files = [binary.path, Path(os.path.realpath(binary.path))] if binary.path else []
+    owners = [*files, *(parent for file in files for parent in file.parents if parent.suffix)]
+    beside = [owner.with_name(f"{owner.name}.dSYM") for owner in owners]
+    # Xcode's archives keep them in a folder of their own.
+    folders = [*(owner.parent for owner in owners), *(owner / "dSYMs" for owner in owners), *roots]
+    others = [path for folder in folders for path in bundles.listed(folder) if path.suffix == ".dSYM"]
+    names, rejections = {path.name for path in beside}, []
+    for bundle in dict.fromkeys([*beside, *roots, *others]):
+        for path in regular_files(bundles.dwarf_files(bundle)):
+            try:
+                # Bundles of other programs are many and large, so the headers are read first.
+                slices = {found.arch: found for found in read_binaries(path, lambda section: False)}
+                found = slices.get(binary.arch)
+                reason = (
+                    _other_build("UUID", found.build_id, binary.build_id)
+                    if found
+                    else f"has no {binary.arch}"
+                )
+                if reason is None:
+                    return read_binaries(path, want, binary.arch)[0]
+            except ExplorerError as error:
+                reason = f"cannot be read: {error}"
+            if bundle.name in names:
+                rejections.append(f"{_shown(bundle)} {reason}")
+    if rejections:
+        binary.report("companion", f"the dSYM was not used: {'; '.join(rejections)}")
+    return None
 
 
 def find_shared_file(binary: Binary, debug_dirs: DebugDirs = None, want: Want = is_debug) -> Binary | None:

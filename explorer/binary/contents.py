@@ -1,8 +1,8 @@
-"""Reads the contents of ELF sections straight into their final buffers."""
+"""Reads the contents of sections straight into their final buffers."""
 
 import struct
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -63,6 +63,29 @@ def read_contents(window: Window, binary: Binary, sections: list[Section]) -> np
     return arena
 
 
+def read_table(window: Window, binary: Binary, offset: int, byte_size: int, what: str) -> np.ndarray:
+    """Return bytes that lie in no section. If they are outside the file, report that and return none."""
+    try:
+        return np.frombuffer(window.read(offset, byte_size, what), np.uint8)
+    except DecodeError as error:
+        binary.report(what.removeprefix("the "), str(error))
+        return np.empty(0, np.uint8)
+
+
+def records(data: np.ndarray | None, fields: str, binary: Binary) -> np.ndarray:
+    """The whole records in `data`. `fields` reads "name:type name:type"."""
+    record = _record_type(fields, binary.order)
+    if data is None:
+        return np.empty(0, record)
+    return data[: len(data) - len(data) % record.itemsize].view(record)
+
+
+@cache
+def _record_type(fields: str, order: str) -> np.dtype:
+    prefix = "<" if order == "little" else ">"
+    return np.dtype([(name, prefix + kind) for name, kind in (field.split(":") for field in fields.split())])
+
+
 def _allocate(sections: list[Section]) -> np.ndarray:
     """Sections with one name lie back to back, as a linker would lay them."""
     arena = np.empty(sum(section.byte_size for section in sections), np.uint8)
@@ -98,8 +121,9 @@ def _give_up(binary: Binary, section: Section, error: DecodeError) -> None:
 def _tasks(window: Window, binary: Binary, section: Section) -> list[Callable[[], None]]:
     if section.compression:
         return [partial(_unpack, window, binary, section)]
-    data = section.data
-    assert data is not None
+    assert section.data is not None
+    # A PE file leaves out the zeros that a section ends with.
+    data, section.data[section.stored_size :] = section.data[: section.stored_size], 0
     return [
         partial(window.read_into, data[start : start + _PIECE], section.file_offset + start)
         for start in range(0, len(data), _PIECE)

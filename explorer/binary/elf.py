@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from explorer.binary import relocations
+from explorer.binary import elf_relocations
 from explorer.binary.contents import read_compression_header, read_contents
 from explorer.binary.elf_symbols import SymbolTable, symbol_sections
 from explorer.binary.model import Binary
@@ -65,7 +65,7 @@ def read_elf(window: Window, path: Path | None, want: Want, first_address: int =
     binary = _read_headers(window, path)
     wanted = [section for section in binary.sections if section.has_bytes and want(section)]
     notes = [s for s in binary.sections if s.type == SHT_NOTE and s.name in _BUILD_ID_SECTIONS]
-    tables = relocations.tables_for(binary, wanted) if binary.is_object else []
+    tables = elf_relocations.tables_for(binary, wanted) if binary.is_object else []
     binary.arena = read_contents(window, binary, wanted)
     borrowed = {*notes, *symbol_sections(binary), *tables} - {*wanted}
     # The symbols stay in memory and the relocations do not, so they must not share a buffer.
@@ -75,7 +75,7 @@ def read_elf(window: Window, path: Path | None, want: Want, first_address: int =
     symbols = SymbolTable(binary)
     binary.read_symbols = symbols.columns
     if binary.is_object:
-        relocations.relocate(binary, tables, symbols, first_address)
+        elf_relocations.relocate(binary, tables, symbols, first_address)
     for section in borrowed:
         section.data = None
     return binary

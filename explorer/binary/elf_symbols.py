@@ -1,9 +1,8 @@
 """ELF symbol tables."""
 
-from functools import cache
-
 import numpy as np
 
+from explorer.binary.contents import records
 from explorer.binary.model import Binary
 from explorer.binary.relocation_kinds import EM_ARM
 from explorer.binary.sections import SHT_DYNSYM, SHT_SYMTAB, SHT_SYMTAB_SHNDX, Section
@@ -28,20 +27,6 @@ def symbol_sections(binary: Binary) -> list[Section]:
         return []
     long_numbers = [s for s in sections if s.type == SHT_SYMTAB_SHNDX and s.link == table.index]
     return [table, sections[table.link], *long_numbers[:1]]
-
-
-def records(data: np.ndarray | None, fields: str, binary: Binary) -> np.ndarray:
-    """The whole records in `data`. `fields` reads "name:type name:type"."""
-    record = _record_type(fields, binary.order)
-    if data is None:
-        return np.empty(0, record)
-    return data[: len(data) - len(data) % record.itemsize].view(record)
-
-
-@cache
-def _record_type(fields: str, order: str) -> np.dtype:
-    prefix = "<" if order == "little" else ">"
-    return np.dtype([(name, prefix + kind) for name, kind in (field.split(":") for field in fields.split())])
 
 
 class SymbolTable:

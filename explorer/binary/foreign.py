@@ -5,18 +5,16 @@ from explorer.core.errors import ExplorerError
 SNIFF_SIZE = 1024
 
 _UNPACK = "; unpack it first"
-_MACH_O = (b"\xfe\xed\xfa\xce", b"\xce\xfa\xed\xfe", b"\xfe\xed\xfa\xcf", b"\xcf\xfa\xed\xfe")
-_COFF_MACHINES = (b"\x4c\x01", b"\x64\x86", b"\x64\xaa", b"\xc4\x01", b"\0\0\xff\xff")
 _FAT_OR_JAVA = b"\xca\xfe\xba\xbe"
 # A Java class keeps its version, 45 or more, where a universal binary keeps its number of parts.
 _FIRST_JAVA_VERSION = 45
 
 _DESCRIPTIONS: list[tuple[bytes | tuple[bytes, ...], str, str]] = [
-    (_MACH_O, "a Mach-O file (macOS or iOS)", ""),
-    ((_FAT_OR_JAVA, b"\xca\xfe\xba\xbf"), "a universal Mach-O file (macOS or iOS)", ""),
-    (b"MZ", "a PE file (Windows or UEFI)", ""),
-    (b"Microsoft C/C++ MSF", "a PDB file (Windows)", ""),
-    (_COFF_MACHINES, "a COFF object (Windows)", ""),
+    (b"MZ", "a DOS program, or a PE file that is cut off or damaged", ""),
+    (b"Microsoft C/C++ MSF", "a PDB file (Windows)", "; open its program for the sections and symbols"),
+    (b"MDMP\x93\xa7", "a minidump", "; open the program that crashed"),
+    (b"\0\0\xff\xff\0\0", "a stub of an import library", "; open the DLL"),
+    (b"\0\0\xff\xff\1\0", "an object for MSVC's link-time code generation", "; build it without /GL"),
     ((b"\x01\xdf", b"\x01\xf7"), "an XCOFF file (AIX)", ""),
     ((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"), "LLVM bitcode", "; link it, or build it without -flto"),
     (b"\0asm\x0d\0\x01\0", "a Wasm component", "; take out its core modules with wasm-tools"),
@@ -42,4 +40,6 @@ def describe(head: bytes) -> tuple[str, str] | None:
 def refusal(name: str, head: bytes) -> ExplorerError:
     plain = "empty" if not head else "of an unknown format" if b"\0" in head else "text"
     what, advice = describe(head) or (plain, "")
-    return ExplorerError(f"{name} is {what}, not an ELF file, a static archive or a Wasm module{advice}")
+    return ExplorerError(
+        f"{name} is {what}, not an ELF, Mach-O, PE, COFF or Wasm file or a static archive{advice}"
+    )

@@ -1,4 +1,4 @@
-"""One ELF file, archive member or Wasm module."""
+"""One file, archive member or slice of a universal file, whatever its container."""
 
 import time
 from bisect import bisect_right
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from explorer.binary.bundles import bundle_of
 from explorer.binary.relocation_kinds import EM_386, EM_ASCEND, EM_X86_64
 from explorer.binary.sections import Section
 from explorer.binary.symbols import Symbols
@@ -34,6 +35,9 @@ class _Format(NamedTuple):
 
 _FORMATS = {
     "elf": _Format("ELF", sections_are_in_memory=True),
+    "mach-o": _Format("Mach-O", sections_are_in_memory=True),
+    "pe": _Format("PE", sections_are_in_memory=True),
+    "coff": _Format("COFF", sections_are_in_memory=True),
     "wasm": _Format("Wasm", sections_are_in_memory=False),
 }
 
@@ -56,9 +60,17 @@ class Binary:
     address_size: int
     sections: list[Section]
     machine: int = 0
+    """The machine's number in ELF, whatever the container."""
+    arch: str | None = None
+    """Apple's name for the architecture of a Mach-O file, such as arm64."""
     flags: int = 0
     entry: int = 0
+    image_base: int = 0
+    """The address of a Mach-O or PE program's header. The offsets in crash reports count from there."""
     build_id: bytes | None = None
+    """ELF's build ID, Mach-O's UUID, or the GUID that a PE file shares with its PDB."""
+    dwarf_elsewhere: str | None = None
+    """If the file shows that its debug information is where we do not read it: where, and what to do."""
     arena: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint8))
     """One buffer that the `data` of every section is a view of, for compiled code."""
     problems: list[Problem] = field(default_factory=list)
@@ -107,10 +119,15 @@ class Binary:
         return None if self.path is None else visible_text(bytes(self.path))
 
     @property
+    def folder(self) -> Path | None:
+        """The folder that holds the file, or holds the .dSYM bundle that the file lies in."""
+        return self.path and (bundle_of(self.path) or self.path).parent
+
+    @property
     def machine_name(self) -> str:
         if self.format == "wasm":
             return "WebAssembly"
-        return _machine_names().get(self.machine, f"machine {self.machine:#x}")
+        return self.arch or _machine_names().get(self.machine, f"machine {self.machine:#x}")
 
     @cached_property
     def symbols(self) -> Symbols:

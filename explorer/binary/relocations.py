@@ -1,24 +1,24 @@
 """Links an object in memory: gives its sections addresses and fills in its debug data."""
 
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import numpy as np
 
-from explorer.binary.elf_symbols import SHN_COMMON, SHN_UNDEF, SymbolTable, records
 from explorer.binary.model import Binary
-from explorer.binary.relocation_kinds import EM_MIPS, ULEB128, Action, Kind, kind_of
-from explorer.binary.sections import SHF_ALLOC, SHT_CREL, SHT_NOBITS, SHT_REL, SHT_RELA, Section
-from explorer.binary.symbols import STT_TLS
+from explorer.binary.relocation_kinds import ULEB128, Action, Kind
+from explorer.binary.sections import SHF_ALLOC, SHT_NOBITS, Section
 from explorer.core.errors import DecodeError
 
 # An undefined symbol has no size, yet debug data may point some way into it.
 _ROOM_FOR_UNDEFINED = 4096
 _LONGEST_ULEB128 = 10
-_TABLE_TYPES = (SHT_REL, SHT_RELA, SHT_CREL)
 _TYPES_NAMED = 8
 
 
-class _Relocations(NamedTuple):
+class Relocations(NamedTuple):
+    """The relocations of one section, as columns."""
+
     offset: np.ndarray
     number: np.ndarray
     symbol: np.ndarray
@@ -26,49 +26,77 @@ class _Relocations(NamedTuple):
     """None when the addend is what the field already holds."""
 
 
-def tables_for(binary: Binary, sections: list[Section]) -> list[Section]:
-    """The relocation tables of `sections`. Code and data are shown as stored, so theirs are left out."""
-    indices = {section.index for section in sections if not section.is_allocated}
-    return [table for table in binary.sections if table.type in _TABLE_TYPES and table.info in indices]
+class Externals(NamedTuple):
+    """Which of an object's symbols are undefined or common, with all symbols' sizes and names."""
+
+    is_external: np.ndarray
+    byte_size: np.ndarray
+    names: Callable[[np.ndarray], list[str]]
+
+
+Tables = Collection[tuple[Section, Relocations | None]]
+"""Sections with their relocations, or with None where those cannot be read."""
+KindOf = Callable[[int], Kind | None]
 
 
 def next_free_address(binary: Binary) -> int:
     return max((_after(s) for s in binary.sections + binary.externals if s.has_address), default=0)
 
 
-def relocate(binary: Binary, tables: list[Section], symbols: SymbolTable, first_address: int) -> None:
+def place_sections(binary: Binary, first_address: int) -> None:
+    """Give an object's sections addresses from `first_address` on, so that no two share one."""
     for section in binary.sections:
         section.address = 0
     placed = [section for section in binary.sections if section.has_address]
     # Code goes first, so that an object with one code section shows the offsets that other tools print.
     placed.sort(key=lambda section: not (section.is_code and section.byte_size))
-    address = _assign_addresses(binary, placed, first_address)
-    if not tables:
-        return
-    for table in tables:
-        if table.type == SHT_CREL:
-            binary.report(
-                table.name, "compact relocations are not read; build without -Wa,--crel, or link the file"
-            )
-            table.data = None
-    parsed = [_parse(binary, table) for table in tables]
-    values = symbols.values()
-    _place_externals(binary, symbols, parsed, values, address)
+    _assign_addresses(binary, placed, first_address)
+
+
+def place_at(binary: Binary, section: Section, address: int) -> None:
+    """Give a section an address, which must leave room for it."""
+    section.address = address
+    if _after(section) >> (8 * binary.address_size):
+        cause = f"{section.name} takes {section.byte_size:,} bytes, more than its addresses can reach"
+        raise DecodeError(f"{binary.name} is damaged: {cause}")
+
+
+def place_externals(binary: Binary, tables: Tables, externals: Externals, values: np.ndarray) -> None:
+    """Set the `values` of symbols that live in no section. At 0, they would seem to be the first code."""
+    count = len(externals.is_external)
+    used = np.zeros(count + 1, bool)
+    for _, relocations in tables:
+        if relocations is not None:
+            used[np.minimum(relocations.symbol, count)] = True
+    chosen = np.flatnonzero(used[:-1] & externals.is_external)
+    if len(chosen):
+        address = next_free_address(binary)
+        for name, size in zip(externals.names(chosen), externals.byte_size[chosen].tolist(), strict=True):
+            size = size or _ROOM_FOR_UNDEFINED
+            binary.externals.append(Section(-1, name, SHT_NOBITS, SHF_ALLOC, 0, 0, 0, size))
+        _assign_addresses(binary, binary.externals, address)
+        values[chosen] = [external.address for external in binary.externals]
+
+
+def apply_tables(
+    binary: Binary, tables: Tables, values: np.ndarray, kind_of: KindOf, homes: np.ndarray | None = None
+) -> None:
+    """Fill in the sections' data. `values` has each symbol's value, and `homes` its section's number."""
     repeated = np.array(
         [len(binary.named(s.name)) > 1 and not s.is_allocated for s in binary.sections] + [False]
     )
-    homes = symbols.section_numbers()
-    for table, relocations in zip(tables, parsed, strict=True):
-        section = binary.sections[table.info]
-        if table.data is None and section.data is not None:
+    for section, relocations in tables:
+        if section.data is None:
+            continue
+        if relocations is None:
             binary.report(section.name, "the section is left out, because its relocations cannot be read")
             section.data = None
-        if section.data is not None:
-            _apply_table(binary, section, relocations, values)
-            if section.name in (".debug_loc", ".debug_ranges"):
-                section.relocated = relocations.offset[relocations.offset.view(np.uint64) < section.byte_size]
-            if repeated.any() and len(homes):
-                _note_targets(section, relocations, homes.take(relocations.symbol, mode="clip"), repeated)
+            continue
+        _apply_table(binary, section, relocations, values, kind_of)
+        if section.name in (".debug_loc", ".debug_ranges"):
+            section.relocated = relocations.offset[relocations.offset.view(np.uint64) < section.byte_size]
+        if repeated.any() and homes is not None and len(homes):
+            _note_targets(section, relocations, homes.take(relocations.symbol, mode="clip"), repeated)
 
 
 def _after(section: Section) -> int:
@@ -76,53 +104,17 @@ def _after(section: Section) -> int:
     return (section.address + section.byte_size + 16) & ~15
 
 
-def _assign_addresses(binary: Binary, sections: list[Section], address: int) -> int:
+def _assign_addresses(binary: Binary, sections: list[Section], address: int) -> None:
     for section in sections:
-        section.address = address
+        place_at(binary, section, address)
         address = _after(section)
-        if address >> (8 * binary.address_size):
-            cause = f"{section.name} takes {section.byte_size:,} bytes, more than its addresses can reach"
-            raise DecodeError(f"{binary.name} is damaged: {cause}")
-    return address
 
 
-def _place_externals(
-    binary: Binary, symbols: SymbolTable, parsed: list[_Relocations], values: np.ndarray, address: int
+def _apply_table(
+    binary: Binary, section: Section, relocations: Relocations, values: np.ndarray, kind_of: KindOf
 ) -> None:
-    """Left at 0, the symbols that live in no section would seem to be the start of the code."""
-    rows = symbols.rows
-    used = np.zeros(len(rows) + 1, bool)
-    for relocations in parsed:
-        used[np.minimum(relocations.symbol, len(rows))] = True
-    homeless = (rows["shndx"] == SHN_UNDEF) | (rows["shndx"] == SHN_COMMON)
-    chosen = np.flatnonzero(used[:-1] & homeless & (rows["name"] != 0) & (rows["info"] & 0xF != STT_TLS))
-    if len(chosen):
-        for name, size in zip(binary.symbols.names(chosen), rows["size"][chosen].tolist(), strict=True):
-            size = size or _ROOM_FOR_UNDEFINED
-            binary.externals.append(Section(-1, name, SHT_NOBITS, SHF_ALLOC, 0, 0, 0, size))
-        _assign_addresses(binary, binary.externals, address)
-        values[chosen] = [external.address for external in binary.externals]
-
-
-def _parse(binary: Binary, table: Section) -> _Relocations:
-    size = binary.address_size
-    has_addends = table.type == SHT_RELA
-    rows = records(table.data, f"offset:u{size} info:u{size}" + f" addend:i{size}" * has_addends, binary)
-    info = rows["info"]
-    if size == 4:
-        symbol, number = info >> 8, info & 0xFF
-    elif binary.machine == EM_MIPS and binary.order == "little":
-        # MIPS64 stores a 32-bit symbol and then four single bytes, whatever the byte order.
-        symbol, number = info.astype(np.uint32), (info >> 32).astype(np.uint32).byteswap()
-    else:
-        symbol, number = info >> 32, info.astype(np.uint32)
-    addend = rows["addend"].astype(np.int64).view(np.uint64) if has_addends else None
-    return _Relocations(rows["offset"].astype(np.int64), number, symbol.astype(np.int64), addend)
-
-
-def _apply_table(binary: Binary, section: Section, relocations: _Relocations, values: np.ndarray) -> None:
     assert section.data is not None
-    kinds = {number: kind_of(binary.machine, number) for number in np.unique(relocations.number).tolist()}
+    kinds = {number: kind_of(number) for number in np.unique(relocations.number).tolist()}
     if strange := [number for number, kind in kinds.items() if kind is None]:
         listed = ", ".join(map(str, strange[:_TYPES_NAMED]))
         cause = f"relocation type {listed} is not known for {binary.machine_name}"
@@ -193,7 +185,7 @@ def _leave_unknown(binary: Binary, section: Section, offsets: np.ndarray, cause:
 
 
 def _note_targets(
-    section: Section, relocations: _Relocations, homes: np.ndarray, repeated: np.ndarray
+    section: Section, relocations: Relocations, homes: np.ndarray, repeated: np.ndarray
 ) -> None:
     rows = np.flatnonzero(repeated[homes])
     if len(rows):

@@ -16,6 +16,7 @@ SHT_DYNSYM = 11
 SHT_SYMTAB_SHNDX = 18
 SHT_CREL = 0x40000014
 
+SHF_WRITE = 0x1
 SHF_ALLOC = 0x2
 SHF_EXECINSTR = 0x4
 SHF_TLS = 0x400
@@ -28,6 +29,7 @@ _NO_RANGES = np.empty((0, 2), np.int64)
 class Section:
     index: int
     name: str
+    """DWARF's sections go by their names in ELF, such as .debug_info for Mach-O's __debug_info."""
     type: int
     flags: int
     address: int
@@ -38,6 +40,10 @@ class Section:
     """The size once decompressed, or in memory."""
     link: int = 0
     info: int = 0
+    stored_name: str | None = None
+    """The name as a Mach-O, PE or COFF file spells it."""
+    segment: str | None = None
+    """The Mach-O segment that the section belongs to."""
     compression: str | None = None
     data: np.ndarray | None = field(default=None, repr=False)
     """Decompressed and relocated. None when it was not asked for, takes no room in the file or is damaged."""

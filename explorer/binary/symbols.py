@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from explorer.binary.intervals import Intervals
+from explorer.binary.sections import Section
 from explorer.core.errors import DecodeError
 from explorer.core.files import visible_text
 
@@ -18,6 +19,7 @@ STT_TLS = 6
 STT_GNU_IFUNC = 10
 
 STB_GLOBAL = 1
+STB_WEAK = 2
 
 NO_SECTION = -1
 
@@ -36,6 +38,8 @@ class Symbols:
     type: np.ndarray
     binding: np.ndarray
     section: np.ndarray
+    stored_offset: np.ndarray | None = None
+    """Where the names start with the underscore that Mach-O and 32-bit Windows put before each."""
     _intervals: dict[int, Intervals] = field(default_factory=dict)
 
     @classmethod
@@ -66,6 +70,14 @@ class Symbols:
         offsets = self.name_offset if rows is None else self.name_offset[np.asarray(rows, np.int64)]
         return read_names(self.strings, offsets.tolist())
 
+    def stored_names(self) -> list[str]:
+        """Return all names as the file spells them, where `names` spells them as DWARF does."""
+        return (
+            self.names()
+            if self.stored_offset is None
+            else read_names(self.strings, self.stored_offset.tolist())
+        )
+
     def find(self, name: str) -> int | None:
         """The row of the first symbol called `name`."""
         names = self.names()
@@ -85,7 +97,7 @@ class Symbols:
 
 
 def read_names(table: bytes, offsets: Iterable[int]) -> list[str]:
-    """Entries of an ELF string table; empty for an offset outside it."""
+    """Entries of a string table; empty for an offset outside it."""
     # Names may share their ends, but only damage makes a great many share one huge string.
     budget = _MOST_SHARING * len(table) + (16 << 20)
     names = []
@@ -96,3 +108,33 @@ def read_names(table: bytes, offsets: Iterable[int]) -> list[str]:
             raise DecodeError("a string table is damaged: its names overlap far too often", offset=offset)
         names.append(visible_text(table[offset:end]) if end >= 0 else "")
     return names
+
+
+def first_letters(table: bytes, offsets: np.ndarray) -> np.ndarray:
+    """Return the first byte of each entry of a string table, or 0 for an offset outside it."""
+    return np.frombuffer(table + b"\0", np.uint8).take(offsets, mode="clip")
+
+
+def infer_extents(
+    sections: list[Section], homes: np.ndarray, addresses: np.ndarray, boundaries: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return types and sizes for the symbols of a format that stores neither.
+
+    A symbol reaches to the next one, to the next of `boundaries`, or to the end of its section.
+    """
+    # The last row serves NO_SECTION.
+    starts = np.array([*(section.address for section in sections), 0], np.uint64)[homes]
+    sizes = np.array([*(section.byte_size * section.has_address for section in sections), 0], np.uint64)[
+        homes
+    ]
+    is_code = np.array([*(section.is_code for section in sections), False])[homes]
+    is_inside = addresses - starts < sizes
+    last = np.array([2**64 - 1], np.uint64)
+    edges = np.unique(
+        np.concatenate([addresses[is_inside], last, last if boundaries is None else boundaries])
+    )
+    following = edges.take(np.searchsorted(edges, addresses, side="right"), mode="clip")
+    types = np.where(is_inside, np.where(is_code, STT_FUNC, STT_OBJECT), STT_NOTYPE).astype(np.uint8)
+    return types, np.where(
+        is_inside, np.minimum(following - starts, sizes) - (addresses - starts), np.uint64(0)
+    )

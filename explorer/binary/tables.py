@@ -52,11 +52,13 @@ def section_table(binaries: Sequence[Binary]) -> pd.DataFrame:
     """`byte_size` is the size unpacked or in memory, `stored_size` that in the file."""
     rows = [(binary, section) for binary in binaries for section in binary.sections if section.type]
     sections = [section for _, section in rows]
+    segments = [section.segment for section in sections]
     return pd.DataFrame(
         {
             "source": pd.Categorical(_text([binary.name for binary, _ in rows])),
             "number": np.array([section.index for section in sections], np.int64),
-            "name": _text([section.name for section in sections]),
+            "name": _text([section.stored_name or section.name for section in sections]),
+            **({"segment": _text(segments)} if any(segments) else {}),
             "type": pd.Categorical(_text([_type_name(*row) for row in rows])),
             "flags": _text([_flag_letters(section.flags) for section in sections]),
             "address": optional_integers(s.address if s.has_address else None for s in sections),
@@ -75,7 +77,9 @@ def symbol_table(binaries: Sequence[Binary]) -> pd.DataFrame:
     def column(name: str) -> np.ndarray:
         return np.concatenate([getattr(table, name) for table in tables])
 
-    stored = [name for table in tables for name in table.names()]
+    names = [name for table in tables for name in table.names()]
+    has_prefixes = any(table.stored_offset is not None for table in tables)
+    stored = [name for table in tables for name in table.stored_names()] if has_prefixes else names
     homes = [
         None if number == NO_SECTION else binary.sections[number].name
         for binary in binaries
@@ -84,7 +88,7 @@ def symbol_table(binaries: Sequence[Binary]) -> pd.DataFrame:
     frame = pd.DataFrame(
         {
             "source": pd.Categorical(_text([b.name for b in binaries])).repeat([len(t) for t in tables]),
-            "name": _text([demangle(name) for name in stored]),
+            "name": _text([demangle(name) for name in names]),
             "address": nullable(
                 column("address"), (column("section") == NO_SECTION) & (column("address") == 0)
             ),

@@ -49,12 +49,13 @@ from explorer.dwarf.users.referrers import Referrers
 Tags = str | int | Iterable[str | int] | None
 
 
-def load(path: Source, debug_dirs: DebugDirs = None) -> "DebugInfo":
-    """Read an ELF file, static archive or Wasm module, with its debug, shared and split files.
+def load(path: Source, debug_dirs: DebugDirs = None, arch: str | None = None) -> "DebugInfo":
+    """Read an ELF, Mach-O, PE, COFF or Wasm file, a .dSYM or an archive, with the files that hold its DWARF.
 
-    Those are looked for beside it and under `debug_dirs`, by default /usr/lib/debug.
+    Those are looked for beside it and under `debug_dirs`, by default /usr/lib/debug. Of a universal Mach-O
+    file every slice is read, or only the one that `arch` names, such as "arm64".
     """
-    return DebugInfo(source_name(path), load_all(path, debug_dirs))
+    return DebugInfo(source_name(path), load_all(path, debug_dirs, arch))
 
 
 def diff(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:

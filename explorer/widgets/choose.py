@@ -8,7 +8,7 @@ import pandas as pd
 
 import explorer
 from explorer import ascend, dwarf, interop, refmap, wasm
-from explorer.binary import SNIFF_SIZE, describe_foreign
+from explorer.binary import SNIFF_SIZE, describe_foreign, is_dsym
 from explorer.core import files
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError
@@ -34,7 +34,7 @@ _BY_CONTENT = {
     wasm.recognises: "WasmTraceExplorer",
     dwarf.recognises: "DwarfExplorer",
 }
-_KNOWN = "ELF files, archives, Wasm modules, V8 traces, and Ascend reports, logs, words or dumps"
+_KNOWN = "ELF, Mach-O, PE and Wasm files, archives, V8 traces, and Ascend reports, logs, words or dumps"
 
 
 class _AllExplorers(ipywidgets.Tab):
@@ -58,6 +58,8 @@ def explore(source: Any = None) -> ipywidgets.DOMWidget:
     for types, name in _BY_TYPE.items():
         if isinstance(first, types):
             return getattr(explorer, name)(source)
+    if is_dsym(source):
+        return explorer.DwarfExplorer(source)
     for recognises, name in _BY_CONTENT.items():
         if recognises(source):
             return getattr(explorer, name)(source)

@@ -100,20 +100,10 @@ def test_a_file_that_is_cut_off_says_so():
         read_binary(SAMPLE.read_bytes()[:3000])
 
 
-@pytest.mark.parametrize(
-    ("target", "options", "named"),
-    [
-        ("arm64-apple-macos", [], "Mach-O"),
-        ("x86_64-pc-windows-msvc", [], "COFF"),
-        ("x86_64-linux-gnu", ["-flto"], "LLVM bitcode"),
-    ],
-)
-def test_other_objects_are_named(tmp_path, target, options, named):
-    needs.run(
-        "clang", f"--target={target}", *options, "-xc", "-c", "-", "-o", tmp_path / "a.o", input="int a;"
-    )
+def test_bitcode_is_named(tmp_path):
+    needs.run("clang", "-flto", "-xc", "-c", "-", "-o", tmp_path / "a.o", input="int a;")
     assert container_format(tmp_path / "a.o") is None
-    with pytest.raises(ExplorerError, match=named):
+    with pytest.raises(ExplorerError, match="LLVM bitcode"):
         read_binaries(tmp_path / "a.o")
 
 
@@ -122,7 +112,8 @@ def test_other_objects_are_named(tmp_path, target, options, named):
     [
         (b"", "empty"),
         (b"MZ\x90\0", "PE file"),
-        (b"\xca\xfe\xba\xbe\0\0\0\2", "universal Mach-O"),
+        (b"\xca\xfe\xba\xbe\0\0\0\2", "cut off.*list of slices"),
+        (b"Microsoft C/C++ MSF 7.00", "PDB file.*open its program"),
         (b"\xca\xfe\xba\xbe\0\0\0\x41", "Java class"),
         (b"\xfd7zXZ\0", "xz-compressed"),
         (b"!<arch>\ndebian-binary   ", "dpkg-deb"),

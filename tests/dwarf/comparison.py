@@ -102,7 +102,7 @@ class Comparison:
         if (path := oracle.unquote(printed)) is None:
             return attribute.raw == int(printed, 0)
         # The oracle puts the compilation directory before directory 0, which is that directory.
-        ours, theirs = posixpath.normpath(attribute.value), posixpath.normpath(path)
+        ours, theirs = (posixpath.normpath(text.replace("\\", "/")) for text in (attribute.value, path))
         return ours == theirs or (not ours.startswith("/") and theirs.endswith("/" + ours))
 
     def _same_target(self, entry, attribute, printed):
@@ -121,7 +121,9 @@ class Comparison:
     def _place(self, entry, address):
         """The section, if the file is an object, and the address as the oracle counts it."""
         binary = self.info.index.binary_of(entry.unit)
-        place = binary.place(address) if binary.is_object and binary.format == "elf" else None
+        if binary.format == "mach-o" and binary.is_object:
+            return None, address - binary.placed[0].address
+        place = binary.place(address) if binary.has_provisional_addresses else None
         return (place[0].name, place[1]) if place else (None, address)
 
     def _same_address(self, entry, address, printed):

@@ -33,8 +33,8 @@ class Loaded:
     problems: list[Problem]
 
 
-def load_all(source: files.Source, debug_dirs: search.DebugDirs) -> Loaded:
-    return load_binaries(read_binaries(source), debug_dirs)
+def load_all(source: files.Source, debug_dirs: search.DebugDirs, arch: str | None = None) -> Loaded:
+    return load_binaries(read_binaries(source, arch=arch), debug_dirs)
 
 
 def load_binaries(binaries: list[Binary], debug_dirs: search.DebugDirs = None) -> Loaded:
@@ -117,14 +117,18 @@ class _Loader:
         return [source]
 
     def _explain_absence(self) -> list[Problem]:
-        first = self._binaries[0] if self._binaries else None
-        if first is None or len(self._binaries) > 1:
-            name = first.name.partition("(")[0] if first else "the archive"
+        first = self._binaries[0]
+        name = first.name.partition("(")[0] if len(self._binaries) > 1 else first.name
+        if elsewhere := next(filter(None, (binary.dwarf_elsewhere for binary in self._binaries)), None):
+            return [Problem(name, ".debug_info", elsewhere)]
+        if first.is_object and len(self._binaries) > 1:
             return [Problem(name, ".debug_info", "no member has DWARF; compile them with -g")]
         message = "the file has no DWARF: it was stripped, or compiled without -g. Rebuild it with -g"
-        if not first.is_object:
+        if first.arch and not first.is_object:
+            message += " and run dsymutil, or put its .dSYM beside it or in one of debug_dirs"
+        elif not first.is_object:
             message += ", install its debug package, or name the folder of its debug file in debug_dirs"
-        return [Problem(first.name, ".debug_info", message)]
+        return [Problem(name, ".debug_info", message)]
 
     def _add_split_units(self, index: Index) -> Index:
         """Try the likeliest file for every skeleton at once; ids show only once the files are indexed."""

@@ -48,7 +48,7 @@ def read_source_text(
     """
     recorded = Path(file.replace("\\", "/"))
     chosen = [Path(os.path.expanduser(folder)) for folder in source_dirs]
-    own = [binary.path.parent] if binary.path else []
+    own = [binary.folder] if binary.folder else []
     candidates = [*moved_paths(recorded, chosen), *(folder / recorded for folder in own), recorded]
     first = None
     for path in regular_files([*candidates, *moved_paths(recorded, own)]):

@@ -62,7 +62,7 @@ class DwarfExplorer(Explorer[Call]):
     def __init__(
         self, source: files.Source | dwarf.DebugInfo | None = None, debug_dirs: DebugDirs = None
     ) -> None:
-        super().__init__("DWARF", samples=_SAMPLES, path_hint="an ELF file, archive or Wasm module")
+        super().__init__("DWARF", samples=_SAMPLES, path_hint="a program, object, archive or .dSYM")
         self.debug_dirs = debug_dirs
         # What the user pasted outlasts the file.
         self.pasted_backtrace = TextArea("Backtrace, log or addresses", placeholder=_BACKTRACE_HINT, lines=3)
