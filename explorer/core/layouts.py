@@ -77,9 +77,11 @@ class MapLine:
     lanes: list[list[Cell]]
 
 
-def map_lines(fields: Sequence[Field], byte_size: int, line_bytes: int = 16) -> list[MapLine]:
+def map_lines(
+    fields: Sequence[Field], byte_size: int, line_bytes: int = 16, byte_bits: int = 8
+) -> list[MapLine]:
     """Cut `fields` into lines. One without bits has no cell."""
-    width, count = 8 * line_bytes, -(-byte_size // line_bytes)
+    width, count = byte_bits * line_bytes, -(-byte_size // line_bytes)
     waiting = [number for number, field in enumerate(fields) if field.bit_size > 0]
     waiting.sort(key=lambda number: (fields[number].bit_offset, number), reverse=True)
     edges = (edge for number in waiting for edge in (fields[number].bit_offset, fields[number].bit_end - 1))
@@ -113,12 +115,14 @@ def _add_cell(lanes: list[list[Cell]], cell: Cell, fields: Sequence[Field]) -> N
     lanes.append([cell])
 
 
-def bits_text(bits: int) -> str:
-    """Such as "7 bytes", "3 bits" or "1 byte 5 bits"."""
-    parts = [(bits // 8, "byte"), (bits % 8, "bit")]
-    return " ".join(f"{count:,} {unit}{'s' * (count != 1)}" for count, unit in parts if count) or "0 bytes"
+def bits_text(bits: int, byte_bits: int = 8) -> str:
+    """Such as "7 bytes", "3 bits" or "1 byte 5 bits". A wider byte is called a unit."""
+    byte = "byte" if byte_bits == 8 else "unit"
+    parts = [(bits // byte_bits, byte), (bits % byte_bits, "bit")]
+    return " ".join(f"{count:,} {unit}{'s' * (count != 1)}" for count, unit in parts if count) or f"0 {byte}s"
 
 
-def offset_text(bits: int) -> str:
+def offset_text(bits: int, byte_bits: int = 8) -> str:
     """Bytes, then any bits after a colon."""
-    return f"{bits // 8}:{bits % 8}" if bits % 8 else str(bits // 8)
+    whole, rest = divmod(bits, byte_bits)
+    return f"{whole}:{rest}" if rest else str(whole)

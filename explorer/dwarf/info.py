@@ -23,6 +23,7 @@ from explorer.dwarf.addresses.variables import variable_frame
 from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.entry import Entry
 from explorer.dwarf.attributes.table import attribute_column
+from explorer.dwarf.finding import Finder, likeliest, scope_names
 from explorer.dwarf.globals.table import MAX_ELEMENTS, Globals, with_runtime_addresses
 from explorer.dwarf.index import tables
 from explorer.dwarf.index.broken_links import dangling_problems
@@ -40,7 +41,6 @@ from explorer.dwarf.spec.attributes import attribute_code
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types.bulk_names import summaries
 from explorer.dwarf.types.catalogue import Catalogue
-from explorer.dwarf.types.copies import distinct_named, only_named
 from explorer.dwarf.types.diff import diff_frame
 from explorer.dwarf.types.layout import Expand, Layout, read_layout
 from explorer.dwarf.types.structs import struct_frame
@@ -171,9 +171,12 @@ class DebugInfo:
         return pd.Series(summaries(self.index, self.types, as_ids(rows.index)), rows.index)
 
     def parent_names(self, rows: pd.DataFrame) -> pd.Series:
-        """Return the name of the parent of each of some rows of `entries`."""
-        codes, parents = pd.factorize(self.index.parent[as_ids(rows.index)])
-        return pd.Series(self.index.names(parents).take(codes), rows.index)
+        """Return the class, namespace or function of each of some rows of `entries`, or else its parent."""
+        return pd.Series(scope_names(self.index, as_ids(rows.index)), rows.index)
+
+    def likeliest(self, rows: pd.DataFrame) -> int | None:
+        """Return the id among some rows of `entries` that a search lands on: a definition if possible."""
+        return likeliest(self.index, as_ids(rows.index)) if len(rows) else None
 
     def are_declarations(self, rows: pd.DataFrame) -> pd.Series:
         """Tell which of some rows of `entries` only declare what is defined elsewhere."""
@@ -188,16 +191,19 @@ class DebugInfo:
         return follow_trail(self.index, self.types, trail)
 
     def find(self, name: str, tag: Tags = None, regex: bool = False) -> pd.DataFrame:
-        """The rows of `entries` with this name, which may be qualified or mangled.
+        """Return the rows of `entries` with a name, as source code, a debugger or our tables spell it.
 
-        With `regex`, those whose name holds a match. `tag` is one tag or several.
+        Such are `locale::classic`, `std::string::append(const char *)`, a mangled name, or Go's `work` for
+        `main.work`. If a scope has no member of the name, its members that begin so are given.
+        With `regex`, the rows are those whose plain name holds a match. `tag` is one tag or several.
         """
         if not isinstance(name, str):
             raise ExplorerError(f"the name to find must be text, not {type(name).__name__}")
         if regex:
             return tables.entry_frame(self.index, search.find_matching(self.index, name, self._with_tag(tag)))
         tags = None if tag is None else list(map(tag_code, _listed(tag)))
-        return tables.entry_frame(self.index, search.find_typed(self.index, name, tags))
+        ids = self._finder.entries(name, tags)
+        return tables.entry_frame(self.index, ids if len(ids) else search.find_begun(self.index, name, tags))
 
     def table(
         self, tag: Tags, attributes: str | Iterable[str | int] = (), *, inherit: bool = True
@@ -300,7 +306,7 @@ class DebugInfo:
 
         Types come first, then functions and global variables, then members and locals.
         """
-        return tables.entry_frame(self.index, distinct_named(self.catalogue, name))
+        return tables.entry_frame(self.index, self._finder.distinct(name))
 
     def referrers(self, id: int | str, *, through: bool = True, merge: bool = True) -> pd.DataFrame:
         """The entries that refer to one, which is given by its id or by a name with one meaning.
@@ -308,12 +314,16 @@ class DebugInfo:
         `through` sees past pointers, qualifiers, arrays and typedefs.
         `merge` takes in the entry's copies in other units, and gives one row for all the copies of a user.
         """
-        entry = only_named(self.catalogue, id) if isinstance(id, str) else self.index.checked(id)
+        entry = self._finder.only(id) if isinstance(id, str) else self.index.checked(id)
         return self._referrers.frame(entry, bool(through), bool(merge))
 
     def sizes(self, by: str = "section") -> pd.DataFrame:
         """Bytes by "section", or of the entries by "unit", "tag", declaring "file" or repeated "type"."""
         return size_frame(self.catalogue, by, self.binaries, [found.binary for found in self.companions])
+
+    @property
+    def _finder(self) -> Finder:
+        return Finder(self.catalogue, self.statics, lambda: self.address_names.binaries, self.symbol_entry)
 
     @cached_property
     def _referrers(self) -> Referrers:

@@ -20,9 +20,11 @@ from explorer.dwarf.spec.tags import (
     whole_number,
 )
 
-_METADATA_NODE = re.compile(r"!\{\s*(?:i(?:32|64)\s+(-?\d+))?")
+# LLVM 3.6 keeps the tag at the start of a string, as in !{!"0x11\0012\00clang", ...}.
+_METADATA_NODE = re.compile(r"!\{\s*(?:i(?:32|64)\s+(-?\d+)|(?:metadata\s+)?!\"(0x[0-9a-fA-F]+)(?:\\00|\"))?")
 # Comments, a title such as "Tag codes:", and the type that LLVM writes before an operand.
 _NOT_A_CODE = re.compile(r"#.*|//.*|/\*.*?(?:\*/|$)|^[^\d_]*:\s*$|\bi(?:32|64)\b")
+_BARE_HEX = re.compile(r"[0-9a-f]{1,16}", re.IGNORECASE)
 _MODULE = re.compile(r"; ModuleID|target triple|!llvm\.dbg\.cu")
 _WORD = re.compile(r"[^\s,;\[\](){}\"']+")
 _TYPES = {"name": "str", "code": "int64", "version": "int64", "sulong_name": "str", "is_descriptor": "bool"}
@@ -53,10 +55,13 @@ class Tag:
 
 
 def decode_tag(code: int | str) -> Tag:
-    """Decode a 64-bit value, signed or not. Text may be decimal, 0x hex or a tag's name."""
+    """Decode a 64-bit value, signed or not. Text may be decimal, a tag's name, or hex such as 0x11 or 2e."""
     if isinstance(code, str):
         number = re.fullmatch(r"\s*([+-]?(?:(0x)[0-9a-f]{1,32}|[0-9]{1,32}))l?\s*", code, re.IGNORECASE)
-        code = int(number[1], 16 if number[2] else 10) if number else tag_code(code)
+        if number or not _BARE_HEX.fullmatch(code.strip()):
+            code = int(number[1], 16 if number[2] else 10) if number else tag_code(code)
+        else:
+            code = int(code, 16)
     value = whole_number(code)
     if not -(1 << 63) <= value < 1 << 64:
         raise ExplorerError(f"{value:#x} does not fit in 64 bits, so it is not a tag code")
@@ -87,6 +92,6 @@ def decode_tags(text: str) -> pd.DataFrame:
 def _words(line: str, is_module: bool) -> Iterator[str]:
     """In a whole LLVM module, only the metadata holds tags."""
     if node := _METADATA_NODE.search(line):
-        yield from filter(None, [node[1]])
+        yield from filter(None, [node[1] or node[2]])
     elif not is_module:
         yield from _WORD.findall(_NOT_A_CODE.sub("", line))

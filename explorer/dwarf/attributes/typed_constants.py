@@ -18,6 +18,7 @@ TYPED = attribute_codes("const_value discr_value")
 SMALL = attribute_codes("bit_offset lower_bound upper_bound count byte_stride bit_stride")
 
 ATE_FLOAT = 0x04
+_DISCRIMINANT = attribute_code("discr_value")
 _SIGNED_ENCODINGS = (0x05, 0x06, 0x0D)
 _INTEGER_ENCODINGS = (*_SIGNED_ENCODINGS, 0x02, 0x07, 0x08, 0x0E, 0x10)
 _ENUMERATOR, _VARIANT = tag_code("enumerator"), tag_code("variant")
@@ -75,6 +76,10 @@ def interpret(index: Index, ids: np.ndarray, code: int, column: Column) -> tuple
         scalars = scalar_types(index, ids[rows])
         known = scalars.is_integer & (scalars.width > 0) & (scalars.width <= 8)
         rows, is_signed, spare = rows[known], scalars.is_signed[known], 64 - 8 * scalars.width[known]
+        if code == _DISCRIMINANT:
+            # LLVM stores a signed discriminant in the fewest bytes that keep its sign: -1 is 0xff.
+            stored = forms.STORAGE[column.form[rows]].astype(np.int64)
+            spare = np.where(is_signed & (stored > 0), np.maximum(spare, 64 - 8 * stored), spare)
         raised = value[rows] << spare
         unsigned = (raised.view(np.uint64) >> spare.astype(np.uint64)).view(np.int64)
         value[rows] = np.where(is_signed, raised >> spare, unsigned)

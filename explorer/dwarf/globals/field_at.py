@@ -31,14 +31,16 @@ def fields_at(catalogue: Catalogue, level: Places, bits: np.ndarray) -> tuple[np
     Gives each part's row among the places, the parts, and whether the byte is a gap in the part.
     """
     asked, parents = np.arange(len(bits)), [np.zeros(len(bits), np.int64)]
-    found, endings = [], []
+    found, endings, byte_bits = [], [], catalogue.shapes.byte_bits
     while True:
         limits.NESTING.check(len(parents) - 1, "a variable's type")
         within = bits[asked] - level.rows["bit_offset"]
         fields, elements = Fields(catalogue, level), Elements(catalogue, level)
-        owners, rows = _covering_fields(fields, within)
-        numbers = within // elements.stride.clip(1)
-        arrays = np.flatnonzero((numbers >= 0) & (numbers < elements.count))
+        owners, rows = _covering_fields(fields, within, byte_bits)
+        # A byte may touch several packed elements.
+        first, last = ((within + edge) // elements.stride.clip(1) for edge in (0, byte_bits - 1))
+        first, last = first.clip(0), np.minimum(last, elements.count - 1)
+        arrays, numbers = spread(first, (last + 1 - first).clip(0), limits.FIELDS)
         is_last = np.ones(len(asked), bool)
         is_last[owners] = is_last[arrays] = False
         last = np.flatnonzero(is_last)
@@ -50,7 +52,7 @@ def fields_at(catalogue: Catalogue, level: Places, bits: np.ndarray) -> tuple[np
         if is_last.all():
             break
         above, level = merge_children(
-            (owners, fields.at(owners, rows)), (arrays, elements.at(arrays, numbers[arrays]))
+            (owners, fields.at(owners, rows)), (arrays, elements.at(arrays, numbers))
         )
         asked = asked[above]
         parents.append(above)
@@ -60,10 +62,10 @@ def fields_at(catalogue: Catalogue, level: Places, bits: np.ndarray) -> tuple[np
     return np.concatenate(rows)[order], concatenate(list(places)).take(order), np.concatenate(gaps)[order]
 
 
-def _covering_fields(fields: Fields, bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _covering_fields(fields: Fields, bits: np.ndarray, byte_bits: int) -> tuple[np.ndarray, np.ndarray]:
     """Each pair of a place and a row of the table of fields that touches the place's byte."""
     table = fields.table.rows
-    starts = table["bit_offset"] // 8 * 8
+    starts = table["bit_offset"] // byte_bits * byte_bits
     ends = np.where((starts >= 0) & (table["bit_size"] > 0), table["bit_offset"] + table["bit_size"], starts)
     # Ranks in place of offsets, so that one number can hold the struct as well.
     edges = np.unique(np.concatenate([starts, ends]))

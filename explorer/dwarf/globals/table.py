@@ -14,15 +14,16 @@ from explorer.core.ragged import group_starts, rows_of_groups, spread
 from explorer.dwarf.addresses.lookup import section_columns
 from explorer.dwarf.addresses.symbols import AddressNames, read_bias
 from explorer.dwarf.globals.field_at import covering, fields_at
-from explorer.dwarf.globals.flatten import flatten, follow_path
+from explorer.dwarf.globals.flatten import Flat, flatten
+from explorer.dwarf.globals.paths import places_named
 from explorer.dwarf.globals.variables import STATIC, STORAGES, Statics, read_statics, symbol_size
 from explorer.dwarf.index.attribute_column import as_strings
 from explorer.dwarf.names.qualified import enclosing
-from explorer.dwarf.names.typed import as_shown
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import type_names
 from explorer.dwarf.types.catalogue import Catalogue, Strings, known
-from explorer.dwarf.types.fields import Places, concatenate, objects
+from explorer.dwarf.types.fields import Places, objects
+from explorer.dwarf.types.layout_rows import UNPLACED_ELEMENTS
 
 MAX_ELEMENTS = 64
 
@@ -41,6 +42,7 @@ class Globals:
     def __init__(self, catalogue: Catalogue, names: AddressNames) -> None:
         self._catalogue = catalogue
         self._names = names
+        self._byte = catalogue.shapes.byte_bits
 
     @cached_property
     def _statics(self) -> Statics:
@@ -59,8 +61,8 @@ class Globals:
             size = max(
                 (symbol_size(binary, address, name) or 0 for binary in self._names.binaries), default=0
             )
-            if 0 < 8 * size < sr.MOST_BITS:
-                rows["bit_size"][variable] = 8 * size
+            if 0 < self._byte * size < sr.MOST_BITS:
+                rows["bit_size"][variable] = self._byte * size
         return variables
 
     @cached_property
@@ -93,7 +95,7 @@ class Globals:
                 raise ExplorerError(f"entry {variable} is not the variable_entry of any global")
         roots = self._variables.take(np.flatnonzero(is_wanted))
         if path is not None:
-            roots = self._named(roots, path)
+            roots = places_named(self._catalogue, self._names.binaries, self._statics, roots, path)
         whole = path is not None and len(roots.paths.unique()) == 1
 
         def opens(places: Places, level: int) -> np.ndarray:
@@ -102,7 +104,9 @@ class Globals:
         flat = flatten(self._catalogue, roots, max_elements, opens, whole)
         rows = flat.places.rows
         segments = self._segments_of(rows)
-        addresses = segments["address"] + ((rows["bit_offset"] - segments["start"]) // 8).view(np.uint64)
+        addresses = segments["address"] + ((rows["bit_offset"] - segments["start"]) // self._byte).view(
+            np.uint64
+        )
         is_lost = (segments["variable"] < 0) | (rows["bit_offset"] < 0)
         is_static = (segments["storage"] == STATIC) & ~is_lost
         columns = self._describe(flat.places)
@@ -117,7 +121,21 @@ class Globals:
         sections = section_columns(files, addresses, linked=True)
         for column in sections.values():
             column[~is_static] = None
-        return pd.DataFrame(columns | sections, copy=False)
+        return pd.DataFrame(columns | sections | {"note": self._notes(flat)}, copy=False)
+
+    def _notes(self, flat: Flat) -> pd.Categorical:
+        """Say why a row has no size or no elements, or why its type is in doubt."""
+        rows, byte = flat.places.rows, self._byte
+        is_unplaced = (rows["role"] == sr.ARRAY) & flat.is_leaf & (rows["bit_size"] > 0)
+        is_disputed = self._statics.is_disputed[rows["root"]] & (flat.depth == 0)
+        reasons = {
+            "another unit defines it with another type, and the file does not say which won": is_disputed,
+            "its size is not known": rows["bit_size"] < 0,
+            UNPLACED_ELEMENTS: is_unplaced,
+            f"addresses and sizes count units of {byte} bits": (flat.depth == 0) & (byte != 8),
+        }
+        codes = np.select(list(reasons.values()), list(np.arange(len(reasons), dtype=np.int8)), np.int8(-1))
+        return categorical(codes, list(reasons))
 
     def _is_text(self, places: Places) -> np.ndarray:
         """A string constant reads better as one row."""
@@ -125,23 +143,10 @@ class Globals:
         names = pd.Series(type_names(self._catalogue.index, self._catalogue.types, arrays))
         return names.str.startswith("const char[").to_numpy()
 
-    def _named(self, roots: Places, path: str) -> Places:
-        if not isinstance(path, str):
-            raise ExplorerError(f"a path is text such as 'config.ports[2]', not {path!r:.80}")
-        path = as_shown(path)
-        head = path.replace("[", ".").partition(".")[0]
-        names = pd.Series(as_strings([roots.paths]))
-        if len(exact := np.flatnonzero((names == head) | names.str.startswith((f"{head}.", f"{head}[")))):
-            return follow_path(self._catalogue, roots.take(exact), path)
-        # A variable may be asked for without its namespaces.
-        scoped = np.flatnonzero(names.str.endswith(f"::{head}"))
-        found = [
-            follow_path(self._catalogue, roots.take(scoped[names[scoped] == name]), name + path[len(head) :])
-            for name in names[scoped].unique()
-        ]
-        if not found:
-            raise ExplorerError(f"no variable with a fixed address is named {head[:200]!r}")
-        return concatenate(found)
+    def entries_at(self, path: str) -> np.ndarray:
+        """Return the ids of the variables or members that a path such as `config.ports[2].id` ends in."""
+        places = places_named(self._catalogue, self._names.binaries, self._statics, self._variables, path)
+        return np.unique(places.rows["entry"]).astype(np.int64)
 
     def _segments_of(self, rows: np.ndarray) -> np.ndarray:
         """The segment that holds all of each place; where none does, `variable` is -1."""
@@ -158,11 +163,11 @@ class Globals:
 
     def _describe(self, places: Places) -> dict[str, Any]:
         catalogue, statics, rows = self._catalogue, self._statics, places.rows
-        first_bit, sizes = rows["bit_offset"] % 8, rows["bit_size"]
-        is_bytes = rows["flags"] & sr.BIT_FIELD == 0
+        first_bit, sizes = rows["bit_offset"].clip(0) % self._byte, rows["bit_size"]
+        is_bytes = (rows["flags"] & sr.BIT_FIELD == 0) & (first_bit == 0) & (sizes.clip(0) % self._byte == 0)
         return {
             "name": as_strings([places.paths]),
-            "byte_size": nullable((first_bit * ~is_bytes + sizes + 7) // 8, sizes < 0),
+            "byte_size": nullable(-(-(first_bit + sizes) // self._byte), sizes < 0),
             "type": type_names(catalogue.index, catalogue.types, rows["type"]),
             "bit_offset": nullable(first_bit, is_bytes),
             "bit_size": nullable(sizes.copy(), is_bytes | (sizes < 0)),
@@ -178,9 +183,12 @@ class Globals:
         segments = self._statics.segments
         segments = segments[segments["storage"] == STATIC]
         ends = np.minimum(segments["end"], self._variables.rows["bit_size"][segments["variable"]])
-        lengths = ((ends - segments["start"] + 7) // 8).clip(0).astype(np.uint64)
+        lengths = (-((segments["start"] - ends) // self._byte)).clip(0).astype(np.uint64)
         asked, rows = covering(distinct, segments["address"], segments["address"] + lengths)
-        bits = 8 * (distinct[asked] - segments["address"][rows]).astype(np.int64) + segments["start"][rows]
+        bits = (
+            self._byte * (distinct[asked] - segments["address"][rows]).astype(np.int64)
+            + segments["start"][rows]
+        )
         hits, places, is_gap = fields_at(
             self._catalogue, self._variables.take(segments["variable"][rows]), bits
         )
@@ -193,7 +201,7 @@ class Globals:
         given, rows = spread(group_starts(counts)[which], shown, limits.FIELDS)
         rows = np.where(counts[which[given]] > 0, np.append(kept, -1)[rows], -1)
 
-        offsets = known(bits // 8 - places.rows["bit_offset"] // 8)
+        offsets = known(bits // self._byte - places.rows["bit_offset"] // self._byte)
         found = self._describe(places) | {"offset": offsets, "kind": pd.array(is_gap.astype(np.int8), "Int8")}
         columns = {name: column.take(rows, allow_fill=True) for name, column in found.items()}
         kinds = columns.pop("kind").to_numpy(np.int8, na_value=-1)

@@ -44,6 +44,8 @@ class Statics(NamedTuple):
     name: Strings
     function: Strings
     segments: np.ndarray
+    is_disputed: np.ndarray
+    """Whether units define it with different types, and nothing says which the linker kept."""
 
 
 def read_statics(catalogue: Catalogue, symbol_files: list[Binary]) -> Statics:
@@ -57,9 +59,7 @@ def read_statics(catalogue: Catalogue, symbol_files: list[Binary]) -> Statics:
     places = {name: segments[name][first] for name in ("storage", "address")}
     sources = index.units["source"][index.units["skeleton"][index.unit[ids]]] * (places["storage"] != STATIC)
     frame = pd.DataFrame(places | {"source": sources, "name": qualified_names(index, ids)})
-    kept = (
-        frame.drop_duplicates().sort_values(["storage", "source", "address"], kind="stable").index.to_numpy()
-    )
+    kept, is_disputed = _linked_copies(catalogue, symbol_files, ids, frame)
     numbers = np.full(len(ids), -1)
     numbers[kept] = np.arange(len(kept))
     segments["variable"] = numbers[rows]
@@ -68,7 +68,32 @@ def read_statics(catalogue: Catalogue, symbol_files: list[Binary]) -> Statics:
     ]
     ids = ids[kept]
     functions = qualified_names(index, enclosing(index, ids, sr.FUNCTION_TAGS))
-    return Statics(ids, types_of(index, ids), frame["name"].array.take(kept), functions, segments)
+    return Statics(
+        ids, types_of(index, ids), frame["name"].array.take(kept), functions, segments, is_disputed
+    )
+
+
+def _linked_copies(
+    catalogue: Catalogue, symbol_files: list[Binary], ids: np.ndarray, places: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a row for each distinct one of `places`, in address order, and whether its type is disputed.
+
+    A weak definition that lost has the address of the strong one, so the symbol's size tells them apart.
+    """
+    groups = places.groupby(list(places), sort=False, dropna=False).ngroup().to_numpy()
+    kept = np.unique(groups, return_index=True)[1]
+    is_disputed = np.zeros(len(kept), bool)
+    rows = np.flatnonzero(np.bincount(groups, minlength=1)[groups] > 1)
+    shapes = catalogue.shapes.of(ids[rows])
+    copies = pd.DataFrame({name: shapes[name] for name in ("bit_size", "fingerprint")}, rows)
+    copies = copies.assign(group=groups[rows])[shapes["bit_size"] > 0].drop_duplicates()
+    for group, rivals in copies[copies.duplicated("group", keep=False)].groupby("group"):
+        address, name = int(places["address"][kept[group]]), catalogue.index.name(ids[kept[group]]) or ""
+        sizes = [catalogue.shapes.byte_bits * (symbol_size(one, address, name) or 0) for one in symbol_files]
+        fitting = rivals.index[rivals["bit_size"].isin(sizes)]
+        kept[group], is_disputed[group] = [*fitting, *rivals.index][0], len(fitting) != 1
+    order = np.lexsort([places[name].to_numpy()[kept] for name in ("address", "source", "storage")])
+    return kept[order], is_disputed[order]
 
 
 def _segments(index: Index, ids: np.ndarray, locations: Column) -> np.ndarray:

@@ -123,6 +123,9 @@ class _Loader:
             return [Problem(name, ".debug_info", elsewhere)]
         if first.is_object and len(self._binaries) > 1:
             return [Problem(name, ".debug_info", "no member has DWARF; compile them with -g")]
+        if first.kind == "core":
+            message = "it is a core file, which holds no DWARF; open the program that dumped it"
+            return [Problem(first.name, ".debug_info", message)]
         message = "the file has no DWARF: it was stripped, or compiled without -g. Rebuild it with -g"
         if first.arch and not first.is_object:
             message += " and run dsymutil, or put its .dSYM beside it or in one of debug_dirs"

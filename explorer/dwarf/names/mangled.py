@@ -5,7 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
+from explorer.binary import Binary
 from explorer.binary.demangling import demangle
+from explorer.binary.symbols import NO_SECTION
 from explorer.dwarf.index.arrays import EntryIds
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.names.keys import (
@@ -43,6 +45,15 @@ def with_linkage_name(index: Index, name: str, tags: TagCodes) -> EntryIds:
         return stating
     inheriting = among(keys.candidates(keys_of_column(index.name_column(stating)), tags))
     return np.union1d(inheriting, with_tags(index, stating, tags))
+
+
+def symbol_addresses(binaries: list[Binary], name: str) -> np.ndarray:
+    """Return the addresses of the defined symbols that have just this name."""
+    found = [np.empty(0, np.uint64)]
+    for symbols in (binary.symbols for binary in binaries if name):
+        starts = [match.start() for match in re.finditer(re.escape(as_stored(name)) + b"\0", symbols.strings)]
+        found.append(symbols.address[np.isin(symbols.name_offset, starts) & (symbols.section != NO_SECTION)])
+    return np.unique(np.concatenate(found))
 
 
 def demangled_as(index: Index, ids: EntryIds, typed: TypedName, exactly: bool) -> EntryIds:

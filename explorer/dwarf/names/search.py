@@ -62,6 +62,8 @@ def find_namesakes(index: Index, ids: EntryIds, tags: TagCodes = None) -> EntryI
 def find_begun(index: Index, text: str, tags: TagCodes = None) -> EntryIds:
     """Return the members of a scope whose names begin as a qualified name ends, as `thread::jo` does."""
     *scopes, start = read_typed(as_shown(text)).parts
+    if not scopes or not re.fullmatch(r"~?\w*", start):
+        return np.empty(0, np.int64)
     outer = _scopes_named(index, "::".join(scopes), [*KEYWORDS, _TYPEDEF])
     _, members = index.children_of(outer)
     members = members[pd.Series(index.names(members)).str.lower().str.startswith(start.lower()).to_numpy()]

@@ -34,6 +34,7 @@ _FUNCTIONS = (tag_code("subroutine_type"), tag_code("subprogram"), tag_code("inl
 _PARAMETER, _ELLIPSIS = tag_code("formal_parameter"), tag_code("unspecified_parameters")
 SPELLED_FROM_PARTS = (*_QUALIFIERS, *_POINTERS, *_FUNCTIONS, _ARRAY)
 _STRING = tag_code("string_type")
+_CONTAINERS = {tag_code("set_type"): "set of ", tag_code("file_type"): "file of "}
 _PACK = tag_code("GNU_formal_parameter_pack")
 _DIMENSIONS = (tag_code("subrange_type"), tag_code("generic_subrange"), tag_code("enumeration_type"))
 _LINKS = tuple(map(attribute_code, ("abstract_origin", "specification", "signature")))
@@ -187,7 +188,7 @@ class TypeNames:
         if keyword:
             return f"{keyword} {{...}}"
         if (inner := self.type_of(entry)) != VOID:
-            return self._name(inner, depth + 1)
+            return _CONTAINERS.get(tag, "") + self._name(inner, depth + 1)
         return "void" if tag == tag_code("unspecified_type") else f"<{tag_name(tag)}>"
 
     def _brackets(self, array: int) -> str:

@@ -17,6 +17,8 @@ _SYMBOL_SUFFIX = re.compile(
 _AFTER_PARAMETERS = re.compile(r"(?: ?(?:const|volatile|&&?|noexcept))*")
 _MADE_FOR = re.compile(r"(?:[\w-]+ ){1,4}(?:for|to) ")
 _SPACE_IN_OPERATOR = re.compile(r"^operator\s+(?=[^\w\s:])")
+_LEADING_QUALIFIERS = re.compile(r"^(?:(?:const|volatile|restrict|_Atomic) )+")
+_DECLARATOR = re.compile(r"\[| [*&]| \((?!anonymous)| const\b")
 _MOST_SUFFIXES = 8
 
 
@@ -90,6 +92,13 @@ def stem(part: str) -> str:
     """Return one part of a name without its template arguments or parameters."""
     starts = (token.start() for token in outside_brackets(part) if token[0] in "<(" and token.start())
     return part[: next(starts, None)].rstrip()
+
+
+def base_type(spelled: str) -> str:
+    """Return the named type that a spelling such as `const struct item *[4]` is built on."""
+    spelled = _LEADING_QUALIFIERS.sub("", spelled)
+    ends = (token.start() for token in outside_brackets(spelled) if _DECLARATOR.match(spelled, token.start()))
+    return spelled[: next(ends, None)].rstrip("*& ")
 
 
 def _after_return_type(name: str) -> int:

@@ -45,8 +45,9 @@ def known(values: np.ndarray) -> pd.arrays.IntegerArray:
     return nullable(values.astype(np.int64), values < 0)
 
 
-def whole_bytes(bits: np.ndarray) -> pd.arrays.IntegerArray:
-    return known(np.where(bits < 0, sr.UNKNOWN, (bits + 7) // 8))
+def whole_bytes(bits: np.ndarray, byte_bits: int = 8) -> pd.arrays.IntegerArray:
+    """Return sizes rounded up to bytes of `byte_bits`; those that are negative are missing."""
+    return known(np.where(bits < 0, sr.UNKNOWN, -(-bits // byte_bits)))
 
 
 class Catalogue:

@@ -3,16 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from explorer.core.errors import ExplorerError
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.names.qualified import declarations, enclosing, qualified_names
-from explorer.dwarf.names.search import find_namesakes, find_typed, with_name
+from explorer.dwarf.names.search import find_namesakes, with_name
 from explorer.dwarf.names.spellings import neutral
-from explorer.dwarf.spec.tags import tag_code, tag_name
+from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import mixed, text_hashes, type_names, types_of
 from explorer.dwarf.types.catalogue import Catalogue, Strings, known
-from explorer.dwarf.types.resolve import choose_type, definitions
+from explorer.dwarf.types.resolve import definitions
 from explorer.dwarf.types.shapes import STRUCT_TAGS, is_definition, is_local
 
 WRAPPERS = (sr.ALIAS, sr.POINTER, sr.MEMBER_POINTER, sr.ARRAY)
@@ -20,7 +19,6 @@ WRAPPERS = (sr.ALIAS, sr.POINTER, sr.MEMBER_POINTER, sr.ARRAY)
 _FUNCTION, _VARIABLE, _PARAMETER = map(tag_code, ("subprogram", "variable", "formal_parameter"))
 _FUNCTION_TYPE, _ENUM = tag_code("subroutine_type"), tag_code("enumeration_type")
 _CALLS = (tag_code("call_site"), tag_code("GNU_call_site"))
-_MOST_LISTED = 20
 _OWNERS = [*STRUCT_TAGS, *sr.FUNCTION_TAGS, _FUNCTION_TYPE, _ENUM, tag_code("namespace"), tag_code("module")]
 
 
@@ -43,41 +41,6 @@ def copies_of(catalogue: Catalogue, entry: int) -> np.ndarray:
         alike = with_name(index, name, [tag])
     keys = identities(catalogue, np.append(alike, entry))
     return np.union1d(alike[keys[:-1] == keys[-1]], own)
-
-
-def distinct_named(catalogue: Catalogue, name: str) -> np.ndarray:
-    """One id for each different thing of this name: types first, then symbols, then members and locals."""
-    index = catalogue.index
-    ids = find_typed(index, name)
-    if not len(ids) and "<" in name:
-        return choose_type(catalogue, name).first
-    ids = ids[~index.column(ids, "abstract_origin").present & ~index.column(ids, "signature").present]
-    if not len(ids):
-        raise ExplorerError(f"no entry is named {name[:200]!r}")
-    is_struct, is_declared = sr.ROLES[index.tag[ids]] == sr.STRUCT, index.column(ids, "declaration").flag
-    if (is_struct & ~is_declared).any():
-        ids, is_declared = ids[~(is_struct & is_declared)], is_declared[~(is_struct & is_declared)]
-    ids = ids[np.lexsort((ids, is_declared, sr.ROLES[index.tag[ids]] == sr.OTHER, _is_minor(index, ids)))]
-    return ids[~pd.Series(identities(catalogue, ids)).duplicated()]
-
-
-def only_named(catalogue: Catalogue, name: str) -> int:
-    """Members, constructors and locals count only if no type or symbol has the name."""
-    index, ids = catalogue.index, distinct_named(catalogue, name)
-    is_constructor = np.asarray(index.names(index.parent[ids]) == index.names(ids))
-    is_major = ~(_is_minor(index, ids) | is_constructor)
-    ids = ids[is_major] if is_major.any() else ids
-    if len(ids) == 1:
-        return int(ids[0])
-    listed = [
-        f"\n  id {entry}: {tag_name(index.tag[entry])} {catalogue.types.qualified_name(entry)}"
-        for entry in ids[:_MOST_LISTED].tolist()
-    ]
-    raise ExplorerError(f"{name} names {len(ids):,} different things; choose one by its id:{''.join(listed)}")
-
-
-def _is_minor(index: Index, ids: np.ndarray) -> np.ndarray:
-    return is_local(index, ids) | (sr.ROLES[index.tag[ids]] >= sr.FIELD)
 
 
 def _struct_copies(catalogue: Catalogue, own: np.ndarray) -> np.ndarray:

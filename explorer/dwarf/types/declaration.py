@@ -31,6 +31,7 @@ def declaration_lines(
 ) -> Iterator[tuple[str, int | None]]:
     """Each with the id of the member that it declares."""
     is_rust = bool(catalogue.shapes.is_rust[catalogue.index.unit[whole.struct]])
+    byte = catalogue.shapes.byte_bits
     lines = list(_body(catalogue, whole, is_rust))
     texts = [_INDENT * min(line.depth + 1, _DEEPEST_INDENT) + line.text for line in lines]
     opening = _opening(catalogue, whole, heading)
@@ -38,7 +39,7 @@ def declaration_lines(
     width = max(
         (length for length in [len(opening), *placed] if length <= _WIDEST_ALIGNED), default=_WIDEST_ALIGNED
     )
-    digits = max(len(str(whole.bit_size // 8)) + 2, len("offset"))
+    digits = max(len(str(whole.bit_size // byte)) + 2, len("offset"))
 
     def commented(text: str, offset: str, size: str) -> str:
         return f"{text:<{width}}  /* {offset:>{digits}} {size:>{digits}} */"
@@ -49,14 +50,14 @@ def declaration_lines(
         yield commented(opening if len(opening) <= width else "", "offset", "size"), None
     reached = 0
     for text, (_, _, row) in zip(texts, lines, strict=True):
-        if row and (number := row.bit_offset // (8 * cache_line)) > reached:
+        if row and (number := row.bit_offset // (byte * cache_line)) > reached:
             reached = number
             yield f"{_INDENT}/* ---- cache line {number}, from byte {number * cache_line} ---- */", None
         if row is None:
             yield text, None
         else:
             yield (
-                commented(text, _amount(row.bit_offset), _amount(row.bit_size)),
+                commented(text, _amount(row.bit_offset, byte), _amount(row.bit_size, byte)),
                 row.entry if row.entry >= 0 else None,
             )
     yield f"}}{'' if is_rust else ';'}  /* {summary} */", None
@@ -69,8 +70,8 @@ def _opening(catalogue: Catalogue, whole: Row, heading: str) -> str:
     return f"{heading} : {listed} {{" if bases else f"{heading} {{"
 
 
-def _amount(bits: int) -> str:
-    return "?" if bits < 0 else offset_text(bits)
+def _amount(bits: int, byte_bits: int) -> str:
+    return "?" if bits < 0 else offset_text(bits, byte_bits)
 
 
 def _body(catalogue: Catalogue, whole: Row, is_rust: bool) -> Iterator[_Line]:
@@ -80,7 +81,7 @@ def _body(catalogue: Catalogue, whole: Row, is_rust: bool) -> Iterator[_Line]:
             yield closings.pop()
         opening, closing = _rust(row) if is_rust else _c(catalogue, row)
         if row.kind in GAP_KINDS:
-            opening = f"/* {row.kind}: {bits_text(row.bit_size)} */"
+            opening = f"/* {row.kind}: {bits_text(row.bit_size, catalogue.shapes.byte_bits)} */"
         elif row.kind == "discriminant":
             opening = f"/* discriminant: {row.type} */"
         yield _Line(row.depth, opening, row)
@@ -98,8 +99,9 @@ def _c(catalogue: Catalogue, row: Row) -> tuple[str, str]:
             f"{(row.type or '').removesuffix(_ANONYMOUS).rstrip()} {{",
             f"}} {row.name};" if row.name else "};",
         )
-    width = f" : {_amount(8 * row.bit_size)}" if row.is_bit_field else ""
-    return f"{catalogue.types.declaration(row.type_entry, row.name or '')}{width};", ""
+    width = f" : {_amount(row.bit_size, 1)}" if row.is_bit_field else ""
+    remark = f"  /* {row.note} */" if "discriminant" in (row.note or "") else ""
+    return f"{catalogue.types.declaration(row.type_entry, row.name or '')}{width};{remark}", ""
 
 
 def _rust(row: Row) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """How one type lies in memory."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from html import escape
 
 import numpy as np
@@ -15,7 +16,7 @@ from explorer.dwarf.types import members
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.catalogue import Catalogue, known
 from explorer.dwarf.types.declaration import declaration_lines, is_spelled_out
-from explorer.dwarf.types.layout_rows import BASES, Row, read_rows
+from explorer.dwarf.types.layout_rows import BASES, Row, read_rows, type_note
 from explorer.dwarf.types.resolve import choose_type, keywords
 
 Expand = bool | int | str | Iterable[str]
@@ -41,8 +42,10 @@ class Layout:
         if shape["flags"] & sr.ENDLESS:
             raise limits.NESTING.error(f"{name}, entry {entry}, holds itself or is that deep")
         self._bits, self._is_struct = int(shape["bit_size"]), shape["role"] == sr.STRUCT
-        self.size = None if self._bits < 0 else (self._bits + 7) // 8
-        """In bytes; None if it is known only at run time."""
+        self.byte_bits = catalogue.shapes.byte_bits
+        """The bits in a byte: 8, or 16 on a machine whose addresses count such units."""
+        self.size = None if self._bits < 0 else -(-self._bits // self.byte_bits)
+        """In bytes, as `sizeof` gives it; None if the debug information does not tell."""
         self._rows = self._read(_opener(expand)).descendants()
         if not isinstance(expand, int | np.integer):
             self._check_paths([expand] if isinstance(expand, str) else expand)
@@ -71,8 +74,8 @@ class Layout:
             "struct_entry": numbers("struct"),
             "note": texts("note"),
             "member": pd.array([_label(row) for row in self._rows], "str"),
-            "offset": numbers("bit_offset") / 8,
-            "bytes": numbers("bit_size") / 8,
+            "offset": numbers("bit_offset") / self.byte_bits,
+            "bytes": numbers("bit_size") / self.byte_bits,
         }
         return pd.DataFrame(columns)
 
@@ -101,13 +104,16 @@ class Layout:
         holes, padding, unknown = (
             [row.bit_size for row in self._rows if row.depth == 0 and row.kind == kind] for kind in GAP_KINDS
         )
-        said = ["size known only at run time" if self.size is None else bits_text(8 * self.size)]
+        text = partial(bits_text, byte_bits=self.byte_bits)
+        said = ["size known only at run time" if self.size is None else text(self._bits)]
+        if self.size is not None and self.byte_bits != 8:
+            said[0] += f" of {self.byte_bits} bits"
         if holes:
-            total = bits_text(sum(holes))
+            total = text(sum(holes))
             said.append(f"a hole of {total}" if len(holes) == 1 else f"{len(holes)} holes of {total} in all")
-        said += [f"{bits_text(bits)} of padding" for bits in padding]
+        said += [f"{text(bits)} of padding" for bits in padding]
         if unknown:
-            said.append(f"{bits_text(sum(unknown))} whose use is not known")
+            said.append(f"{text(sum(unknown))} whose use is not known")
         return "; ".join(said)
 
     @property
@@ -125,7 +131,8 @@ class Layout:
         if whole_number(cache_line, "cache_line") <= 0:
             raise ExplorerError(f"cache_line is a positive number of bytes, not {cache_line}")
         if not self._is_struct:
-            return [(f"{self.heading};  /* {self.summary} */", None)]
+            said = "; ".join(filter(None, [self.summary, self._rows[0].note]))
+            return [(f"{self.heading};  /* {said} */", None)]
         rows = self._rows if opened is None else [self._rows[number] for number in opened]
         keys = {(row.path, row.entry) for row in rows if row.children}
         whole = self._read(lambda row: (row.path, row.entry) in keys or is_spelled_out(row))
@@ -141,6 +148,7 @@ class Layout:
         if self._is_struct:
             return read_rows(self._catalogue, self.entry, self._bits, opens)
         value = Row("value", None, self.name, 0, self._bits, self.entry, self.entry, depth=0)
+        value.note = type_note(self._catalogue, self.entry)
         return Row("member", None, None, 0, self._bits, children=[value])
 
     def _check_paths(self, paths: Iterable[str]) -> None:

@@ -6,14 +6,22 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from explorer.core import limits
+from explorer.core.errors import DecodeError
+from explorer.core.layouts import bits_text
+from explorer.core.reader import Reader
 from explorer.dwarf.attributes import typed_constants
 from explorer.dwarf.spec.attributes import attribute_code
+from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import members
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import types_of
 from explorer.dwarf.types.catalogue import Catalogue
 
 BASES = ("base", "virtual base")
+UNPLACED_ELEMENTS = "the debug information does not say where its elements lie"
+
+_VARIANT = tag_code("variant")
+_A_RANGE = 1  # DW_DSC_range
 
 
 @dataclass
@@ -92,7 +100,9 @@ def _open(catalogue: Catalogue, level: list[Row]) -> None:
         row.path = (
             outer.path if name is None or row.kind in BASES else f"{outer.path}.{name}".removeprefix(".")
         )
-        row.note = _note(catalogue, row, flags)
+        if row.kind == "member" and row.struct < 0 and bit_size > 0:
+            row.is_bit_field |= bit_size % shapes.byte_bits != 0 or max(bit_offset, 0) % shapes.byte_bits != 0
+        row.note = _note(catalogue, row, flags) or (type_note(catalogue, bare) if role == sr.ARRAY else None)
         outer.children.append(row)
 
 
@@ -106,8 +116,8 @@ def _screen_order(parts: np.ndarray, owners: int) -> np.ndarray:
 def _note(catalogue: Catalogue, row: Row, flags: int) -> str | None:
     if row.kind == "unknown":
         return "may be used by something whose place or size is not known"
-    if row.kind == "variant":
-        return _selector(catalogue, int(catalogue.index.parent[row.entry]))
+    if row.entry >= 0 and catalogue.index.tag[holder := int(catalogue.index.parent[row.entry])] == _VARIANT:
+        return _selector(catalogue, holder)
     if flags & sr.DECLARED:
         return "its type is only declared, so its size is not known"
     if row.kind == "virtual base" and row.bit_offset >= 0:
@@ -119,13 +129,40 @@ def _note(catalogue: Catalogue, row: Row, flags: int) -> str | None:
     return "empty" if row.kind == "base" and row.bit_size == 0 else None
 
 
+def type_note(catalogue: Catalogue, type_id: int) -> str | None:
+    """Say what is unusual about an array: that its elements are packed, or that they cannot be placed."""
+    shape = catalogue.shapes.of([type_id])[0]
+    count, stride = int(shape["count"]), int(shape["stride"])
+    if shape["role"] != sr.ARRAY or count == 0 or stride == 0:
+        return None
+    if min(count, stride) < 0 or count * stride > shape["bit_size"]:
+        return UNPLACED_ELEMENTS
+    byte_bits = catalogue.shapes.byte_bits
+    return f"{count:,} elements of {bits_text(stride, byte_bits)}" if stride % byte_bits else None
+
+
+def _listed_selector(listed: bytes, is_signed: bool) -> str:
+    """Ada chooses a variant by several values and ranges (DWARF 5, section 5.7.10)."""
+    reader, choices = Reader(listed), []
+    number = reader.sleb128 if is_signed else reader.uleb128
+    try:
+        while reader.remaining:
+            choices.append(f"{number()} to {number()}" if reader.unsigned(1) == _A_RANGE else str(number()))
+    except DecodeError:
+        return "its discriminants cannot be read"
+    return f"discriminant {', '.join(choices)}"
+
+
 def _selector(catalogue: Catalogue, variant: int) -> str | None:
     index, ids = catalogue.index, np.array([variant])
     column = index.column(ids, "discr_value")
+    if (listed := index.column(ids, "discr_list")).is_block[0]:
+        return _listed_selector(listed.block(0), typed_constants.scalar_types(index, ids).is_signed[0])
     if not column.present[0]:
         return "any other discriminant" if index.column(index.parent[ids], "discr").present[0] else None
     if column.is_block[0]:
-        value = int.from_bytes(column.block(0), index.binary_of(index.unit[variant]).order)
+        is_signed = bool(typed_constants.scalar_types(index, ids).is_signed[0])
+        value = int.from_bytes(column.block(0), index.binary_of(index.unit[variant]).order, signed=is_signed)
     else:
         kinds, values = typed_constants.interpret(index, ids, attribute_code("discr_value"), column)
         value = typed_constants.exact(int(kinds[0]), int(values[0]))

@@ -108,7 +108,7 @@ def read_gaps(shapes: Shapes, parts: np.ndarray, bit_sizes: np.ndarray) -> np.nd
     hides_bases = any_part(((start < 0) & is_virtual) | (parts["flags"] & sr.LACKS_BASE != 0))
     in_doubt |= hides_bases & (found.is_tail | (found.start == 0))
     # gcc leaves out the members of a transparent union, and bit-fields without names are never listed.
-    in_doubt |= ~any_part(np.ones(len(parts), bool)) & (found.end > 8)
+    in_doubt |= ~any_part(np.ones(len(parts), bool)) & (found.end > shapes.byte_bits)
     if (is_unsized := (size < 0) & (start >= 0)).any():
         unsized = set(zip(owner[is_unsized].tolist(), start[is_unsized].tolist(), strict=True))
         for row in np.flatnonzero(any_part(is_unsized)).tolist():

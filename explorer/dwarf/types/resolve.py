@@ -8,16 +8,22 @@ import pandas as pd
 
 from explorer.core.errors import ExplorerError
 from explorer.dwarf.index.index import Index
+from explorer.dwarf.names.aliases import look_through
 from explorer.dwarf.names.qualified import KEYWORDS, qualified_names
 from explorer.dwarf.names.search import find_namesakes, find_typed
-from explorer.dwarf.names.typed import as_shown, split_scopes, stem
+from explorer.dwarf.names.spellings import neutral
+from explorer.dwarf.names.type_names import SPELLED_FROM_PARTS
+from explorer.dwarf.names.typed import as_shown, base_type, split_scopes, stem
 from explorer.dwarf.spec.tags import tag_code, tag_name
 from explorer.dwarf.types import shape_records as sr
-from explorer.dwarf.types.catalogue import TYPEDEF, Catalogue, Copies, whole_bytes
+from explorer.dwarf.types.bulk_names import type_names
+from explorer.dwarf.types.catalogue import Catalogue, Copies, whole_bytes
 from explorer.dwarf.types.shapes import STRUCT_TAGS, is_definition, is_local
 
 _ENUM = tag_code("enumeration_type")
-NAMED_TYPES = [*STRUCT_TAGS, TYPEDEF, _ENUM, tag_code("base_type"), tag_code("template_alias")]
+# Rust, Go, Ada and Pascal name their pointers, arrays and ranges too.
+_NAMED_TYPES = np.flatnonzero((sr.ROLES != sr.OTHER) & (sr.ROLES < sr.FIELD)).tolist()
+_DERIVED = [tag for tag in SPELLED_FROM_PARTS if tag not in sr.FUNCTION_TAGS]
 _STRUCT_OR_CLASS = [tag_code("structure_type"), tag_code("class_type")]
 # Rust's enums with fields are structs in DWARF.
 _KEYWORD_TAGS = {
@@ -96,8 +102,8 @@ def _named(catalogue: Catalogue, text: str) -> np.ndarray:
     if not len(index):
         raise ExplorerError("the file has no debug information, so no types").advising(".problems says why")
     keyword = _KEYWORD.fullmatch(text)
-    name, tags = (keyword[2], _KEYWORD_TAGS[keyword[1]]) if keyword else (text, NAMED_TYPES)
-    if len(found := find_typed(index, name, tags)) or len(found := made_up_named(catalogue, text, name)):
+    name, tags = (keyword[2], _KEYWORD_TAGS[keyword[1]]) if keyword else (text, _NAMED_TYPES)
+    if len(found := find_typed(index, name, tags)) or len(found := unnamed_types(catalogue, text)):
         return found
     last = split_scopes(name)[-1]
     alike = qualified_names(index, find_typed(index, stem(last), tags)).unique()
@@ -108,14 +114,21 @@ def _named(catalogue: Catalogue, text: str) -> np.ndarray:
     raise ExplorerError(f"no {keyword[1] if keyword else 'type'} is named {name[:200]!r}{hint}")
 
 
-def made_up_named(catalogue: Catalogue, *names: str) -> np.ndarray:
-    """Return the unnamed types that our tables call by one of these names, such as `typeof(config)`."""
-    index = catalogue.index
-    if not any(_MADE_UP.search(name) for name in names):
-        return np.empty(0, np.int64)
-    ids = index.with_tag(*STRUCT_TAGS, _ENUM)
-    ids = ids[~index.column(ids, "name", inherit=True).present]
-    return ids[catalogue.names(ids).isin(names)]
+def unnamed_types(catalogue: Catalogue, text: str) -> np.ndarray:
+    """Return the unnamed types that our tables print as `text`, such as `typeof(config)` or `int *`."""
+    index, base = catalogue.index, base_type(text)
+    if _MADE_UP.search(text):
+        ids = index.with_tag(*STRUCT_TAGS, _ENUM)
+        ids = ids[~index.column(ids, "name", inherit=True).present]
+        return ids[catalogue.names(ids).isin([text, text.partition(" ")[2]])]
+    bases = (
+        np.array([-1]) if base == "void" else find_typed(index, base if base != text else "", _NAMED_TYPES)
+    )
+    if not len(bases):
+        return bases
+    ids = index.with_tag(*_DERIVED)
+    ids = ids[np.isin(look_through(index, ids, lambda types: np.isin(index.tag[types], _DERIVED)), bases)]
+    return ids[neutral(type_names(index, catalogue.types, ids)).isin(neutral(pd.array([text], "str")))]
 
 
 def _nearest(name: str, names: pd.Series) -> list[str]:
@@ -133,7 +146,7 @@ def _ambiguity(catalogue: Catalogue, label: str, copies: Copies) -> AmbiguousTyp
     columns = {
         "name": copies.name,
         "kind": pd.array(keywords(index, ids), "str"),
-        "byte_size": whole_bytes(catalogue.shapes.of(ids, "bit_size")),
+        "byte_size": whole_bytes(catalogue.shapes.of(ids, "bit_size"), catalogue.shapes.byte_bits),
         "copies": copies.counts,
         **catalogue.declared_at(ids),
         "unit": index.names(index.unit_roots[index.unit[ids]]),

@@ -23,6 +23,8 @@ from explorer.dwarf.types.shape_attributes import (
     reference,
     start_member,
     start_scalar,
+    stated_stride,
+    unspecified_bits,
 )
 
 _BY_VALUE, _POINTED_AT = 0, 1
@@ -37,6 +39,7 @@ class Types(NamedTuple):
     end: np.ndarray
     first_index: np.ndarray  # of arrays, by unit
     definitions: Lookup  # for the ids of declarations
+    byte_bits: int
 
 
 class Scratch(NamedTuple):
@@ -54,6 +57,7 @@ def _key(entry: int, view: int) -> int:
 def _clear(shape: Any, key: int) -> None:
     shape.key, shape.bare = key, -1
     shape.bit_size = shape.data_bits = shape.stride = shape.unsized_at = shape.count = sr.UNKNOWN
+    shape.value_bits = shape.outer_stride = sr.UNKNOWN
     shape.fingerprint = shape.bit_offset = shape.link = shape.child = 0
     shape.alignment = shape.flags = shape.role = shape.own_role = 0
 
@@ -73,8 +77,9 @@ def _start(shape: Any, tables: Tables, types: Types, slots: np.ndarray) -> None:
     shape.alignment = min(max(amount(slots, present, sr.ALIGNMENT, 1), 0), 1 << 30)
     is_in_bytes = has(present, sr.BYTE_SIZE)
     shape.bit_size = amount(
-        slots, present, sr.BYTE_SIZE if is_in_bytes else sr.BIT_SIZE, 8 if is_in_bytes else 1
+        slots, present, sr.BYTE_SIZE if is_in_bytes else sr.BIT_SIZE, types.byte_bits if is_in_bytes else 1
     )
+    shape.value_bits = amount(slots, present, sr.BIT_SIZE, 1)
     if role != sr.SCALAR and not has(present, sr.ARTIFICIAL):
         shape.fingerprint = name_hash(tables.data, slots, present)
     is_stand_in = has(present, sr.SIGNATURE) and not is_in_bytes and not has(present, sr.TYPE)
@@ -86,31 +91,39 @@ def _start(shape: Any, tables: Tables, types: Types, slots: np.ndarray) -> None:
         role = sr.ALIAS if target >= 0 else role
         shape.flags = 0 if target >= 0 else sr.DECLARED | sr.LACKS_DEFINITION
     elif role == sr.STRUCT:
-        target = -1
+        # Zig gives a packed struct no size, but the integer type that holds it.
+        target = target if view == _BY_VALUE and shape.bit_size < 0 else -1
         if view == _BY_VALUE:
             shape.fingerprint, shape.data_bits, shape.child = 0, 0, entry + 1
     elif role == sr.FIELD or role == sr.BASE:
-        start_member(shape, tables.data, slots, present, unit.big_endian)
+        start_member(shape, tables.data, slots, present, unit.big_endian, types.byte_bits)
         target = -1 if shape.flags & sr.STATIC else target
     elif role == sr.VARIANTS:
         target, shape.data_bits, shape.child = -1, 0, entry + 1
         shape.fingerprint = amount(slots, present, sr.DISCRIMINANT, 1)
     elif role == sr.ARRAY:
-        is_in_bits = has(present, sr.BIT_STRIDE)
-        shape.stride = amount(
-            slots, present, sr.BIT_STRIDE if is_in_bits else sr.BYTE_STRIDE, 1 if is_in_bits else 8
-        )
         shape.fingerprint, shape.child = has(present, sr.VECTOR), entry + 1
         # An array that lists no dimension is open.
         shape.count = 1 if types.end[entry] > entry + 1 else 0
     elif role == sr.RANGE:
         shape.count = range_count(slots, present, types.first_index[tables.unit[entry]], unit.address_size)
     elif role == sr.SCALAR:
-        start_scalar(shape, slots, present)
+        start_scalar(shape, slots, present, types.byte_bits)
+        target = -1 if sr.IS_CONTAINER[types.tag[entry]] or has(present, sr.INDIRECT) else target
+        shape.bit_size = sr.UNKNOWN if has(present, sr.INDIRECT) else shape.bit_size
     elif role == sr.FUNCTION:
         target = -1
-    elif role == sr.POINTER or role == sr.MEMBER_POINTER or (role == sr.NULL_POINTER and shape.fingerprint):
+    elif role == sr.POINTER or role == sr.MEMBER_POINTER:
         shape.fingerprint, shape.data_bits, view = 0, 8 * unit.address_size, _POINTED_AT
+    elif role == sr.UNSPECIFIED:
+        shape.fingerprint = 0
+        shape.data_bits = unspecified_bits(tables.data, slots, present, 8 * unit.address_size)
+    if role == sr.ARRAY or role == sr.RANGE:
+        shape.stride = stated_stride(slots, present, types.byte_bits)
+        is_stated = has(present, sr.BIT_STRIDE) or has(present, sr.BYTE_STRIDE)
+        # Elements that only a running program can find are not counted, and so never listed.
+        if has(present, sr.INDIRECT) or (is_stated and shape.stride < 0):
+            shape.count = sr.UNKNOWN
     if role != sr.OTHER and role != sr.ALIAS and role < sr.FIELD:
         shape.bare, shape.role = entry, role
     shape.own_role, shape.link = role, _key(target, view)
@@ -155,6 +168,8 @@ def _take_type(shape: Any, inner: Any) -> None:
         if shape.flags & sr.AWAITS_STORAGE:
             shape.bit_offset += max(inner.bit_size, 0)
             shape.flags ^= sr.AWAITS_STORAGE
+        if shape.flags & sr.PLACED_BY_BIT and 0 <= inner.value_bits < inner.bit_size:
+            shape.bit_size, shape.flags = inner.value_bits, shape.flags | sr.BIT_FIELD
         if not shape.flags & sr.BIT_FIELD:
             shape.bit_size = inner.data_bits if role == sr.BASE else inner.bit_size
         # Each compiler has its own name and type for the pointer to the vtable.
@@ -166,14 +181,16 @@ def _take_type(shape: Any, inner: Any) -> None:
         keeps_name = shape.key & 1 == _POINTED_AT and shape.fingerprint != 0 and inner.role != sr.SCALAR
         shape.fingerprint = shape.fingerprint if keeps_name else inner.fingerprint
         shape.bit_size, shape.data_bits, shape.bare = inner.bit_size, inner.data_bits, inner.bare
+        shape.value_bits = inner.value_bits
         shape.count, shape.stride, shape.flags, shape.role = (
             inner.count,
             inner.stride,
             inner.flags,
             inner.role,
         )
-    elif shape.bit_size < 0:
-        shape.bit_size = inner.bit_size
+    else:
+        shape.bit_size = inner.bit_size if shape.bit_size < 0 else shape.bit_size
+        shape.value_bits = inner.value_bits if shape.value_bits < 0 else shape.value_bits
 
 
 @compiled(helper=True)
@@ -183,10 +200,15 @@ def _times(count: int, factor: int) -> int:
 
 
 @compiled(helper=True)
-def _take_child(shape: Any, child: Any, pointer_bits: int) -> None:
+def _take_child(shape: Any, child: Any, pointer_bits: int, byte_bits: int) -> None:
     if shape.own_role == sr.ARRAY:
         shape.count = _times(shape.count, child.count)
         shape.fingerprint = mix(shape.fingerprint, child.count)
+        shape.stride = shape.stride if child.stride < 0 else child.stride
+        # One stride cannot describe rows that have gaps between them.
+        if shape.outer_stride >= 0 and shape.outer_stride != _times(child.count, shape.stride):
+            shape.count = sr.UNKNOWN
+        shape.outer_stride = child.stride
     elif not child.flags & sr.STATIC:
         # A sum, because compilers list bases and members in different orders.
         shape.fingerprint += child.fingerprint
@@ -194,17 +216,18 @@ def _take_child(shape: Any, child: Any, pointer_bits: int) -> None:
         if child.flags & sr.VIRTUAL:
             shape.flags |= sr.HAS_VIRTUAL_BASES | sr.HAS_VTABLE
             shape.data_bits = max(shape.data_bits, pointer_bits)
-            shape.alignment = max(shape.alignment, pointer_bits // 8)
+            shape.alignment = max(shape.alignment, pointer_bits // byte_bits)
             return
         shape.alignment = max(shape.alignment, child.alignment)
         if child.bit_size < 0:
             shape.unsized_at = max(shape.unsized_at, child.bit_offset)
         elif child.bit_size > 0:
-            shape.data_bits = max(shape.data_bits, (child.bit_offset + child.bit_size + 7) // 8 * 8)
+            end = (child.bit_offset + child.bit_size + byte_bits - 1) // byte_bits * byte_bits
+            shape.data_bits = max(shape.data_bits, end)
 
 
 @compiled(helper=True)
-def _finish(shape: Any) -> None:
+def _finish(shape: Any, byte_bits: int) -> None:
     role = shape.own_role
     if role == sr.ALIAS or role == sr.OTHER:
         return
@@ -219,9 +242,9 @@ def _finish(shape: Any) -> None:
         shape.data_bits = shape.bit_size
     if not 0 <= shape.bit_offset < sr.MOST_BITS:
         shape.bit_offset = sr.UNKNOWN
-    if role < sr.FIELD and shape.bit_size >= 8:
+    if role < sr.FIELD and shape.bit_size >= byte_bits:
         # What is packed shows it by a size that is no multiple of its members' alignment.
-        dividing = (shape.bit_size & -shape.bit_size) // 8
+        dividing = (shape.bit_size & -shape.bit_size) // byte_bits
         is_natural = shape.alignment == 0 and role != sr.STRUCT
         shape.alignment = min(16 if is_natural else max(shape.alignment, 1), dividing)
         if role == sr.MEMBER_POINTER:
@@ -262,7 +285,7 @@ def read_shapes(
                     wanted = _next_part(shape, types)
                     if wanted != 0:
                         break
-                    _finish(shape)
+                    _finish(shape, types.byte_bits)
                     if shape.own_role < sr.FIELD:
                         memo[shape.key & len(memo) - 1] = shape
                         visits_left -= 1
@@ -273,7 +296,7 @@ def read_shapes(
                     _take_type(stack[top], shape)
                 else:
                     unit = tables.units[tables.unit[(shape.key >> 1) - 1]]
-                    _take_child(stack[top], shape, 8 * unit.address_size)
+                    _take_child(stack[top], shape, 8 * unit.address_size, types.byte_bits)
             if visits_left < 0:
                 return row
             if top < 0:

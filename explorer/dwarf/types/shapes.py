@@ -22,12 +22,16 @@ _FUNCTION_SCOPES = [*sr.FUNCTION_TAGS, tag_code("lexical_block")]
 _NO_DEFINITIONS = Lookup(np.empty(0, np.int64), np.empty(0, np.int64))
 _FEWEST_IN_PIECE, _MOST_IN_PIECE = 1 << 8, 1 << 16
 _FIRST_MEMO = 1 << 14
+_EM_TI_C2000 = 141
 
 
 class Shapes:
     def __init__(self, index: Index) -> None:
         self.index = index
         self._definitions = _NO_DEFINITIONS
+        machines = {source.binary.machine for source in index.sources}
+        self.byte_bits = 16 if _EM_TI_C2000 in machines else 8
+        """The bits in the unit that the machine's sizes and addresses count."""
 
     def of(self, ids: ArrayLike, field: str | None = None, *, complete: bool = True) -> np.ndarray:
         """A `SHAPE` record for each type or member, or one field of each. Anything else stands for its type.
@@ -58,7 +62,7 @@ class Shapes:
         self, ids: np.ndarray, rows: np.ndarray, field: str | None, out: np.ndarray, definitions: Lookup
     ) -> np.ndarray:
         """Fill some rows of `out`, and give those that met a declaration."""
-        types = Types(self.index.tag, self.index.end, self.first_index, definitions)
+        types = Types(self.index.tag, self.index.end, self.first_index, definitions, self.byte_bits)
 
         def read(piece: np.ndarray) -> np.ndarray:
             found, done, room = np.empty(len(piece), sr.SHAPE), 0, _FIRST_MEMO

@@ -11,11 +11,11 @@ from explorer.dwarf.types.resolve import keywords
 def struct_frame(catalogue: Catalogue) -> pd.DataFrame:
     """Holes and padding are the type's own, not its members'. Bytes count only if they are wholly unused."""
     copies, shapes = catalogue.structs, catalogue.shapes
-    ids = copies.first
+    ids, byte = copies.first, shapes.byte_bits
     sizes = shapes.of(ids, "bit_size")
     parts = members.read_members(shapes, ids)
     gaps = members.read_gaps(shapes, parts, sizes)
-    gap_bytes = ((gaps["bit_offset"] + gaps["bit_size"]) // 8 - (gaps["bit_offset"] + 7) // 8).clip(0)
+    gap_bytes = ((gaps["bit_offset"] + gaps["bit_size"]) // byte + -gaps["bit_offset"] // byte).clip(0)
 
     def total(rows: np.ndarray, chosen: np.ndarray, amounts: np.ndarray | int = 1) -> np.ndarray:
         sums = np.zeros(len(ids), np.int64)
@@ -28,7 +28,7 @@ def struct_frame(catalogue: Catalogue) -> pd.DataFrame:
     columns = {
         "name": copies.name,
         "kind": pd.Categorical(pd.array(kinds, "str")),
-        "byte_size": whole_bytes(sizes),
+        "byte_size": whole_bytes(sizes, byte),
         "wasted_bytes": total(gaps, is_hole | is_padding, gap_bytes),
         "holes": total(gaps, is_hole),
         "hole_bytes": total(gaps, is_hole, gap_bytes),

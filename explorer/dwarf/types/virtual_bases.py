@@ -82,7 +82,7 @@ def _read_hierarchies(shapes: Shapes, classes: np.ndarray) -> dict[int, _Class]:
                 (name, fingerprint),
                 size,
                 data,
-                8 * max(alignment, 1),
+                shapes.byte_bits * max(alignment, 1),
                 flags,
                 [],
                 row in own_vtables,

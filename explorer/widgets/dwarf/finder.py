@@ -111,7 +111,7 @@ class Finder(Stack):
         if regex:
             hits, summary = call.find(name, **tagged, regex=True), f"Names that match {name}."
         elif len(run(hits := call.find(name, **tagged))):
-            summary = f"Entries named {name}."
+            summary = f"Entries {'named' if (run(hits)['name'] == name).all() else 'that fit'} {name}."
         else:
             hits = call.find(f"(?i){re.escape(name)}", **tagged, regex=True)
             summary = f"Nothing has exactly that name; these names contain {name}."
@@ -123,16 +123,18 @@ class Finder(Stack):
             Column("tag", short_tag),
             Column("name", keeps_end=True),
             Column("type", derive=call.entry_types),
-            Column("within", derive=call.parent_names, title="The name of the parent entry", keeps_end=True),
+            Column(
+                "within", derive=call.parent_names, title="Its class, namespace or function", keeps_end=True
+            ),
             Column("offset", hex_text),
             Column("declaration", lambda flag: "yes" * flag, derive=call.are_declarations, right=False),
         ]
 
     @untracked()
     def _choose_definition(self) -> None:
-        """Users are after the definition, of which there is often one among many declarations."""
+        """Users are after the definition, of which there is often one among many declarations and calls."""
         if len(hits := passing_rows(self.hits).head(_MOST_INSPECTED)):
-            self.hits.select(int(self._host.info.are_declarations(hits).idxmin()))
+            self.hits.select(self._host.info.likeliest(hits))
 
     def _tag_choices(self) -> Iterator[Content]:
         yield Piece("Any tag", action=partial(setattr, self, "tag", None))

@@ -34,7 +34,7 @@ _SHORTCUTS = {"Variables": "depth == 0", "Innermost fields": "is_leaf or hidden_
 # A click lists this many elements at most; a slice in the path box reaches the rest.
 _MOST_ELEMENTS = 100_000
 _ORIGIN = ["function", "file", "unit_name"]
-_LEFT_OUT_IF_EMPTY = ("bit_offset", "bit_size", "hidden_elements", *_ORIGIN)
+_LEFT_OUT_IF_EMPTY = ("bit_offset", "bit_size", "hidden_elements", "note", *_ORIGIN)
 _LONGEST_NAME = 80
 
 
@@ -143,7 +143,7 @@ class GlobalsPage(Page):
         if self.namesake is None:
             return None
         row = self.namesake.row
-        if path.replace("[", ".").partition(".")[0] != row["variable"]:
+        if not f"{path}.".startswith((f"{row['variable']}.", f"{row['variable']}[")):
             return None
         if self.namesake.read_from is self.host.call:
             return row
@@ -174,6 +174,7 @@ class GlobalsPage(Page):
             Column("kind"),
             *map(Column, ("byte_size", "type")),
             Column("hidden_elements", _elements, self._expander, title="Of an array that is not listed"),
+            Column("note", lambda note: Piece(note, "muted")),
             Column("bit_offset", title="Of a bit-field: its first bit, from its first byte"),
             Column("bit_size", title="Of a bit-field"),
             Column("function", title="Of a static local variable", keeps_end=True),

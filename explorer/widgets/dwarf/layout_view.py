@@ -48,10 +48,6 @@ def declaration_lines(lines: list[tuple[str, int | None]]) -> list[Content]:
     )
 
 
-def _amount(byte_count: float) -> str:
-    return offset_text(round(8 * byte_count))
-
-
 class _Members:
     """A layout's frame as a tree. Nodes are its rows."""
 
@@ -97,8 +93,8 @@ class LayoutView(Stack):
         self.tools = Bar(self._heading, self._cache_line)
         columns = [
             Column("member"),
-            Column("offset", _amount, _or_unknown, title=_IN_BYTES),
-            Column("bytes", _amount, _or_unknown, title=_IN_BYTES),
+            Column("offset", self._amount, _or_unknown, title=_IN_BYTES),
+            Column("bytes", self._amount, _or_unknown, title=_IN_BYTES),
             Column("type", dress=self._type),
             Column("note", lambda note: Piece(note, "muted")),
         ]
@@ -143,6 +139,9 @@ class LayoutView(Stack):
         for row in frame[frame["entry"].eq(entry).fillna(False)].nsmallest(1, "depth").index:
             self.members.select(row)
 
+    def _amount(self, byte_count: float) -> str:
+        return offset_text(round(self.layout.byte_bits * byte_count), self.layout.byte_bits)
+
     def _head(self) -> None:
         layout, row = self.layout, self.members.selected
         heading = [self._link(layout.entry, layout.heading), Piece(f"  {layout.summary}  ", "muted")]
@@ -156,7 +155,8 @@ class LayoutView(Stack):
 
     def _draw_map(self) -> None:
         layout = self.layout
-        self._map.draw(layout.fields(self.members.tree.opened), layout.size or 0, self._cache_line.value)
+        fields = layout.fields(self.members.tree.opened)
+        self._map.draw(fields, layout.size or 0, self._cache_line.value, layout.byte_bits)
         # Drawing puts the light out. Choosing a member only moves it, so that the map does not jump.
         with untracked():
             self._light()

@@ -45,10 +45,12 @@ class ByteMap(Grid):
         self._under = under
         self.draw([], 0)
 
-    def draw(self, fields: Sequence[Field], byte_size: int, cache_line: int = CACHE_LINE) -> None:
-        self._fields, self._cache_line = fields, cache_line
+    def draw(
+        self, fields: Sequence[Field], byte_size: int, cache_line: int = CACHE_LINE, byte_bits: int = 8
+    ) -> None:
+        self._fields, self._cache_line, self._byte_bits = fields, cache_line, byte_bits
         self._line_bytes = 8 if byte_size <= _SMALL else 16
-        self._lines = map_lines(fields, byte_size, self._line_bytes)
+        self._lines = map_lines(fields, byte_size, self._line_bytes, byte_bits)
         colours = count()
         self._styles = ["gap" if field.kind in GAP_KINDS else hue(next(colours)) for field in fields]
         self._top = 0
@@ -60,17 +62,17 @@ class ByteMap(Grid):
         self._lit_key = key
         top = self._top
         if bit_offset is not None:
-            line = bisect_right(self._lines, bit_offset // 8, key=lambda line: line.start) - 1
+            line = bisect_right(self._lines, bit_offset // self._byte_bits, key=lambda line: line.start) - 1
             top = top if top <= line < top + self._height else line - 1
         self._scroll(top)
 
     def _scroll(self, top: int) -> None:
         self._top = max(min(top, len(self._lines) - self._height), 0)
-        self.show(self._rows() if self._lines else [], 8 * self._line_bytes)
+        self.show(self._rows() if self._lines else [], self._byte_bits * self._line_bytes)
 
     def _rows(self) -> Iterator[tuple[Content, list[Box]]]:
-        width, end = 8 * self._line_bytes, self._top + self._height
-        yield "", [Box(f"+{column}", 8, "plain") for column in range(self._line_bytes)]
+        width, end = self._byte_bits * self._line_bytes, self._top + self._height
+        yield "", [Box(f"+{column}", self._byte_bits, "plain") for column in range(self._line_bytes)]
         if self._top:
             yield "", [self._pager(f"↑ {plural(self._lines[self._top].start, 'earlier byte')}", -1)]
         for line in self._lines[self._top : end]:
@@ -106,18 +108,19 @@ class ByteMap(Grid):
     def _pager(self, text: str, direction: int) -> Box:
         return Box(
             text,
-            8 * self._line_bytes,
+            self._byte_bits * self._line_bytes,
             "muted",
             action=partial(self._scroll, self._top + direction * self._height),
         )
 
     def _boxes(self, line: MapLine, lane: list[Cell]) -> Iterator[Box]:
-        reached, origin = 0, 8 * line.start
+        reached, origin = 0, self._byte_bits * line.start
         for number, start, end in lane:
             if start > reached:
                 yield Box("", start - reached, "plain")
             field, reached = self._fields[number], end
-            title = f"{field.label}: {bits_text(field.bit_size)} at {offset_text(field.bit_offset)}"
+            size = bits_text(field.bit_size, self._byte_bits)
+            title = f"{field.label}: {size} at {offset_text(field.bit_offset, self._byte_bits)}"
             action = partial(self._clicked, field) if self._clicked else None
             lit = self._lit if self._lit_key in (None, field.key) else range(0)
             cuts = sorted(
