@@ -9,6 +9,7 @@ MODES = ("scalar", "simd", "simt")
 SCALAR, SIMD, SIMT = range(3)
 KINDS = ("branch", "call", "return", "launch", "other")
 BRANCH, CALL, RETURN, LAUNCH, OTHER = range(5)
+UNITS = ("scalar", "flow", "mte", "vector", "cube", "fixpipe")
 
 _BY_FLAGS = {
     0x860000: "910",

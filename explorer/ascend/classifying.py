@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from explorer.ascend import msdebug
-from explorer.ascend.chips import KINDS, MODES, OTHER, SCALAR, SIMT, mode_code, mode_codes
+from explorer.ascend.chips import KINDS, MODES, OTHER, SCALAR, SIMT, UNITS, mode_code, mode_codes
 from explorer.ascend.decoding import say_cut_off
 from explorer.ascend.lengths import WORD, byte_sizes
-from explorer.ascend.matching import KIND_TYPE, MODE_TYPE, WORD_MASK, Table, table_for
+from explorer.ascend.matching import KIND_TYPE, MODE_TYPE, WORD_MASK, Table, table_for, unit_column
 from explorer.ascend.pasted import Code, read_code
 from explorer.ascend.patterns import PatternSource, as_frame
 from explorer.ascend.saved_words import WordList
@@ -40,6 +40,7 @@ class _Reading(NamedTuple):
     rows: np.ndarray
     kinds: np.ndarray
     sizes: np.ndarray
+    units: np.ndarray
 
 
 def classify(
@@ -57,7 +58,8 @@ def classify(
     """A row per word of an int, ints, text or a saved table.
 
     With no `mode`, every instruction set of the chip is tried: `mode` then names the set that the answer
-    assumes, and `as_scalar`, `as_simd` and `as_simt` give the kind in each.
+    assumes. `as_scalar`, `as_simd` and `as_simt` give the kind in each set, and `scalar_name`, `simd_name`
+    and `simt_name` give the name.
 
     Text with two readings raises `AmbiguousError`, which says which of the keyword arguments settle it.
     A number that is wider than the instruction that it starts is refused, or with `strict=False` gets a row
@@ -68,7 +70,9 @@ def classify(
     modes = mode_codes(table.chip) if mode is None else (mode_code(table.chip, mode),)
     readings = {each: _read_as(table, each, given) for each in modes}
     names, kinds, assumed = _combine(table, readings)
-    sizes = np.select([assumed == each for each in modes], [readings[each].sizes for each in modes])
+    in_mode = [assumed == each for each in modes]
+    sizes = np.select(in_mode, [readings[each].sizes for each in modes])
+    units = np.select(in_mode, [readings[each].units for each in modes])
     too_wide = (given.known_bytes > sizes) & (not given.is_table)
     if too_wide.any() and strict:
         raise ExplorerError(
@@ -86,6 +90,7 @@ def classify(
         "word": given.bits.astype(np.uint32),
         "name": say_cut_off(names, cut_off),
         "kind": kinds,
+        "unit": unit_column(np.where(cut_off | too_wide, -1, units)),
         "byte_size": sizes,
         "mode": pd.Categorical.from_codes(assumed, dtype=MODE_TYPE),
     }
@@ -93,6 +98,9 @@ def classify(
         for each, name in enumerate(MODES):
             codes = readings[each].kinds if each in readings else np.full(len(sizes), -1)
             columns[f"as_{name}"] = pd.Categorical.from_codes(codes, dtype=KIND_TYPE)
+        for each, name in enumerate(MODES):
+            rows = readings[each].rows if each in readings else np.full(len(sizes), -1)
+            columns[f"{name}_name"] = table.names(rows)
     columns |= msdebug.columns(flags, reported, kinds, sizes)
     frame = pd.DataFrame(columns | {"bits": given.bits, "cut_off": cut_off}, copy=False)
     frame.attrs["chip"] = table.chip
@@ -114,11 +122,10 @@ def explain(
     given = _from_numbers([word])
     rows = []
     for each in mode_codes(table.chip) if mode is None else (mode_code(table.chip, mode),):
-        row, kind, size = (int(column[0]) for column in _read_as(table, each, given))
+        row, kind, size, unit = (int(column[0]) for column in _read_as(table, each, given))
         if row >= 0:
-            rows.append(
-                table.rows[row]._replace(chip=table.chip, mode=MODES[each], kind=KINDS[kind], size=size)
-            )
+            found = table.rows[row]._replace(chip=table.chip, mode=MODES[each], kind=KINDS[kind], size=size)
+            rows.append(found._replace(unit=UNITS[unit] if unit >= 0 else ""))
     return as_frame(rows)
 
 
@@ -165,7 +172,7 @@ def _read_as(table: Table, mode: int, given: _Input) -> _Reading:
     sizes = byte_sizes(table.chip, mode, given.bits)
     rows = table.match(given.bits, mode, (given.known_bytes == WORD) & (sizes > WORD))
     rows[given.known_bytes < WORD] = -1
-    return _Reading(rows, table.kinds(rows, given.bits, mode), sizes)
+    return _Reading(rows, table.kinds(rows, given.bits, mode), sizes, table.units(rows, given.bits, mode))
 
 
 def _combine(
@@ -192,9 +199,11 @@ def _combine(
 
 def _choose(table: Table, options: list[tuple[int, int, int]]) -> tuple[str | None, str, int]:
     """Among (kind, row, mode). As in msdebug, each class's first row counts and the last class decides."""
-    matched = sorted(option for option in options if option[1] >= 0)
+    # Most words have a name in every set, so an encoding says nothing about which set is meant.
+    matched = sorted(option for option in options if 0 <= option[1] < table.first_encoding)
     if not matched:
-        return None, KINDS[OTHER], options[0][2]
+        kind, row, mode = options[0]
+        return table.rows[row].name if row >= 0 else None, KINDS[kind], mode
     classes: dict[int, tuple[int, int]] = {}
     for kind, row, mode in matched:
         if kind != OTHER:

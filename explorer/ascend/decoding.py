@@ -10,7 +10,7 @@ import pandas as pd
 from explorer.ascend import msdebug, targets
 from explorer.ascend.chips import OTHER
 from explorer.ascend.lengths import WORD, byte_sizes, instruction_starts
-from explorer.ascend.matching import KIND_TYPE, MODE_TYPE, Table
+from explorer.ascend.matching import KIND_TYPE, MODE_TYPE, Table, unit_column
 from explorer.core.columns import nullable
 
 
@@ -34,6 +34,7 @@ class Decoded:
     mode: np.ndarray
     row: np.ndarray
     kind: np.ndarray
+    unit: np.ndarray
     cut_off: np.ndarray
     target: np.ndarray
     has_target: np.ndarray
@@ -50,6 +51,7 @@ class Decoded:
             "word": self.bits.astype(np.uint32),
             "name": say_cut_off(self.table.names(self.row), self.cut_off),
             "kind": kinds,
+            "unit": unit_column(self.unit),
             "byte_size": self.byte_size,
             "mode": pd.Categorical.from_codes(self.mode, dtype=MODE_TYPE, validate=False),
             "target": nullable(self.target, ~self.has_target),
@@ -70,7 +72,7 @@ def decode(table: Table, stretches: Sequence[Stretch], unlinked: np.ndarray | No
     modes = np.array([stretch.mode for stretch in stretches], dtype=np.int8).repeat(counts)
     cut_off = available < sizes
     rows = np.empty(len(bits), dtype=np.int32)
-    kinds = np.empty(len(bits), dtype=np.int8)
+    kinds, units = np.empty((2, len(bits)), dtype=np.int8)
     present = {stretch.mode for stretch in stretches}
     for mode in present:
         chosen = slice(None) if len(present) == 1 else modes == mode
@@ -78,12 +80,13 @@ def decode(table: Table, stretches: Sequence[Stretch], unlinked: np.ndarray | No
             bits[chosen], mode, (cut_off & (available < 8))[chosen] if cut_off.any() else None
         )
         kinds[chosen] = table.kinds(rows[chosen], bits[chosen], mode)
+        units[chosen] = table.units(rows[chosen], bits[chosen], mode)
     no_word = available < WORD
-    rows[no_word], kinds[no_word] = -1, OTHER
+    rows[no_word], kinds[no_word], units[no_word] = -1, OTHER, -1
     target = np.zeros(len(bits), dtype=np.uint64)
     has_target = np.zeros(len(bits), dtype=bool)
     decoded = Decoded(
-        table, counts, address, bits, sizes, modes, rows, kinds, cut_off, target, has_target, no_word
+        table, counts, address, bits, sizes, modes, rows, kinds, units, cut_off, target, has_target, no_word
     )
     _fill_targets(decoded, unlinked)
     return decoded

@@ -131,12 +131,11 @@ class DeviceFile:
         return bytes(self._functions[self._row_of(function)].code)
 
     def mix(self, by: str = "kind") -> pd.DataFrame:
-        """How many instructions of each kind, name or byte size each function has."""
-        one_of("by", by, ("kind", "name", "byte_size"))
+        """How many instructions of each kind, unit, name or byte size each function has."""
+        one_of("by", by, ("kind", "unit", "name", "byte_size"))
         sizes = self.instructions.groupby(["function", by], dropna=False).size()
-        counts = sizes.unstack(fill_value=0).rename(
-            columns=lambda key: "unnamed" if pd.isna(key) else str(key)
-        )
+        missing = "unknown" if by == "unit" else "unnamed"
+        counts = sizes.unstack(fill_value=0).rename(columns=lambda key: missing if pd.isna(key) else str(key))
         columns = KINDS if by == "kind" else counts.sum().sort_values(ascending=False).index
         return counts.reindex(index=self._names, columns=columns, fill_value=0).rename_axis("function")
 

@@ -1,17 +1,13 @@
-"""Which entry function a core of an error report was running, and where in the file it stopped."""
+"""Which entry function a core of an error report was running."""
 
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from explorer.ascend.device_file import DeviceFile
-from explorer.ascend.reports import CoreReport
 
 _HALVES = {"aivec": "_mix_aiv", "aicore": "_mix_aic"}
 _PAGE = 1 << 12
-_DEVICE_ADDRESSES = 1 << 48
-_LOW_HALF = 1 << 32
-_LOW_FIVE_DIGITS = 1 << 20
 
 
 class Entry(NamedTuple):
@@ -36,15 +32,19 @@ def named(entries: list[Entry], names: Sequence[str], core_type: str | None) -> 
     return [e for e in entries if e.name.endswith(half) or e.name == _without_half(e.name)] or entries
 
 
-def likeliest(entries: list[Entry], core: CoreReport) -> list[Entry]:
+def likeliest(entries: list[Entry], start: int, distance: int) -> list[Entry]:
     """Those that the core's addresses leave open, the likeliest first."""
-    start, distance = start_and_distance(core)
     entries = [entry for entry in entries if can_reach(entry, distance)] or entries
-    # Kernels are loaded at page boundaries. So is anything loaded alone, so a round start rules nothing out.
-    aligned = [entry for entry in entries if (start - entry.address) % _PAGE == 0]
+    # An entry that is loaded alone starts a page, so a round start rules nothing out.
+    aligned = [entry for entry in entries if can_start(entry, start)]
     if aligned and start % _PAGE:
         return aligned
     return sorted(entries, key=lambda entry: entry not in aligned)
+
+
+def can_start(entry: Entry, start: int) -> bool:
+    """Kernels are loaded at page boundaries, so `pc start` has the low bits of its entry's address."""
+    return (start - entry.address) % _PAGE == 0
 
 
 def can_reach(entry: Entry, distance: int) -> bool:
@@ -52,18 +52,6 @@ def can_reach(entry: Entry, distance: int) -> bool:
     function = entry.kernel.function_at(entry.address + distance)
     entries = DeviceFile.entries.original(entry.kernel)
     return function is not None and entries.get(function, entry.address) == entry.address
-
-
-def start_and_distance(core: CoreReport) -> tuple[int, int]:
-    """Of the core's tasks, the one that starts nearest below `current`."""
-    distances = {start: _distance(start, core.current) for start in core.starts}
-    return min(distances.items(), key=lambda pair: pair[1] % _DEVICE_ADDRESSES)
-
-
-def _distance(start: int, current: int) -> int:
-    """Older runtimes put extra high bits in `start`, which shows when the low halves alone are close."""
-    low = (current - start + _LOW_HALF // 2) % _LOW_HALF - _LOW_HALF // 2
-    return low if current >= _LOW_HALF and abs(low) < _LOW_FIVE_DIGITS else current - start
 
 
 def _called(entries: list[Entry], name: str, core_type: str | None) -> list[Entry]:

@@ -18,5 +18,5 @@ class Kernel(DeviceFile):
         return Kernel(self.data, self._name, self.file_offset, self.chip, extra)
 
     def locate(self, report: str, entry: str | None = None) -> pd.DataFrame:
-        """Where each core of an AI Core error report stopped. See `ascend.locate`."""
+        """Return the failing instruction of each core of an AI Core error report. See `ascend.locate`."""
         return locate(self, report, entry)

@@ -1,6 +1,7 @@
 """The compiled scan of simulator log lines:
 
     [info] [00000412] (PC: 0x10d00018) SCALAR : (Binary: 0x07000005) (ID: 000031) MOV_XD_IMM ...
+    [00000504](PC: 0x10cfa308)@CORE0 VEC0 IB ISSUE : (Binary: 0x40c20098) wait_event(...)
 
 Each helper takes a position and returns the one after what it read, or FAILED, which the next passes on.
 """
@@ -27,9 +28,10 @@ from explorer.core.text_scan import (
     trim,
 )
 
-NO_ID = -1
+ABSENT = -1
 
 _PC, _BINARY, _ID, _HEX = (literal(word, any_case=True) for word in ("(pc:", "(binary:", "(id:", "0x"))
+_CORE, _IB, _ISSUE = (literal(word, any_case=True) for word in ("@core", "ib", "issue"))
 _CLOSE, _COLON, _LEFT_BRACKET, _RIGHT_BRACKET = map(literal, "):[]")
 _NEWLINE, _DOT = b"\n."
 _IN_NAME = np.array([chr(code) in string.ascii_letters + string.digits + "_." for code in range(256)])
@@ -51,6 +53,7 @@ class Records(NamedTuple):
     bits: np.ndarray
     digits: np.ndarray
     id: np.ndarray
+    core: np.ndarray
 
 
 def scan(
@@ -105,16 +108,24 @@ def _record(text: Text, start: int, marker: int, records: Records, pipes: Texts,
     at = _mark(text, _mark(text, at, _RIGHT_BRACKET), _PC)
     records.address[row], _, at = _hex_field(text, at)
     pipe = _mark(text, at, _CLOSE)
+    records.core[row] = ABSENT
+    if starts(text, pipe, _CORE):
+        records.core[row], pipe = _decimal_field(text, _mark(text, pipe, _CORE))
     if pipe == FAILED:
         return FAILED
     at = _name(text, pipe)
     _append(pipes, row, text, pipe, at)
-    at = _mark(text, _mark(text, spaces(text, at), _COLON), _BINARY)
+    at = spaces(text, at)
+    if starts(text, at, _IB):
+        at = _mark(text, at, _IB)
+    if starts(text, at, _ISSUE):
+        at = _mark(text, at, _ISSUE)
+    at = _mark(text, _mark(text, at, _COLON), _BINARY)
     records.bits[row], records.digits[row], at = _hex_field(text, at)
     if not starts(text, at, _CLOSE):
         _, _, at = _hex_field(text, at)
     at = _mark(text, at, _CLOSE)
-    records.id[row] = NO_ID
+    records.id[row] = ABSENT
     if starts(text, at, _ID):
         records.id[row], at = _decimal_field(text, _mark(text, at, _ID))
         at = _mark(text, at, _CLOSE)

@@ -9,10 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from explorer.ascend import log_scan
-from explorer.ascend.chips import SCALAR, SIMD, SIMT, mode_codes
+from explorer.ascend.chips import SCALAR, SIMD, SIMT, chip_table, mode_codes
 from explorer.ascend.lengths import WORD, byte_sizes
-from explorer.ascend.matching import KIND_TYPE, MODE_TYPE, Table, table_for
-from explorer.ascend.patterns import PatternSource
+from explorer.ascend.log_chip import settle_chip
+from explorer.ascend.matching import KIND_TYPE, MODE_TYPE, Table, cached_table, unit_column
+from explorer.ascend.patterns import PatternSource, read_patterns
 from explorer.ascend.tables import require_columns
 from explorer.core.columns import nullable
 from explorer.core.errors import DecodeError
@@ -21,7 +22,6 @@ from explorer.core.pastes import clean_text
 from explorer.core.threads import map_in_threads
 
 _LOG_LINE = re.compile(rb"\(PC: *0x\w+\)[^\n(]{0,40}\(Binary:", re.IGNORECASE)
-_LONGEST_LINE = 4096
 _CHUNK = 4 << 20
 _SHORTEST_RECORD = len("[0](PC:0):(Binary:0)")
 
@@ -31,11 +31,11 @@ class _Classes(NamedTuple):
     rows: np.ndarray
     kinds: np.ndarray
     sizes: np.ndarray
+    units: np.ndarray
 
 
 class _Piece(NamedTuple):
     records: log_scan.Records
-    classes: _Classes
     pipes: pa.Array
     mnemonics: pa.Array
     operands: pa.Array
@@ -48,19 +48,19 @@ def is_log(head: bytes) -> bool:
 
 
 def load_log(
-    path: Source, chip: str = "950", patterns: PatternSource = None, *, pattern_radix: str | None = None
+    path: Source, chip: str | None = None, patterns: PatternSource = None, *, pattern_radix: str | None = None
 ) -> pd.DataFrame:
     """A row per instruction in a log's file or text.
 
-    `mnemonic` is the log's; `name` and `kind` come from the pattern table.
+    With no `chip`, the log's own words and mnemonics settle it, and `attrs["chip"]` says which it is. If they
+    do not, `AmbiguousError` asks. `mnemonic` is the log's; `name`, `kind` and `unit` come from the tables.
     `attrs["skipped"]` holds the numbers of the lines that are not whole instruction lines.
     """
-    table = table_for(chip, patterns, pattern_radix)
-    if isinstance(path, str) and is_log(
-        clean_text(path[:_LONGEST_LINE], "the log", allow_nul=True).encode(errors="replace")
-    ):
-        path = clean_text(path, "the log", allow_nul=True).encode(errors="replace")
-    pieces = map_in_threads(partial(_scan, table), _chunks(read_source(path)), "Reading the log")
+    chip, extra = None if chip is None else chip_table(chip), read_patterns(patterns, pattern_radix)
+    if isinstance(path, str):
+        text = clean_text(path, "the log", allow_nul=True).encode(errors="replace")
+        path = text if b"\n" in text or is_log(text) else path
+    pieces = map_in_threads(_scan, _chunks(read_source(path)), "Reading the log")
     first_lines = np.cumsum([1, *(piece.lines for piece in pieces)])[:-1]
     if not any(len(piece.records.line) for piece in pieces):
         example = "[00000410] (PC: 0x10d00010) SCALAR : (Binary: 0x40200002)"
@@ -69,19 +69,25 @@ def load_log(
         piece.records.line[:] += first
         piece.skipped[:] += first
     records = log_scan.Records(*map(np.concatenate, zip(*(piece.records for piece in pieces), strict=True)))
-    classes = _Classes(*map(np.concatenate, zip(*(piece.classes for piece in pieces), strict=True)))
+    pipes = _categorical([piece.pipes for piece in pieces])
+    mnemonics = _categorical([piece.mnemonics for piece in pieces])
+    table = cached_table(chip or settle_chip(records.bits.view(np.uint64), pipes, mnemonics), extra)
+    classified = map_in_threads(partial(_classify, table), pieces, "Naming the instructions")
+    classes = _Classes(*map(np.concatenate, zip(*classified, strict=True)))
     columns = {
         "line": records.line,
         "cycle": records.cycle,
         "address": records.address.view(np.uint64),
-        "pipe": _categorical([piece.pipes for piece in pieces]),
+        "pipe": pipes,
         "word": records.bits.astype(np.uint32),
-        "mnemonic": _categorical([piece.mnemonics for piece in pieces]),
+        "mnemonic": mnemonics,
         "kind": pd.Categorical.from_codes(classes.kinds, dtype=KIND_TYPE, validate=False),
         "name": table.names(classes.rows),
+        "unit": unit_column(classes.units),
         "mode": pd.Categorical.from_codes(classes.modes, dtype=MODE_TYPE, validate=False),
         "byte_size": classes.sizes,
-        "id": nullable(records.id, records.id == log_scan.NO_ID),
+        "id": nullable(records.id, records.id == log_scan.ABSENT),
+        "core": nullable(records.core, records.core == log_scan.ABSENT),
         "operands": pd.array(pa.chunked_array([piece.operands for piece in pieces]), dtype="str"),
         "bits": records.bits.view(np.uint64),
     }
@@ -120,7 +126,7 @@ def _chunks(data: bytes) -> list[memoryview]:
     return chunks
 
 
-def _scan(table: Table, chunk: memoryview) -> _Piece:
+def _scan(chunk: memoryview) -> _Piece:
     text = np.frombuffer(chunk, np.uint8)
     lines = int(np.count_nonzero(text == ord("\n")))
     room = min(lines, len(text) // _SHORTEST_RECORD) + 1
@@ -136,8 +142,7 @@ def _scan(table: Table, chunk: memoryview) -> _Piece:
     )
     records = log_scan.Records(*(column[:count] for column in records))
     pipes, mnemonics = pipes.dictionary_encode(), mnemonics.dictionary_encode()
-    classes = _classify(table, records, pipes, mnemonics)
-    return _Piece(records, classes, pipes, mnemonics, operands, skipped[:skips], lines)
+    return _Piece(records, pipes, mnemonics, operands, skipped[:skips], lines)
 
 
 def _categorical(pieces: list[pa.Array]) -> pd.Categorical:
@@ -146,8 +151,9 @@ def _categorical(pieces: list[pa.Array]) -> pd.Categorical:
     return column.set_categories(pd.Index(sorted(filter(None, column.categories)), dtype="str"))
 
 
-def _classify(table: Table, records: log_scan.Records, pipes: pa.Array, mnemonics: pa.Array) -> _Classes:
+def _classify(table: Table, piece: _Piece) -> _Classes:
     """The mnemonic's prefix gives the set. Failing that, a vector pipe's 4-byte instructions are SIMD."""
+    records, pipes, mnemonics = piece.records, piece.pipes, piece.mnemonics
     bits, is_wide = records.bits.view(np.uint64), records.digits > 2 * WORD
     modes = np.full(len(bits), SCALAR, dtype=np.int8)
     if table.chip == "950":
@@ -155,13 +161,16 @@ def _classify(table: Table, records: log_scan.Records, pipes: pa.Array, mnemonic
         modes[is_wide & (modes == SIMD)] = SIMT
         modes[_starts_with(mnemonics, "RV_")] = SIMD
         modes[_starts_with(mnemonics, "SIMT_")] = SIMT
-    classes = _Classes(modes, *(np.empty(len(bits), dtype) for dtype in (np.int32, np.int8, np.int64)))
+    classes = _Classes(
+        modes, *(np.empty(len(bits), dtype) for dtype in (np.int32, np.int8, np.int64, np.int8))
+    )
     for mode in mode_codes(table.chip):
         chosen = (modes == mode).nonzero()[0]
         words = bits[chosen]
         sizes = classes.sizes[chosen] = byte_sizes(table.chip, mode, words)
         rows = classes.rows[chosen] = table.match(words, mode, (sizes > WORD) & ~is_wide[chosen])
         classes.kinds[chosen] = table.kinds(rows, words, mode)
+        classes.units[chosen] = table.units(rows, words, mode)
     return classes
 
 

@@ -1,50 +1,67 @@
 """Matches many instructions against a chip's patterns at once."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import iand
 
 import numpy as np
 import pandas as pd
 
-from explorer.ascend.chips import KINDS, MODES, OTHER, chip_table, mode_codes
-from explorer.ascend.patterns import Pattern, PatternSource, built_in, read_patterns
+from explorer.ascend.chips import KINDS, MODES, OTHER, SCALAR, UNITS, chip_table, mode_codes
+from explorer.ascend.lengths import WORD, byte_sizes
+from explorer.ascend.patterns import Pattern, PatternSource, built_in, encodings, read_patterns
 
 WORD_MASK = 0xFFFFFFFF
 KIND_TYPE = pd.CategoricalDtype(pd.Index(KINDS, dtype="str"))
 MODE_TYPE = pd.CategoricalDtype(pd.Index(MODES, dtype="str"))
+UNIT_TYPE = pd.CategoricalDtype(pd.Index(UNITS, dtype="str"))
 
-_COMPARISONS_AT_ONCE = 1 << 20
+_SET_WORDS_AT_ONCE = 1 << 16
+# Bits 31:29 of a scalar-mode word give its unit, whether or not it has a name.
+_UNIT_BY_TOP_BITS = {
+    "950": {0: "scalar", 2: "flow", 3: "mte", 6: "fixpipe", 7: "cube"},
+    "910B": {0: "scalar", 2: "flow", 3: "mte", 4: "vector", 6: "fixpipe", 7: "cube"},
+    "310P": {0: "scalar", 2: "flow", 3: "mte", 4: "vector", 7: "cube"},
+}
+_VECTOR = UNITS.index("vector")
 
 
 class Matcher:
-    """Finds the first of some rows of a table that matches."""
+    """Finds the first of some rows of a table that matches.
+
+    Each value of each byte of an instruction has the set of rows that allow it, with one bit for each row.
+    The rows that match are those in the sets of all its bytes.
+    """
 
     def __init__(self, table: Sequence[Pattern], rows: Sequence[int]) -> None:
-        # A last row that matches everything stands for "none".
-        self._rows = np.array([*rows, -1], dtype=np.int32)
-        self._masks = np.array([*(table[row].mask for row in rows), 0], dtype=np.uint64)
-        self._values = np.array([*(table[row].value for row in rows), 0], dtype=np.uint64)
-        # The upper half of a word rules out most instructions, in one look-up.
-        halves = np.arange(1 << 16, dtype=np.uint16)
-        self._possible = np.zeros(1 << 16, dtype=bool)
-        for mask, value in {
-            (table[row].mask >> 16 & 0xFFFF, table[row].value >> 16 & 0xFFFF) for row in rows
-        }:
-            self._possible |= halves & mask == value
-
-    def candidates(self, bits: np.ndarray) -> np.ndarray:
-        """The indices of those `bits` that might match."""
-        return self._possible.take((bits >> 16).astype(np.uint16)).nonzero()[0]
+        # Rows that match everything stand for "none", and fill the last 64-bit word of each set.
+        filler = 64 - len(rows) % 64
+        self._rows = np.array([*rows, *[-1] * filler], dtype=np.int32)
+        pairs = [(table[row].mask, table[row].value) for row in rows] + [(0, 0)] * filler
+        masks, values = np.array(pairs, dtype="<u8").view(np.uint8).reshape(-1, 2, 8).transpose(1, 2, 0)
+        every = np.arange(256, dtype=np.uint8)[:, None]
+        self._sets = {
+            at: np.packbits(every & masks[at] == values[at], axis=1, bitorder="little").view("<u8")
+            for at in range(8)
+            if at == 0 or masks[at].any()
+        }
 
     def __call__(self, bits: np.ndarray) -> np.ndarray:
-        """The table's row for each of the uint64 `bits`, or -1."""
-        found = np.full(len(bits), -1, dtype=np.int32)
-        candidates = self.candidates(bits)
-        step = max(_COMPARISONS_AT_ONCE // len(self._rows), 1)
-        for start in range(0, len(candidates), step):
-            some = candidates[start : start + step]
-            found[some] = self._rows[(bits[some, None] & self._masks == self._values).argmax(axis=1)]
-        return found
+        """Return the table's row for each of the uint64 `bits`, or -1."""
+        which, distinct = pd.factorize(bits)
+        found = np.empty(len(distinct), dtype=np.int32)
+        step = max(_SET_WORDS_AT_ONCE * 64 // len(self._rows), 1)
+        for start in range(0, len(distinct), step):
+            found[start : start + step] = self._first(distinct[start : start + step])
+        return found.take(which)
+
+    def _first(self, bits: np.ndarray) -> np.ndarray:
+        octets = bits.astype("<u8").view(np.uint8).reshape(-1, 8)
+        common = reduce(iand, (sets.take(octets[:, at], axis=0) for at, sets in self._sets.items()))
+        word = (common != 0).argmax(axis=1)
+        members = common[np.arange(len(common)), word]
+        lowest = np.frexp((members & -members).astype(np.float64))[1] - 1
+        return self._rows[64 * word + lowest]
 
 
 class Table:
@@ -55,6 +72,9 @@ class Table:
         own = [row for row in extra if row.chip in ("", chip)]
         listed = own + [row for row in built_in() if row.chip == chip]
         self.rows = listed + _launches_by_first_word(listed)
+        self.first_encoding = len(self.rows)
+        """The rows from here on only give a name and a unit."""
+        order = self._add_encodings(range(len(own), len(listed)))
         names = pd.Index(sorted({row.name for row in self.rows}), dtype="str")
         self._name_type = pd.CategoricalDtype(names)
         self._name_codes = pd.Categorical(
@@ -62,19 +82,36 @@ class Table:
         ).codes
         self.kind_codes = np.array([*(KINDS.index(row.kind or "other") for row in self.rows), OTHER], np.int8)
         self._has_kind = np.array([*(bool(row.kind) for row in self.rows), True])
-        # More mask bits win, and among equals the user's row.
-        order = sorted(range(len(self.rows)), key=lambda row: -self.rows[row].mask.bit_count())
+        self.unit_codes = _unit_codes([*(row.unit for row in self.rows), ""])
+        self._unit_by_top_bits = _unit_codes([_UNIT_BY_TOP_BITS[chip].get(top, "") for top in range(8)])
         self._whole = {}
         self._first_word = {}
+        merged = range(len(listed), self.first_encoding)
         for mode in mode_codes(chip):
             rows = [row for row in order if self.rows[row].mode in ("", MODES[mode])]
-            self._whole[mode] = Matcher(self.rows, [row for row in rows if row < len(listed)])
+            self._whole[mode] = Matcher(self.rows, [row for row in rows if row not in merged])
             self._first_word[mode] = Matcher(self.rows, [r for r in rows if self.rows[r].mask <= WORD_MASK])
+
+    def _add_encodings(self, built_in_rows: range) -> list[int]:
+        """Append the chip's encodings to the rows, and return the order in which all rows are tried.
+
+        More mask bits win, and among equals the user's row. The encodings come last, except that one which
+        spells out a built-in row, as JUMPCMP.EQ.s64 does, stands just before that row and has its kind.
+        """
+        ranks = [(-row.mask.bit_count(), at, 0) for at, row in enumerate(self.rows)]
+        by_name = {(self.rows[at].mode, self.rows[at].name): at for at in built_in_rows}
+        for row in encodings():
+            if row.chip == self.chip:
+                parent = by_name.get((row.mode, row.name.partition(".")[0])) if "." in row.name else None
+                bits = row.mask.bit_count()
+                ranks.append((1, 0, -bits) if parent is None else (*ranks[parent][:2], -bits))
+                self.rows.append(row._replace(kind="other" if parent is None else self.rows[parent].kind))
+        return sorted(range(len(ranks)), key=ranks.__getitem__)
 
     def match(self, bits: np.ndarray, mode: int, partial: np.ndarray | None = None) -> np.ndarray:
         """The best row for each instruction. Of those marked `partial`, only the first word is known."""
         rows = self._whole[mode](bits)
-        if partial is not None:
+        if partial is not None and partial.any():
             rows[partial] = self._first_word[mode](bits[partial])
         return rows
 
@@ -89,6 +126,26 @@ class Table:
             plain = cached_table(self.chip, ())
             kinds[unsaid] = plain.kind_codes[plain.match(bits[unsaid], mode, bits[unsaid] <= WORD_MASK)]
         return kinds
+
+    def units(self, rows: np.ndarray, bits: np.ndarray, mode: int) -> np.ndarray:
+        """Return each instruction's place in `UNITS`, or -1. Where its row gives none, its bits do."""
+        units = self.unit_codes.take(rows)
+        unsaid = (units < 0).nonzero()[0]
+        if len(unsaid):
+            bits, plain = bits[unsaid], cached_table(self.chip, ())
+            listed = plain.unit_codes[plain.match(bits, mode)]
+            is_vector = (mode != SCALAR) | (byte_sizes(self.chip, mode, bits) > WORD)
+            by_bits = np.where(is_vector, _VECTOR, self._unit_by_top_bits[bits >> 29 & 7])
+            units[unsaid] = np.where(listed < 0, by_bits, listed)
+        return units
+
+
+def unit_column(codes: np.ndarray) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, dtype=UNIT_TYPE, validate=False)
+
+
+def _unit_codes(units: list[str]) -> np.ndarray:
+    return np.array([UNITS.index(unit) if unit else -1 for unit in units], dtype=np.int8)
 
 
 def table_for(chip: str | int, patterns: PatternSource = None, pattern_radix: str | None = None) -> Table:

@@ -47,10 +47,10 @@ def msdebug_difference(instructions: pd.DataFrame) -> pd.Series:
 
 def report(chip: str, bits: np.ndarray, modes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Flags accumulate over the classes, and the last class that matches sets the size."""
-    any_class, classes, row_sizes = _matchers(chip)
+    possible, classes, row_sizes = _matchers(chip)
     flags = np.zeros(len(bits), dtype=np.int8)
     sizes = np.where(modes == SIMT, 8, 4)
-    matching = any_class.candidates(bits)
+    matching = possible.take((bits >> 16).astype(np.uint16)).nonzero()[0]
     for bit, matcher in enumerate(classes):
         rows = matcher(bits[matching])
         hit = rows >= 0
@@ -60,7 +60,10 @@ def report(chip: str, bits: np.ndarray, modes: np.ndarray) -> tuple[np.ndarray, 
 
 
 @cache
-def _matchers(chip: str) -> tuple[Matcher, list[Matcher], np.ndarray]:
+def _matchers(chip: str) -> tuple[np.ndarray, list[Matcher], np.ndarray]:
     rows: list[Pattern] = [row for row in built_in() if row.chip == chip and row.kind in CLASSES]
     classes = [Matcher(rows, [i for i, row in enumerate(rows) if row.kind == kind]) for kind in CLASSES]
-    return Matcher(rows, range(len(rows))), classes, np.array([row.size for row in rows])
+    # The upper half of a word rules out most instructions, in one look-up.
+    halves = np.arange(1 << 16, dtype=np.uint16)
+    possible = np.logical_or.reduce([halves & (row.mask >> 16) == row.value >> 16 for row in rows])
+    return possible, classes, np.array([row.size for row in rows])

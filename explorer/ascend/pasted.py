@@ -8,6 +8,7 @@ import pandas as pd
 from explorer.ascend.lengths import LONGEST_INSTRUCTION, WORD
 from explorer.ascend.saved_words import WordList, read_csv, read_frame
 from explorer.ascend.tables import read_parquet
+from explorer.core.ambiguity import AmbiguousError
 from explorer.core.dumps import Dump, bare, parse_dumps
 from explorer.core.dumps.columns import SECTION_HEADING
 from explorer.core.dumps.dump import group_bytes
@@ -23,6 +24,8 @@ _WORD_DIGITS = 2 * WORD
 _INSTRUCTION_DIGITS = (_WORD_DIGITS, 2 * _WORD_DIGITS, 2 * LONGEST_INSTRUCTION)
 _SAYS_SOMETHING = re.compile(r"(?m)^[ \t]*+(?!#|//)\S")
 _ELF_MAGIC = b"\x7fELF\x02\x01\x01"
+_BINARY_WORD = re.compile("[01]{32}")
+_SPACED_BITS = re.compile(r"(?<!\w)(?:[01]{4}(?:[ _]?[01]{4}){7})(?!\w)")
 _NOT_A_WORD = "is not a word; write 8 hex digits, or start it with 0x"
 
 
@@ -44,6 +47,8 @@ def read_code(
         if table := read_csv(source, radix):
             return table
         text, notes = _code_sections_only(source)
+        if radix == "binary":
+            text, radix = _SPACED_BITS.sub(lambda bits: "0b" + re.sub("[ _]", "", bits[0]), text), "hex"
         first, *others = parse_dumps(
             text, order, radix=radix, address_radix=address_radix, read_bare=_read_bare
         )
@@ -78,6 +83,8 @@ def _code_sections_only(text: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _read_bare(text: bare.BareHex, order: str | None) -> Dump:
+    if not (text.lines.radix or text.order or order):
+        text = _with_binary_words(text)
     text.refuse_if_decimal(order)
     if text.lines.radix == "decimal":
         text, order = text._replace(groups=[*map(hex, text.decimal_numbers())], order=None), None
@@ -104,6 +111,20 @@ def _read_bare(text: bare.BareHex, order: str | None) -> Dump:
         return Dump(data, 0, format, "words", text.notes, text.first_line)
     numbers = tuple(int(group, 16) for group in whole)
     return WordList(data, 0, format, "words", text.notes, text.first_line, numbers=numbers)
+
+
+def _with_binary_words(text: bare.BareHex) -> bare.BareHex:
+    """A run of 32 zeros and ones is a word in binary. In groups of 4 or 8 they may be hex as well."""
+    groups, widths = text.groups, set(map(len, text.groups))
+    if widths in ({4}, {8}) and set(digits := "".join(groups)) == {"0", "1"} and len(digits) % 32 == 0:
+        readings = {"Binary": {"radix": "binary"}, "Hex": {"radix": "hex"}}
+        raise AmbiguousError("these zeros and ones may be binary or hex", readings, line=text.first_line)
+    # A longer run of hex digits shows that the text is a stream of bytes.
+    if 32 in widths and all(len(g) <= _WORD_DIGITS or "x" in g or _BINARY_WORD.fullmatch(g) for g in groups):
+        return text._replace(
+            groups=[f"0x{int(g, 2):08x}" if _BINARY_WORD.fullmatch(g) else g for g in groups]
+        )
+    return text
 
 
 def _lost_leading_zeros(groups: list[str]) -> bool:

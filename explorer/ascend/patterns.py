@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
-from explorer.ascend.chips import CHIPS, KINDS, MODES, chip_table
+from explorer.ascend.chips import CHIPS, KINDS, MODES, UNITS, chip_table
 from explorer.ascend.tables import read_parquet
 from explorer.core.dumps.radix import RADIXES, could_be_decimal, hex_or_decimal
 from explorer.core.errors import DecodeError, ExplorerError, one_of
@@ -31,7 +31,10 @@ _Record = tuple[int, dict[str, str]]
 
 
 class Pattern(NamedTuple):
-    """Matches when `bits & mask == value`. An empty chip or mode means all; an empty kind, no opinion."""
+    """Matches when `bits & mask == value`. An empty chip or mode means all of them.
+
+    An empty kind or unit leaves that to the built-in table.
+    """
 
     chip: str
     mode: str
@@ -40,6 +43,7 @@ class Pattern(NamedTuple):
     mask: int
     value: int
     size: int | None
+    unit: str = ""
 
 
 PatternSource: TypeAlias = Source | pd.DataFrame | tuple[Pattern, ...] | None
@@ -51,19 +55,32 @@ def built_in() -> tuple[Pattern, ...]:
     return read_patterns(Path(__file__).with_name("patterns.csv"))
 
 
+@cache
+def encodings() -> tuple[Pattern, ...]:
+    """Return the rows that only give a name and a unit. They rank below all other patterns."""
+    _, *rows = csv.reader(Path(__file__).with_name("encodings.csv").read_text().splitlines())
+    listed = [
+        Pattern(chip, mode, name, "", int(mask, 16), int(value, 16), None, unit)
+        for chip, mode, name, unit, mask, value in rows
+    ]
+    # The 310P has no published table. Its simulator's logs show the 910B's scalar and flow words.
+    plain = [row for row in built_in() if row.kind == "other"] + listed
+    shared = [row for row in plain if row.chip == "910B" and row.unit in ("scalar", "flow")]
+    return (*listed, *(row._replace(chip="310P", kind="") for row in shared))
+
+
 def pattern_table(
     chip: str | None = None, patterns: PatternSource = None, *, pattern_radix: str | None = None
 ) -> pd.DataFrame:
     """The built-in patterns, then the user's, for one chip or for all."""
     chips = CHIPS if chip is None else (chip_table(chip),)
-    return as_frame(
-        [row for row in built_in() + read_patterns(patterns, pattern_radix) if row.chip in ("", *chips)]
-    )
+    rows = built_in() + encodings() + read_patterns(patterns, pattern_radix)
+    return as_frame([row for row in rows if row.chip in ("", *chips)])
 
 
 def as_frame(rows: list[Pattern]) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=Pattern._fields, dtype=object).rename(columns={"size": "byte_size"})
-    texts = dict.fromkeys(("chip", "mode", "name", "kind"), "str")
+    texts = dict.fromkeys(("chip", "mode", "name", "kind", "unit"), "str")
     return frame.astype(texts | {"mask": "uint64", "value": "uint64", "byte_size": "UInt8"})
 
 
@@ -157,7 +174,7 @@ def _records(text: str) -> Iterator[_Record]:
 
 
 def _pattern(cells: dict[str, str], radix: int) -> Pattern:
-    chip, mode, name, kind, mask, value, size = (cells.get(field, "") for field in Pattern._fields)
+    chip, mode, name, kind, mask, value, size, unit = (cells.get(field, "") for field in Pattern._fields)
     size = size or cells.get("byte_size", "")
     if not name:
         raise ExplorerError("the name is empty")
@@ -169,6 +186,8 @@ def _pattern(cells: dict[str, str], radix: int) -> Pattern:
         _number("mask", mask, radix),
         _number("value", value, radix),
         int(one_of("size", re.sub(r"[.,]0+$", "", size), ("4", "8", "16"))) if size else None,
+        # A table of the user's may have a column of this name for something else.
+        unit.lower() if unit.lower() in UNITS else "",
     )
     if pattern.value & ~pattern.mask:
         raise ExplorerError(f"the value {value} has bits outside the mask {mask}, so it can never match")

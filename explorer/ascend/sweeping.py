@@ -15,7 +15,7 @@ def sweep(
     source: Code | list[Dump] | pd.DataFrame,
     chip: str = "950",
     mode: str = "scalar",
-    address: int = 0,
+    address: int | None = None,
     patterns: PatternSource = None,
     *,
     order: str | None = None,
@@ -30,9 +30,9 @@ def sweep(
     """
     table = table_for(chip, patterns, pattern_radix)
     code = mode_code(table.chip, mode)
-    address = whole_number(address, "address")
     dumps = read_code(source, order, radix=radix, address_radix=address_radix)
-    shift = address - dumps[0].address if address else 0
+    address = dumps[0].address if address is None else whole_number(address, "address")
+    shift = address - dumps[0].address
     stretches = [Stretch(dump.address + shift, dump.data, code) for dump in dumps]
     if not all(0 <= stretch.address <= (1 << 64) - max(len(stretch.code), 1) for stretch in stretches):
         raise ExplorerError(f"code at address {address:#x} does not fit in 64-bit addresses")

@@ -1,11 +1,13 @@
 """Kernels for the tests: written here byte by byte, or taken from pinned packages."""
 
 import struct
+from pathlib import Path
 
 from explorer import samples
 from tests.support.needs import wheel
 
 SAMPLE = samples.path("ascend/synthetic.o")
+CASES = Path(__file__).with_name("cases")
 END, RET, NOP, SEND, OTHER = 0x41600000, 0x4061F000, 0x41400000, 0xC0000017, 0x00020001
 SIMT_END = (0x06A6001C, 0)
 FLAGS = {"950": 0x990000, "910B": 0x930000, "310P": 0x8A0000, "310B": 0x950000}

@@ -34,16 +34,17 @@ def test_every_row_is_named(chip):
     for name, kind, mask, value, size in ROWS[chip]:
         mode = "simt" if size > 4 else "simd" if mask >> 24 == 0xC0 else "scalar"
         found = ascend.classify(value, chip, mode)
-        assert cells(found, "name", "kind", "byte_size", "mode") == [(name, kind, size, mode)]
+        assert cells(found, "kind", "byte_size", "mode") == [(kind, size, mode)]
+        assert found["name"][0] in (name, f"{name}.EQ.s64")
 
 
 @pytest.mark.parametrize(
     ("word", "mode", "expected"),
     [
         (0x07260650, "scalar", ("MOVI", "other", 4, True)),
-        (0x418E019C, "simt", (None, "other", 8, True)),
-        (0x000E011D, "simt", (None, "other", 16, True)),
-        (0x40400108, "simd", (None, "other", 4, True)),
+        (0x418E019C, "simt", ("ISETP", "other", 8, True)),
+        (0x000E011D, "simt", ("IADD.i", "other", 16, True)),
+        (0x40400108, "simd", ("VST", "other", 4, True)),
         (0x15000000, "scalar", (None, "other", 8, True)),
         (0x15800000, "scalar", (None, "other", 4, False)),
         (0x40AE001C, "simt", ("bar.thread_block", "other", 8, False)),
@@ -60,14 +61,14 @@ def test_a_mode_has_its_own_rows_and_sizes(word, mode, expected):
 
 
 def test_without_a_mode_each_reading_is_given():
-    found = ascend.classify([0x41260000, 0xC5260017, 0x07260650, 0])
+    found = ascend.classify([0x41260000, 0xC5260017, 0x07260650, 0x20000000])
     assert cells(found, "name", "kind", "mode", "as_scalar", "as_simd", "as_simt") == [
         ("SIMT_BRANCH+ENDLOOP", "branch+return", "scalar", "return", "other", "branch"),
         ("SIMT_CALLI+SEND", "call+return", "simd", "other", "return", "call"),
         ("SIMT_CALL_IND", "call", "simt", "other", "other", "call"),
         (None, "other", "scalar", "other", "other", "other"),
     ]
-    assert cells(ascend.explain(0x41260000), "mode", "name", "mask") == [
+    assert cells(ascend.explain(0x41260000).query("kind != 'other'"), "mode", "name", "mask") == [
         ("scalar", "ENDLOOP", 0xFFE00000),
         ("simt", "SIMT_BRANCH", 0x3FFE0001),
     ]

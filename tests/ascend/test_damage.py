@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from explorer import ExplorerError, ascend, samples
-from tests.ascend.inputs import SAMPLE
+from tests.ascend.inputs import CASES, SAMPLE
 from tests.ascend.test_kernels import SMALL
 
 ROUNDS = int(os.environ.get("EXPLORER_FUZZ_ROUNDS", 150))
@@ -60,8 +60,12 @@ def sample(name):
         (sample("instr_log.dump")[:900], lambda data: ascend.hottest(ascend.load_log(data))),
         (sample("patterns.csv"), lambda data: ascend.classify(0x020C0880, patterns=data)),
         (sample("report.txt"), lambda data: ascend.load(SAMPLE)[0].locate(data.decode("latin-1"))),
+        (
+            b"".join(path.read_bytes() for path in sorted(CASES.glob("t*.txt"))),
+            lambda data: ascend.findings(ascend.read_report(data.decode("latin-1"))),
+        ),
     ],
-    ids=["kernel", "host", "code", "words", "log", "patterns", "report"],
+    ids=["kernel", "host", "code", "words", "log", "patterns", "report", "report alone"],
 )
 def test_damage(data, query):
     query(data)

@@ -43,7 +43,10 @@ def test_the_sample():
     ]
     assert kernel.callers("sub_200")["caller"].tolist() == ["synthetic_gather_0"]
     assert kernel.mix().loc["scatter_simt_entry"].tolist() == [2, 0, 1, 0, 5]
-    assert kernel.mix("name").loc["sub_200"].to_dict().items() >= {"SEND": 1, "unnamed": 3}.items()
+    assert (
+        kernel.mix("name").loc["sub_200"].to_dict().items()
+        >= {"SEND": 1, "VLD": 1, "VMAX": 1, "VST": 1}.items()
+    )
     assert kernel.instructions["byte_size"].sum() == kernel.functions["byte_size"].sum()
 
 

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
-from explorer import DecodeError, ascend
-from tests.ascend.inputs import cells
+from explorer import AmbiguousError, DecodeError, LimitError, ascend
+from tests.ascend.inputs import CASES, cells
 
 LOG = """\
 [info] [00000410] (PC: 0x10d00010) FC       : (Binary: 0x40200002) JUMPC offset: 2
@@ -42,7 +42,7 @@ def test_every_shape_of_line():
 
 def test_a_log_names_the_words_of_a_kernel():
     found = ascend.classify([0x40400108, 0x40400109], mode="simd", patterns=ascend.load_log(LOG.encode()))
-    assert cells(found, "name") == [("RV_VST",), (None,)]
+    assert found["name"][0] == "RV_VST" != found["name"][1]
 
 
 def test_logs_as_people_save_them():
@@ -59,7 +59,7 @@ def test_logs_as_people_save_them():
 def test_damaged_lines_are_listed_and_give_no_row():
     first = LOG.partition("\n")[0]
     damaged = ["title", first, "", first[:60], first[:50] + first, first.replace("0x4020", "0x4g20"), first]
-    log = ascend.load_log("\n".join(damaged).encode())
+    log = ascend.load_log("\n".join(damaged).encode(), "950")
     assert (log["line"].tolist(), log.attrs["skipped"]) == ([2, 7], (1, 4, 5, 6))
 
 
@@ -77,5 +77,55 @@ def test_refusals(data, message):
 
 
 def test_pasted_lines():
-    log = ascend.load_log("[info] [00000410] (PC: 0x10d00010) FC       : (Binary: 0x40200002) JUMPC")
+    log = ascend.load_log("[info] [00000410] (PC: 0x10d00010) FC       : (Binary: 0x40200002) JUMPCI")
     assert cells(log, "cycle", "address", "kind") == [(410, 0x10D00010, "branch")]
+
+
+def test_issue_lines_and_cores():
+    log = ascend.load_log(CASES / "issue-lines.dump", "910B")
+    assert cells(log, "pipe", "word", "core") == [
+        ("SCALAR", 0x07000003, None),
+        ("SCALAR", 0x40A20010, None),
+        ("VEC0", 0x40C20010, None),
+    ]
+    assert ascend.content_kind(CASES / "at-core.dump") == "log"
+    log = ascend.load_log(CASES / "at-core.dump", "910B")
+    assert cells(log, "pipe", "core", "unit") == [("SCALAR", 0, "scalar"), ("MTE2", 0, "mte")]
+
+
+def log_of(*instructions):
+    line = "[info] [00000410] (PC: 0x10d00010) {} : (Binary: {:#010x}) {}\n"
+    return "".join(line.format(*each) for each in instructions)
+
+
+# The words and their mnemonics are those of published logs.
+@pytest.mark.parametrize(
+    ("instructions", "chip", "name"),
+    [
+        (
+            [("MTE2", 0x711CB788, "MOV_OUT_TO_UB"), ("SCALAR", 0x04C02010, "ST_XD_XN_IMM")],
+            "910B",
+            "MOV_OUT_TO_UB",
+        ),
+        ([("MTE2", 0x74B8D61A, "MOV_SRC_TO_DST_ALIGNv2")], "950", "MOV_OUT_TO_UB_ALIGN_V2"),
+        ([("RVECEX", 0x82180782, "RV_VMAX")], "950", "VMAX"),
+        ([("RVECLD", 0x120C0008E0040080, "SIMT_LDS")], "950", "LDS"),
+    ],
+)
+def test_the_log_settles_its_chip(instructions, chip, name):
+    log = ascend.load_log(log_of(*instructions))
+    assert (log.attrs["chip"], log["name"][0]) == (chip, name)
+
+
+@pytest.mark.parametrize(
+    "instruction", [("SCALAR", 0x003BD781, "ADD"), ("SCALAR", 0x04C01FD8, "scalar_st_imm(dType:0x3)")]
+)
+def test_a_log_that_fits_several_chips_asks(instruction):
+    with pytest.raises(AmbiguousError, match="chip='910B'"):
+        ascend.load_log(log_of(instruction))
+
+
+def test_a_paste_may_have_a_long_title_but_has_a_limit():
+    assert len(ascend.load_log("title\n" * 1000 + LOG)) == 8
+    with pytest.raises(LimitError):
+        ascend.load_log(LOG + " " * (64 << 20))

@@ -1,5 +1,6 @@
 """Kernels from published packages. The expected figures were counted with the vendor's full tables."""
 
+import numpy as np
 import pytest
 from elftools.dwarf.callframe import FDE
 from elftools.elf.elffile import ELFFile
@@ -55,10 +56,10 @@ def test_the_addresses_that_trap_msdebug():
         (0x1C8, 0x07260650, "MOVI", 4, None, "call", 8, True),
         (0x640, 0x15520000, "VF", 8, 0x1300, "other", 4, True),
         (0x71C, 0x15321400, "VF_SIMT", 8, 0x868, "other", 4, True),
-        (0x888, 0x000E011D, None, 16, None, "other", 8, True),
+        (0x888, 0x000E011D, "IADD.i", 16, None, "other", 8, True),
         (0x8A0, 0x01260160, "SIMT_BRANCH", 8, 0x12A8, "branch", 8, False),
-        (0xA60, 0x418E019C, None, 8, None, "return", 4, True),
-        (0x132C, 0x40400108, None, 4, None, "call", 4, True),
+        (0xA60, 0x418E019C, "ISETP", 8, None, "return", 4, True),
+        (0x132C, 0x40400108, "VST", 4, None, "call", 4, True),
     ]
     rows = ascend.load(real_kernel(SPARSE_CONV))[0].instructions
     rows = rows[rows["address"].isin([row[0] for row in expected])]
@@ -80,8 +81,20 @@ def test_every_sweep_ends_with_its_function_and_every_target_is_an_instruction(n
         assert (
             kernel.calls["target"].notna().all() and kernel.calls["target"].isin(functions["address"]).all()
         )
-        always_known = rows["name"].isin(["JUMPI", "JUMPC", "JUMPCI", "JUMPCMP", "SIMT_BRANCH"])
+        always_known = rows["name"].str.fullmatch(r"JUMPI|JUMPCI?|JUMPCMP.*|SIMT_BRANCH", na=False)
         assert rows["target"][always_known].notna().all()
+
+
+def test_nearly_every_instruction_has_a_name_and_a_unit():
+    paths = [*package("mx-driving").rglob("*.o"), *package("mx-driving-a5").rglob("*.o")]
+    counts = {chip: np.zeros(3) for chip in ascend.CHIPS}
+    for path in [*paths, *package("dgl-ascend").rglob("libdgl.so")]:
+        for kernel in ascend.load(path):
+            counts[kernel.chip] += kernel.instructions[["word", "name", "unit"]].count().to_numpy()
+    for chip, (total, names, units) in counts.items():
+        assert names / total >= (0.85 if chip == "310P" else 0.995) and units == total
+    total, names, _ = sum(counts.values())
+    assert names / total >= 0.995
 
 
 def test_a_report_without_a_name_finds_its_entry_among_many():

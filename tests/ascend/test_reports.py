@@ -3,7 +3,8 @@
 import pytest
 
 from explorer import DecodeError, ExplorerError, ascend, samples
-from tests.ascend.inputs import END, OTHER, RET, SAMPLE, cells, code, elf, jump
+from explorer.ascend.source import SourceFrame
+from tests.ascend.inputs import CASES, END, OTHER, RET, SAMPLE, cells, code, elf, jump
 from tests.support.needs import run
 
 BODY = code(*[OTHER] * 63, END)
@@ -47,7 +48,7 @@ def report(wording="an aivec error exception", pcs=PCS, core=5, name=None):
 def test_wordings(text):
     found = ascend.load(SINGLE)[0].locate(text)
     assert cells(found, "core", "address", "function", "offset", "error_code") == [
-        (5, 0x70, "scale_0", 0x30, 1 << 23)
+        (5, 0x70, "scale_0", 0x30, 23)
     ]
     assert "approximate" in found["note"][0]
     around = found["instructions"][0]
@@ -134,17 +135,82 @@ def test_a_helper_is_no_entry_and_a_chip_needs_no_table():
     assert cells(kernel.locate(report()), "function", "instructions") == [("scale_0", None)]
 
 
-def test_the_memory_unit_has_its_own_estimate():
-    text = report(pcs=PCS + ", mte error info: 0x0003000015")
-    (kernel,) = ascend.load(SINGLE)
-    assert kernel.locate(text)["mte_address"].isna().all()
-    found = kernel.locate(text + "errorStr: The DDR address of the MTE instruction is out of range.")
-    assert found["mte_address"].tolist() == [0x54]
+@pytest.mark.parametrize(
+    ("info", "address", "basis"),
+    [("0x3000015", 0x54, "unit"), ("0x3000001", 0x70, "current"), ("0x2003000015", 0x70, "current")],
+)
+def test_the_units_address_counts_only_inside_the_code(info, address, basis):
+    found = ascend.load(SINGLE)[0].locate(report(pcs=f"{PCS}, mte error info: {info}"))
+    assert cells(found, "address", "basis", "current_address", "approximate") == [
+        (address, basis, 0x70, basis == "current")
+    ]
+    assert ("outside" in found["note"][0]) == (basis == "current")
+
+
+@pytest.mark.parametrize(
+    ("case", "chip", "rows"),
+    [
+        ("mte-line-from-current", "910B", [("mte", (23,), 0x4C, "unit", 0x78)]),
+        ("mte-without-extend-line", "910B", [("mte", (23,), 0x4C, "unit", 0x78)]),
+        ("vec-unit-pc", "910B", [("vector", (62,), 0x4C, "unit", 0x9C)]),
+        ("cube-unit-pc", "910B", [("cube", (17,), 0x4C, "unit", 0x9C)]),
+        ("950-mte", "950", [("mte", (95,), 0x4C, "unit", 0x78)]),
+        (
+            "950-two-codes",
+            "950",
+            [("mte", (95,), 0x4C, "unit", 0x58), ("scalar", (259,), 0x4C, "unit", 0x58)],
+        ),
+        ("code-zero-extended-bits", "910B", [("scalar", (79,), 0x4C, "current", 0x4C)]),
+        ("last-core-cut", "910B", [("mte", (23,), 0x4C, "unit", 0x4C), ("mte", (23,), None, None, None)]),
+        (
+            "two-ranks-interleaved",
+            "910B",
+            [("scalar", (4,), 0x4C, "unit", 0x4C), ("scalar", (4,), None, None, None)],
+        ),
+        ("old-format-eight-pc-bits", "310P", [("mte", (23,), 0x4C, "unit", 0x58)]),
+        ("three-pc-starts", "950", [("scalar", (259,), 0x4C, "unit", 0x4C)]),
+        ("timeout-dfx", "910B", [(None, (), 0x4C, "current", 0x4C)]),
+    ],
+)
+def test_cases(case, chip, rows):
+    text = (CASES / f"{case}.txt").read_text()
+    (kernel,) = ascend.load(SAMPLE, chip)
+    coloured = "".join(
+        f"\x1b[31m{line}\x1b[0m\r\n" for line in text.replace("core", "\x1b[1mcore").splitlines()
+    )
+    for each in (text, coloured):
+        found = kernel.locate(each)
+        assert cells(found, "unit", "codes", "address", "basis", "current_address") == rows
+        assert cells(found, "file", "line")[0] == ("gather.cpp", 21)
+        assert str(found["inline_chain"][0][0]) == "DataCopy at copy.h:57"
+        assert cells(ascend.read_report(each), "unit", "codes", "offset")[0] == (*rows[0][:2], 0x4C - 0x18)
+
+
+def test_another_ranks_core_is_never_placed_here():
+    lines = (CASES / "two-ranks-interleaved.txt").read_text().splitlines(keepends=True)
+    (kernel,) = ascend.load(SAMPLE, "910B")
+    for text in ("".join(lines[:4] + lines[:3:-1]), "".join(lines[:4] + lines[5:])):
+        assert cells(kernel.locate(text), "device", "address") == [(0, 0x4C), (1, None)]
+    assert cells(kernel.locate("".join(lines), "synthetic_gather_0"), "address") == [(0x4C,), (None,)]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "/usr/local/Ascend/ascend-toolkit/8.0.0/aarch64-linux/tikcpp/tikcfw/impl/dav_c220/copy_impl.h",
+        "/opt/cann-9.0.0/x86_64-linux/asc/impl/basic_api/copy_impl.h",
+        "/work/pto-isa/include/pto/npu/a2a3/TMatmul.hpp",
+    ],
+)
+def test_the_own_frame_is_the_innermost_outside_the_libraries(header):
+    files = [header, "/home/me/Ascend/samples/op_kernel/add.h", "/home/me/add.cpp"]
+    frames = [SourceFrame("f", file, 1, 0) for file in files]
+    assert ascend.own_frame(frames) is frames[1] and ascend.own_frame(frames[:1]) is frames[0]
 
 
 def test_source_lines_agree_with_llvm_symbolizer():
     found = ascend.load(SAMPLE)[0].locate(samples.path("ascend/report.txt").read_text())
-    assert cells(found, "core", "address", "line") == [(5, 0x4C, 57), (6, 0x78, 38)]
+    assert cells(found, "core", "address", "line") == [(5, 0x4C, 21), (6, 0x4C, 21)]
     for address, chain in cells(found, "address", "inline_chain"):
         lines = run("llvm-symbolizer-19", "--functions=short", f"--obj={SAMPLE}", hex(address)).split()
         assert [part for each in chain for part in (each.function, f"{each.file}:{each.line}:0")] == lines

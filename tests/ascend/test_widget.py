@@ -3,9 +3,9 @@
 import pandas as pd
 import pytest
 
-from explorer import AscendExplorer, ExplorerError, ascend, samples
+from explorer import AscendExplorer, ExplorerError, ascend, explore, samples
 from explorer.core.ambiguity import AmbiguousError
-from tests.ascend.inputs import END, SAMPLE, code, elf, jump
+from tests.ascend.inputs import CASES, END, SAMPLE, code, elf, jump
 from tests.ascend.test_reports import MIXED, SINGLE, report
 from tests.scenes.ascend import LIBRARY, LOG, REPORT, TWO_READINGS, UNNAMED_REPORT
 from tests.support.agreement import assert_agrees, result_of
@@ -203,7 +203,7 @@ def test_every_sample_and_every_result_opens():
     ("source", "message"),
     [
         ("no/such/kernel.o", "cannot open"),
-        (report(), "open the kernel"),
+        ("pc start: 0x10", "lacks 'pc start:' and"),
         (pd.DataFrame(), "a table must come from"),
     ],
 )
@@ -280,10 +280,76 @@ def test_the_next_report_beats_an_entry_that_was_chosen_earlier(box):
 def test_a_report_waits_for_its_kernel():
     screen = Screen(AscendExplorer())
     screen.type("textarea", REPORT)
-    assert "open the kernel" in screen.error and screen.explorer.frame.empty
+    assert not screen.error and column(screen, "offset", "Cores") == ["0x34", "0x34"]
+    assert "2 cores of device 0, in synthetic_gather_0: the mte unit failed at offset 0x34" in screen.text
+    assert "it read an address that is not mapped" in screen.text and "Open the kernel" in screen.text
     screen.type("File", str(SAMPLE))
-    screen.tab("Error report")
-    assert not screen.error and column(screen, "address", "Cores") == ["0x4c", "0x78"]
+    assert not screen.error and column(screen, "address", "Cores") == ["0x4c", "0x4c"]
+    assert "failed at 0x4c (CopyIn at gather.cpp:21)" in screen.text and "Open the kernel" not in screen.text
+
+
+@pytest.mark.parametrize("case", sorted(CASES.glob("*.txt")), ids=lambda path: path.stem)
+def test_explore_explains_a_report_and_then_places_it(case):
+    screen = Screen(view := explore(case))
+    assert view.frame["offset"][0] == 0x34 and view.frame["errors"][0] in screen.text
+    assert explore(case.read_text()).frame.equals(view.frame)
+    view.load(SAMPLE)
+    for row in range(len(view.frame)):
+        screen.select("Cores", row)
+    assert view.frame["address"][0] == 0x4C and not screen.error
+
+
+def test_the_explanation_stays_when_the_wrong_kernel_is_opened(tmp_path):
+    (tmp_path / "other.o").write_bytes(SINGLE)
+    screen = Screen(AscendExplorer(REPORT))
+    screen.type("File", str(tmp_path / "other.o"))
+    assert "is about synthetic_gather_0" in screen.error and "failed at offset 0x34" in screen.text
+
+
+def test_explore_offers_the_readings_of_an_ambiguous_file(tmp_path):
+    (tmp_path / "words.txt").write_text("word\n20971520\n")
+    screen = Screen(view := explore(tmp_path / "words.txt"))
+    assert view.frame.empty and "may be hex or decimal" in screen.error
+    screen.follow("Decimal")
+    assert column(screen, "word") == ["01400000"]
+
+
+def test_a_log_that_does_not_show_its_chip_asks():
+    screen = Screen(view := explore(CASES / "issue-lines.dump"))
+    assert view.frame.empty and "which chip" in screen.error
+    screen.follow("310P")
+    assert len(view.frame) == 3 and "of chip 310P" in screen.text
+    assert_agrees(screen, exports=False)
+    view.load(LOG)
+    assert "of chip 950" in screen.text
+    assert AscendExplorer(CASES / "at-core.dump", "910B").frame["core"].tolist() == [0, 0]
+
+
+def test_the_listing_under_its_source_lines():
+    screen = Screen(view := AscendExplorer(SAMPLE))
+    view.go_to(0x4C)
+    screen.send("Source lines", "change", True)
+    assert view.selection["address"] == 0x4C and not view.selection["is_heading"]
+    names = view.frame["name"][view.frame["address"] == 0x44].tolist()
+    assert names == ["gather.cpp:21", "NOP"]
+    screen.select("Instructions", 0)
+    assert "clamp_index at gather.cpp:8" in screen.text
+    assert_agrees(screen)
+
+
+def test_a_cpp_function_is_found_by_the_name_on_screen():
+    long = "_ZN7AscendC29KernelWithAnUncommonlyLongNam7ProcessIfEEvv_mix_aiv"
+    names = ["_ZN2ns6Kernel6RunAllEv", "_ZN2ns6Kernel3RunEv", long]
+    screen = Screen(
+        view := AscendExplorer(elf(code(END) * 3, [(n, 4 * at, 4) for at, n in enumerate(names)]))
+    )
+    for shown, address in zip(column(screen, "name", "Go to function"), (0, 4, 8), strict=True):
+        screen.type("Go to", shown)
+        assert "::" in shown and view.selection["address"] == address
+    screen.tab("Functions")
+    for typed, address in (("ns::Kernel::RunAll", 0), ("UncommonlyLongNam::Process<float>", 8)):
+        screen.type("Filter", typed)
+        assert view.frame["address"].tolist() == [address] and not screen.error
 
 
 def test_an_error_of_go_to_goes_with_its_cause():
@@ -324,14 +390,14 @@ def test_a_reading_holds_for_its_own_text_alone():
     assert column(screen, "word") == ["20971521"]
 
 
-@pytest.mark.parametrize(("reading", "names"), [("Hex", ["MINE", ""]), ("Decimal", ["", "MINE"])])
+@pytest.mark.parametrize(("reading", "names"), [("Hex", [True, False]), ("Decimal", [False, True])])
 def test_each_reading_of_a_pattern_table_is_one_click(tmp_path, reading, names):
     (tmp_path / "mine.csv").write_text("name,mask,value\nMINE,67043328,67043328\n")
     screen = Screen(AscendExplorer("0x67043328 0x03ff0000", "910B"))
     screen.type("Patterns", str(tmp_path / "mine.csv"))
     assert "may be hex or decimal" in screen.error and screen.explorer.frame.empty
     screen.follow(reading)
-    assert column(screen, "name") == names
+    assert [name == "MINE" for name in column(screen, "name")] == names
     assert_agrees(screen, exports=False)
 
 

@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from tests.ascend.inputs import CASES, SAMPLE
+
 
 def test_classifying_words(notebook):
     with notebook("import explorer\nw = explorer.AscendExplorer(); w", "print(w.frame.name.tolist())") as nb:
@@ -31,10 +33,24 @@ def test_from_an_error_report_to_the_code(notebook):
         output = nb.run(0)
         output.get_by_role("button", name="Samples").click()
         output.get_by_text("That kernel, with an error report").click()
-        expect(output).to_contain_text("The reported address is approximate")
+        expect(output).to_contain_text("the address that the failing unit recorded")
         output.get_by_text("0x4c", exact=True).last.click()
         expect(output.locator('[role="row"][aria-selected="true"]')).to_contain_text("0x4c")
         expect(output.locator(".lx-arrows .lx-backward").first).to_be_attached()
+
+
+def test_from_a_report_alone_to_the_failing_instruction(notebook):
+    with notebook("import explorer\nexplorer.AscendExplorer()") as nb:
+        output = nb.run(0)
+        output.get_by_role("textbox", name="Paste").fill((CASES / "mte-line-from-current.txt").read_text())
+        expect(output).to_contain_text("the mte unit failed at offset 0x34")
+        expect(output).to_contain_text("it read an address that is not mapped")
+        path = output.get_by_role("textbox", name="File")
+        path.fill(str(SAMPLE))
+        path.press("Enter")
+        expect(output).to_contain_text("failed at 0x4c (CopyIn at gather.cpp:21)")
+        output.locator(".lx-facts").get_by_text("0x4c", exact=True).click()
+        expect(output.locator('[role="row"][aria-selected="true"]').first).to_contain_text("0x4c")
 
 
 def test_following_a_jump_by_keyboard(notebook):

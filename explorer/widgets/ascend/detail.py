@@ -34,7 +34,7 @@ class Detail(Stack):
             return
         every_set = "as_simt" in row and chip == "950"
         found = ascend.explain(row["bits"], chip, None if every_set else row["mode"], patterns)
-        matches = list(found.itertuples()) if row["name"] else []
+        matches = list(found.itertuples()) if row["name"] or every_set else []
         self.bits.show(_bit_rows(row["bits"], matches), len(_BITS))
         self.facts.show(dict(_facts(row, matches, every_set)) | more)
 
@@ -75,7 +75,8 @@ def _facts(row: Record, matches: list[Any], every_set: bool) -> Iterator[tuple[s
         if match := by_mode.get(mode):
             digits = 8 if match.mask >> 32 == 0 else 16
             rule = Piece(f"\nmask {match.mask:0{digits}x} value {match.value:0{digits}x}", "muted")
-            yield label, [f"{match.name} ", kind_badge(match.kind), f" {match.byte_size} bytes", rule]
+            unit = f", {match.unit} unit" if match.unit else ""
+            yield label, [f"{match.name} ", kind_badge(match.kind), f" {match.byte_size} bytes{unit}", rule]
         else:
             size = "" if every_set else f"; {row['byte_size']} bytes"
             yield label, Piece(f"no pattern matches{size}", "muted")

@@ -35,7 +35,7 @@ _DUMP = """\
 
 
 class AscendExplorer(parts.Explorer[Subject]):
-    """Shows words, a dump, kernels or a simulator log; with nothing, some sample words.
+    """Shows words, a dump, kernels, an error report or a simulator log; with nothing, some sample words.
 
     `source` is what `classify`, `sweep`, `load` or `load_log` takes or returns. `contiguous` reads words as
     one stretch of code; by default dumps and bytes are, and bare words are not. A kernel names its own chip.
@@ -59,8 +59,8 @@ class AscendExplorer(parts.Explorer[Subject]):
         super().__init__(
             "Ascend",
             takes_pastes=True,
-            path_hint="a kernel, a library with kernels in it, a dump or a simulator log",
-            paste_hint="words in hex or 0b binary, or the output of xxd, hexdump, objdump or a debugger",
+            path_hint="a kernel, a library with kernels in it, a dump, an error report or a simulator log",
+            paste_hint="an error report, words in hex or binary, or the output of xxd, objdump or a debugger",
             samples={
                 "Words": _WORDS,
                 "An objdump -s dump": _DUMP,
@@ -71,6 +71,7 @@ class AscendExplorer(parts.Explorer[Subject]):
         )
         mode = None if mode is None else one_of("mode", str(mode).lower(), SET_NAMES)
         self.chip = Choice("Chip", ascend.CHIPS, value=ascend.chip_table(chip or "950"))
+        self.given_chip = None if chip is None else self.chip.value
         self.mode = Choice("Instruction set", {None: "not known"} | SET_NAMES, value=mode)
         self.contiguous = Choice("Read as", _ROWS, value=None if contiguous is None else bool(contiguous))
         self.report = parts.TextArea(
@@ -80,8 +81,9 @@ class AscendExplorer(parts.Explorer[Subject]):
         )
         self._go_to_box = Input("Go to", self._go_to_typed, placeholder="address or function", width=20)
         self._take_patterns(patterns)
+        self._log_readings = parts.Readings("Chip of the log")
         self._options, self._status = parts.Bar(), parts.Text(style="muted")
-        self.mount(self._options, self._pattern_readings, self._status)
+        self.mount(self._options, self._pattern_readings, self._log_readings, self._status)
         self.derive(self._offer_options, self._options)
         self.derive(self._open_subject, self.tab_area, self._status)
         self.load(_WORDS if source is None else source)
@@ -102,7 +104,9 @@ class AscendExplorer(parts.Explorer[Subject]):
 
     @property
     def asks_for_a_reading(self) -> bool:
-        """Whether the words have two readings, and wait for the user to choose."""
+        """Whether the words or the log have several readings, and wait for the user to choose."""
+        if isinstance(self.subject, Log):
+            return bool(self._log_readings.error)
         return isinstance(self.subject, Words) and bool(self.page(CodePage).readings.error)
 
     @redraws
@@ -121,13 +125,14 @@ class AscendExplorer(parts.Explorer[Subject]):
 
     @redraws
     def locate(self, report: str) -> None:
-        """Show where an AI Core error report points in the open kernels."""
+        """Explain an AI Core error report, and show where it points if kernels are open."""
         if not isinstance(report, str):
             raise ExplorerError(f"the error report must be text, not {type(report).__name__}")
-        self._use_report(report)
-        if not self._has_kernels:
-            raise ExplorerError("this is an error report: open the kernel or library that it is about first")
-        self.tab_area.open(ReportPage.tab)
+        if self._has_kernels:
+            self._use_report(report)
+            self.tab_area.open(ReportPage.tab)
+        else:
+            self.show_subject(Report(named("report", report)), text=report)
 
     def read(self, source: Any) -> Subject:
         return subjects.of_source(source)
@@ -140,13 +145,17 @@ class AscendExplorer(parts.Explorer[Subject]):
             return [KernelPage(self), FunctionsPage(self), MixPage(self), ReportPage(self)]
         if isinstance(subject, Log) or (isinstance(subject, Decoded) and subject.is_log):
             return [TracePage(self), HottestPage(self)]
-        return [CodePage(self)]
+        return [ReportPage(self) if isinstance(subject, Report) else CodePage(self)]
 
     def show_subject(self, subject: Subject, source: object = None, **options: Any) -> None:
-        if not isinstance(subject, Report):
-            return super().show_subject(subject, source, **options)
-        self.locate(subject.text)
-        self.source.box.value = str(self.source.path or "")
+        if isinstance(subject, Report) and self._has_kernels:
+            self.locate(run(subject.text))
+            self.source.box.value = str(self.source.path or "")
+            return
+        super().show_subject(subject, source, **options)
+        if isinstance(subject, Report):
+            # The report waits in this box for its kernel.
+            self.report.value = run(subject.text)
 
     def _edit_paste(self, text: str) -> None:
         if self._has_kernels and ascend.is_report(text):
@@ -175,7 +184,7 @@ class AscendExplorer(parts.Explorer[Subject]):
 
     def _offer_options(self) -> None:
         self._options.parts = (
-            [] if isinstance(self.subject, Decoded) else [*self._controls(), self._pattern_box]
+            [] if isinstance(self.subject, Decoded | Report) else [*self._controls(), self._pattern_box]
         )
 
     def _controls(self) -> Iterator[Part]:
@@ -189,7 +198,7 @@ class AscendExplorer(parts.Explorer[Subject]):
             yield from [choice] * (len(subject.each) > 1)
             yield self._go_to_box
             return
-        yield self.chip
+        yield self.page(TracePage).chip if isinstance(subject, Log) else self.chip
         if isinstance(subject, Words):
             yield from [self.mode] * (self.chip.value == "950")
             yield self.contiguous
@@ -199,6 +208,9 @@ class AscendExplorer(parts.Explorer[Subject]):
         subject = self.subject
         self.opened, self._status.value = None, ""  # type: ignore[assignment]
         self._pattern_readings.clear()
+        self._log_readings.clear()
+        if isinstance(subject, Report):
+            return
         if isinstance(subject, Decoded):
             # A table is decoded already, so it has no Patterns box to show an error under.
             self.opened, self.patterns_call = subject.rows, None
@@ -213,10 +225,15 @@ class AscendExplorer(parts.Explorer[Subject]):
                 self.opened = self.with_patterns(kernel)
                 self._status.value = list(kernel_summary(run(self.opened)))
         elif isinstance(subject, Log):
-            log = api.ascend.load_log(subject.source, self.chip.value, **given(patterns=self.patterns_call))
             with blame(self.source.field):
-                self.opened = named("log", log)
+                self.opened = self._log_readings.read(subject, partial(self._read_log, subject))
                 self._status.value = log_summary(run(self.opened))
+
+    def _read_log(self, subject: Log, **reading: Any) -> Call:
+        options = given(chip=self.page(TracePage).chip.value, patterns=self.patterns_call) | reading
+        log = named("log", api.ascend.load_log(subject.source, **options))
+        run(log)
+        return log
 
     def with_patterns(self, kernel: Call) -> Call:
         """Return the call for this kernel with the user's patterns."""

@@ -8,13 +8,20 @@ import pandas as pd
 from explorer import ascend
 from explorer.widgets import parts
 from explorer.widgets.ascend.page import AscendPage
-from explorer.widgets.ascend.texts import SET_NAMES, full_name, name_piece, short_name
+from explorer.widgets.ascend.texts import SET_NAMES, full_name, name_piece, short_name, whole_name_piece
 from explorer.widgets.parts import Column, Content, Piece, Record, hex_text, linked, run
 
 _MOST_BARS = 200
 _MOST_CALLS = 30
 _MOST_SERIES = 6
-_MIXES = {"kind": "kind", "flow": "kind, control flow only", "name": "name", "byte_size": "byte size"}
+_MIXES = {
+    "unit": "unit",
+    "name": "name",
+    "kind": "kind",
+    "flow": "kind, control flow only",
+    "byte_size": "byte size",
+}
+_GREY = {"name": "unnamed", "unit": "unknown"}
 
 
 def function_link(name: str, go_to: Callable[[str], object]) -> Piece:
@@ -26,7 +33,7 @@ class FunctionsPage(AscendPage):
 
     def build(self) -> None:
         columns = [
-            Column("name", name_piece, keeps_end=True),
+            Column("name", whole_name_piece, keeps_end=True),
             Column("address", hex_text),
             Column("instructions"),
         ]
@@ -105,7 +112,7 @@ class MixPage(AscendPage):
         if len(mix.columns) > apart:
             series["rest"] = shown.iloc[:, apart:].sum(axis=1).tolist()
         labels = [function_link(name, self.host.go_to) for name in shown.index]
-        self._bars.show(labels, series, grey="unnamed" if self._by.value == "name" else "other")
+        self._bars.show(labels, series, grey=_GREY.get(self._by.value, "other"))
         self._note.value = f"The {len(shown)} largest of {len(names):,} functions." * (
             len(names) > len(shown)
         )

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from itertools import product
+from operator import contains, eq
 
 from explorer import ascend
 from explorer.core.errors import ExplorerError
 from explorer.widgets.ascend.function_pages import function_link
 from explorer.widgets.ascend.listing import Listing
 from explorer.widgets.ascend.page import AscendPage
-from explorer.widgets.ascend.texts import full_name, name_piece, short_name
-from explorer.widgets.parts import Choice, Column, Content, Piece, Record, Table, plural, run
+from explorer.widgets.ascend.texts import full_name, name_piece, plain_name, short_name
+from explorer.widgets.parts import Choice, Column, Content, Piece, Record, Table, Toggle, plural, run
 
 # Letters alone, such as "add", are a name.
 _ADDRESS = re.compile(r"(?=.*\d)(?:0x)?[0-9a-f]{1,16}", re.IGNORECASE)
@@ -30,6 +32,8 @@ class KernelPage(AscendPage):
         )
         self.listing = Listing(self._index, describe=self._describe, height=18)
         self.table = self.listing.table
+        self._by_line = Toggle("Source lines")
+        self.listing.table.tools.parts = [*self.listing.table.tools.parts, self._by_line]
         self.parts = [self.listing]
         self.derive(self._list, self.listing)
         self.listing.derive(self._mark_function, self._index)
@@ -43,7 +47,11 @@ class KernelPage(AscendPage):
             return
         functions = kernel.functions
         code = list(zip(functions["address"].tolist(), map(kernel.code, functions["name"]), strict=True))
-        self.listing.show(call.instructions, kernel.chip, kernel.patterns, code, empty="No code.")
+        self._by_line.visible = kernel.binary.section(".debug_info") is not None
+        lines_of = call if self._by_line.visible and self._by_line.value else None
+        self.listing.show(
+            call.instructions, kernel.chip, kernel.patterns, code, "No code.", lines_of=lines_of
+        )
 
     def _mark_function(self) -> None:
         row, marked = self.listing.table.selected, self._index.selected
@@ -72,8 +80,9 @@ def address_of(kernel: ascend.Kernel, place: int | str) -> int:
         return int(addresses[place])
     if _ADDRESS.fullmatch(place):
         return int(place, 16)
-    for spelling in (str, short_name, full_name):
-        if found := next((name for name in addresses if place in spelling(name)), None):
+    # A whole name beats a part of one: Run is not RunAll.
+    for fits, spelling in product((eq, str.endswith, contains), (short_name, plain_name, full_name, str)):
+        if found := next((name for name in addresses if fits(spelling(name), place)), None):
             return int(addresses[found])
     raise ExplorerError(f"no function has {place!r} in its name")
 

@@ -48,7 +48,7 @@ class Listing(parts.Split):
             mark=_mark,
             height=height,
             example='kind == "branch"',
-            facets=["kind", "mode", "function"],
+            facets=["kind", "unit", "mode", "function"],
             shortcuts={"msdebug differs": "msdebug_differs == True"},
         )
         self.detail = Detail()
@@ -63,10 +63,16 @@ class Listing(parts.Split):
         patterns: ascend.PatternSource,
         code: Sequence[tuple[int, bytes]] = (),
         empty: str = "Paste words or a dump, open a kernel, or choose a sample.",
+        *,
+        lines_of: Call | None = None,
     ) -> None:
-        """`code` holds the stretches of bytes that the rows were decoded from, each with its address."""
+        """Show the rows. `code` holds the stretches of bytes that they come from, each with its address.
+
+        With `lines_of`, a kernel, each run of rows stands under its line of source.
+        """
         is_code = "target" in run(rows)
         rows = api.ascend.mark_loops(rows) if is_code else rows
+        rows = api.ascend.under_source_lines(rows, lines_of) if lines_of else rows
         frame = run(rows)
         self._earlier_frame, self._frame = self._frame, frame
         self._chip, self._patterns, self._code = chip, patterns, code
@@ -116,7 +122,9 @@ class Listing(parts.Split):
             yield Column(
                 "loop_depth", _depth, _loop_bars, right=False, title="How many loops are around the row"
             )
-        yield from (WORD, Column("name"), KIND, Column("byte_size"))
+        yield from (WORD, Column("name", dress=_name), KIND, Column("unit"))
+        if "is_heading" not in frame:
+            yield Column("byte_size")
         if "as_simt" in frame and chip == "950":
             yield Column("mode", title="The instruction set that this answer assumes")
         yield Column("target", hex_text, lambda row, text: text and self.link(row["target"]))
@@ -129,6 +137,9 @@ class Listing(parts.Split):
         if (row := self.table.selected) is None:
             self.detail.clear()
             return
+        if row.get("is_heading"):
+            # A heading stands for the instruction under it.
+            row = records_of(self._frame.loc[[-1 - row.id]])[0]
         facts: dict[str, Content] = {}
         if "target" in row:
             facts = dict(self._flow_facts(row))
@@ -162,7 +173,7 @@ class Listing(parts.Split):
     def _spans(self, base: int, start: int, stop: int) -> Iterator[Span]:
         addresses, longest = self._frame["address"], int(self._frame["byte_size"].max())
         near = self._frame[addresses.between(max(base, base + start - longest), base + stop - 1)]
-        for row in records_of(near):
+        for row in records_of(near[near["byte_size"] > 0]):
             yield Span(row["address"] - base, row["address"] - base + row["byte_size"], row["name"] or "")
 
     def _byte_clicked(self, offset: int) -> None:
@@ -170,10 +181,14 @@ class Listing(parts.Split):
 
 
 def _mark(row: Record) -> str:
-    starts_block = "block" in row and row["block"] == row["address"]
+    starts_block = row.get("is_heading", "block" in row and row["block"] == row["address"])
     is_unreadable = row["cut_off"] or row["name"] == ascend.TOO_WIDE
     trouble = "error" if is_unreadable else "warning" if row["msdebug_differs"] else ""
     return f"{'start' * starts_block} {trouble}".strip()
+
+
+def _name(row: Record, text: Content) -> Content:
+    return Piece(row["name"], "strong", title=row["source_file"] or "") if row.get("is_heading") else text
 
 
 def _depth(depth: int) -> str:

@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from explorer import ascend
 from explorer.widgets import parts
 from explorer.widgets.ascend.detail import Detail
 from explorer.widgets.ascend.page import AscendPage
@@ -19,6 +20,9 @@ class TracePage(AscendPage):
     tab = "Trace"
 
     def build(self) -> None:
+        # The explorer shows this above the tabs. It is kept here so that another log starts with a new one.
+        chips = {None: "as the log shows"} | {chip: chip for chip in ascend.CHIPS}
+        self.chip = parts.Choice("Chip", chips, value=self.host.given_chip)
         self.table = parts.Table(
             "Trace",
             [Column("cycle"), Column("address", hex_text), *_INSTRUCTION, Column("mode")],
@@ -26,7 +30,7 @@ class TracePage(AscendPage):
             chooses_first=True,
             height=18,
             example="400 <= cycle < 500",
-            facets=["pipe", "kind", "mnemonic"],
+            facets=["pipe", "unit", "kind", "mnemonic"],
         )
         self._detail = Detail()
         self.parts = [parts.Split(self.table, self._detail, share=0.62)]
@@ -72,4 +76,5 @@ def log_summary(log: pd.DataFrame) -> Content:
     lines = log.attrs.get("skipped", ())
     listed = ", ".join(map(str, lines[:_LINES_LISTED])) + "…" * (len(lines) > _LINES_LISTED)
     skipped = f"Skipped {plural(len(lines), 'line')} without a whole instruction: {listed}."
-    return [f"{plural(len(log), 'instruction')} logged. ", Piece(skipped, "warning") if lines else ""]
+    chip = f", of chip {log.attrs['chip']}" if "chip" in log.attrs else ""
+    return [f"{plural(len(log), 'instruction')} logged{chip}. ", Piece(skipped, "warning") if lines else ""]

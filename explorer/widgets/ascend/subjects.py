@@ -52,9 +52,9 @@ class Kernels:
 
 @dataclass(eq=False)
 class Report:
-    """An error report, which is about the kernels that are open and does not replace them."""
+    """An error report, which does not replace kernels that are open, since it is about them."""
 
-    text: str
+    text: Call
 
 
 Subject = Words | Log | Decoded | Kernels | Report
@@ -63,7 +63,11 @@ Subject = Words | Log | Decoded | Kernels | Report
 def of_text(text: str, call: Call | None = None) -> Subject:
     if ascend.content_kind(text[:_HEAD].encode(errors="replace")) == "log":
         return Log(named("text", call or text))
-    return Report(text) if ascend.is_report(text) else Words(named("words", call or text))
+    return (
+        Report(named("report", call or text))
+        if ascend.is_report(text)
+        else Words(named("words", call or text))
+    )
 
 
 def of_source(source: Any) -> Subject:

@@ -25,20 +25,30 @@ def kind_badge(kind: str) -> Piece:
 
 
 @lru_cache(maxsize=4096)
+def plain_name(symbol: str) -> str:
+    """Return a function's name without its signature or the build's hash."""
+    return _BUILD_HASH.sub("…", full_name(symbol, signature=False))
+
+
 def short_name(symbol: str) -> str:
-    """Without the signature or the build's hash. The end is kept, since it tells entries apart."""
-    return shortened(_BUILD_HASH.sub("…", full_name(symbol, signature=False)), _LONGEST_NAME)
+    """Return the plain name, shortened in the middle, since its end tells entries apart."""
+    return shortened(plain_name(symbol), _LONGEST_NAME)
 
 
 def full_name(symbol: str, *, signature: bool = True) -> str:
     """The compiler appends the marks of an instruction set to a name that is already mangled."""
-    stem, *suffix = re.split(r"(_simt_entry|[._]vector[._]thread|@)", symbol, maxsplit=1)
+    stem, *suffix = re.split(r"(_simt_entry|[._]vector[._]thread|_mix_ai[cv]|@)", symbol, maxsplit=1)
     readable = demangle(stem, signature=signature)
     return symbol if readable == stem else f"{readable} {''.join(suffix)}".strip()
 
 
 def name_piece(symbol: str) -> Piece:
     return Piece(short_name(symbol), title=symbol)
+
+
+def whole_name_piece(symbol: str) -> Piece:
+    """Return the name with nothing cut from its middle, so that a filter finds any part of it."""
+    return Piece(plain_name(symbol), title=symbol)
 
 
 WORD = Column("word", word_text, title="The first four bytes, as a little-endian number in hex")
