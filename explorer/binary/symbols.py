@@ -18,6 +18,7 @@ STT_SECTION = 3
 STT_TLS = 6
 STT_GNU_IFUNC = 10
 
+STB_LOCAL = 0
 STB_GLOBAL = 1
 STB_WEAK = 2
 
@@ -88,8 +89,8 @@ class Symbols:
         if type not in self._intervals:
             of_type = (self.type == type) | ((self.type == STT_GNU_IFUNC) & (type == STT_FUNC))
             rows = np.flatnonzero(of_type & (self.section != NO_SECTION) & (self.byte_size > 0))
-            # Of several names for one address, a global one comes last and so wins.
-            rows = rows[np.argsort(self.binding[rows] == STB_GLOBAL, kind="stable")]
+            # Of several names for one address, the smallest and then a global one come last and so win.
+            rows = rows[np.lexsort((self.binding[rows] == STB_GLOBAL, ~self.byte_size[rows]))]
             self._intervals[type] = Intervals(
                 self.address[rows], self.address[rows] + self.byte_size[rows], rows
             )

@@ -1,8 +1,9 @@
 """DWARF debug information as tables and trees."""
 
 from explorer.binary.companions import DebugDirs
-from explorer.dwarf.addresses.backtrace import OTHER_FILE
+from explorer.dwarf.addresses.formats import read_frames
 from explorer.dwarf.addresses.lookup import line_flags
+from explorer.dwarf.addresses.placing import OTHER_BUILD, OTHER_FILE
 from explorer.dwarf.addresses.symbols import read_bias
 from explorer.dwarf.attributes.entry import Attribute, Entry, ListRow
 from explorer.dwarf.attributes.expressions import Operation
@@ -15,6 +16,7 @@ from explorer.dwarf.types.layout import Layout
 from explorer.dwarf.types.resolve import AmbiguousTypeError
 
 __all__ = [
+    "OTHER_BUILD",
     "OTHER_FILE",
     "AmbiguousTypeError",
     "Attribute",
@@ -33,6 +35,7 @@ __all__ = [
     "line_flags",
     "load",
     "read_bias",
+    "read_frames",
     "recognises",
     "tag_code",
     "tag_name",

@@ -17,7 +17,9 @@ from explorer.core.files import PathLike, Source, source_name
 from explorer.core.results import cached_result
 from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.addresses.backtrace import backtrace_frame
-from explorer.dwarf.addresses.lookup import line_frame, lookup_frame, range_frame, symbol_entry
+from explorer.dwarf.addresses.line_code import line_code_frame
+from explorer.dwarf.addresses.lookup import line_frame, range_frame, symbol_entry
+from explorer.dwarf.addresses.places import lookup_typed, only_place
 from explorer.dwarf.addresses.symbols import Addresses, AddressNames
 from explorer.dwarf.addresses.variables import variable_frame
 from explorer.dwarf.attributes.decoder import AttributeDecoder
@@ -223,33 +225,43 @@ class DebugInfo:
     def lookup(self, addresses: Addresses, bias: int | str = 0) -> pd.DataFrame:
         """A row for each inline frame at each address, innermost first: function, file, line and column.
 
-        An address is a number or text such as "main+0x1c"; `bias` is taken from numbers first. An address
-        that nothing describes has one row of missing values. `asked` counts the addresses as they were given.
+        An address is a number, a name such as "main+0x1c" or "ns::f(int)", or a line such as "file.c:120".
+        `bias` is taken from numbers first. An address that nothing describes has one row of missing values,
+        and one that several functions own has rows for each. `asked` counts the addresses as they were given.
         """
-        names = self.address_names
-        return lookup_frame(self.address_map, names, names.as_array(addresses, bias))
+        return lookup_typed(self.address_map, addresses, bias)
+
+    def line_addresses(self, place: str) -> pd.DataFrame:
+        """Return the code of a source line such as "file.c:120", in every unit and every inlined copy.
+
+        Each row is a run of addresses, from `low` up to but not including `high`, at which `lookup` gives
+        that line. `within` names the function that the code was compiled into.
+        """
+        return line_code_frame(self.address_map, place)
 
     def backtrace(
         self, text: str, bias: int | str | None = None, returns: bool | None = None, module: str | None = None
     ) -> pd.DataFrame:
-        """`lookup` for the addresses in a pasted backtrace or log, each with the line that it stands on.
+        """Look up the frames of a pasted backtrace. Each gets its rows of `lookup`, or a `note` on why not.
 
         With no `bias`, the function names in the text settle it if they can. A return address is looked up
         one byte earlier, inside its call; `returns` overrides what the format says of that. `module` is
         what the text calls this file, if it has been renamed.
         """
-        return backtrace_frame(self.address_map, self.address_names, text, bias, returns, module)
+        return backtrace_frame(self.address_map, text, bias, returns, module)
 
-    def variables_at(self, address: int | str, bias: int | str = 0) -> pd.DataFrame:
-        """A row for each variable of each inline frame at an address, with where its value is."""
-        addresses = self.address_names.as_array(address, bias)
-        if len(addresses) != 1:
-            raise ExplorerError(f"variables_at takes one address, not {len(addresses):,}")
-        return variable_frame(self.address_map, self._decoder, self.types, int(addresses[0]))
+    def variables_at(self, address: int | str, bias: int | str = 0, owner: int = 0) -> pd.DataFrame:
+        """Return a row for each variable of each inline frame at an address, with where its value is.
+
+        Where several functions own the address, a name picks its own, and otherwise `owner` picks by the
+        number that `lookup` gives.
+        """
+        place = only_place(self.address_map, address, bias, owner)
+        return variable_frame(self.address_map, self._decoder, self.types, *place)
 
     def lines(self, unit: int) -> pd.DataFrame:
         """The line table of a unit, by its number in `units`, in the order that it is stored."""
-        return line_frame(self.address_map, self.address_names, unit)
+        return line_frame(self.address_map, unit)
 
     def ranges(self, id: int) -> pd.DataFrame:
         """The real code of an entry, from `low` up to but not including `high`."""
@@ -339,7 +351,7 @@ class DebugInfo:
 
     @cached_property
     def address_map(self) -> AddressMap:
-        return AddressMap(self.index, self.files)
+        return AddressMap(self.index, self.files, self.address_names)
 
     @cached_property
     def address_names(self) -> AddressNames:

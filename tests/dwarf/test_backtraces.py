@@ -123,8 +123,8 @@ def restock():
         ("#0  {at:#018x} in restock (first=0x400170) at stock.c:29", False),
         ("#12 {at:#018x} in restock (first=0x400170) at stock.c:29", True),
         ("#12 {at:#010x} in ?? ()", True),
-        ("#2  {at:#018x} in shop::Till::operator() (this=0x1) at till.cpp:3", True),
-        ("#2  {at:#018x} in std::pair<int, int> make<int>(int) () from /opt/inventory", True),
+        ("#2  {at:#018x} in restock<void ()> (this=0x1) at stock.c:29", True),
+        ("#2  {at:#018x} in std::pair<int, int> restock<int>(int) () from /opt/inventory", True),
         ("#1  <signal handler called>\n#2  {at:#018x} in restock () at stock.c:29", False),
         ("#1  0x00007f0000001234 restock (inventory + {at:#x})", True),
         ("    #1 {at:#x} in restock stock.c:29:5", False),
@@ -146,6 +146,7 @@ def restock():
 def test_formats(info, restock, template, is_return):
     at = restock[0] + 0x20
     frame = info.backtrace(template.format(at=at, size=restock[1])).query("depth == 0")
+    frame = frame.dropna(subset="address")
     assert frame[["address", "is_return"]].to_numpy().tolist() == [[at - is_return, is_return]]
 
 
@@ -182,7 +183,7 @@ def test_frames_of_other_files_and_other_builds_say_so(info, restock):
     frame = info.backtrace(text)
     assert frame["text_line"].tolist() == [1, 3, 4]
     assert frame[["address", "function"]].isna().all(axis=None)
-    for note, words in zip(frame["note"], ("libc.so.6", "same build", "named gone"), strict=True):
+    for note, words in zip(frame["note"], ("libc.so.6", "another build", "named gone"), strict=True):
         assert words in note
     assert info.backtrace(text, module="libc.so")["address"][0] == restock[0] - 1
 

@@ -1,143 +1,69 @@
-"""Looks up the addresses of a pasted backtrace or log."""
-
-import os
-import re
-from collections import Counter
-from typing import NamedTuple
+"""Looks up the frames of a pasted backtrace or log."""
 
 import numpy as np
 import pandas as pd
 
-from explorer.core.columns import nullable
+from explorer.core.columns import optional_integers
 from explorer.dwarf.addresses.address_map import AddressMap
-from explorer.dwarf.addresses.backtrace_formats import Mention, find_mentions
-from explorer.dwarf.addresses.lookup import lookup_frame
-from explorer.dwarf.addresses.symbols import ADDRESS_LIMIT, AddressNames, Extent, read_bias
+from explorer.dwarf.addresses.answers import NO_CODE, Answer, Answers
+from explorer.dwarf.addresses.formats import find_frames
+from explorer.dwarf.addresses.line_code import base_name
+from explorer.dwarf.addresses.load_bias import likely_bias
+from explorer.dwarf.addresses.placing import OTHER_BUILD, Placer
+from explorer.dwarf.addresses.symbols import read_bias
 
-OTHER_FILE = "in another file: "
-
-_PAGE = 4096
-# A kernel counts the padding after a function in its size.
-_MOST_PADDING = 64
-_NAMES_ASKED_FOR_BIAS = 200
-_PAGES_TRIED = 64
-
-
-class _Placed(NamedTuple):
-    address: int | None
-    note: str = ""
+_OF_ONE_PLACE = ["address", "entry", "qualified_name", "symbol", "section_offset"]
 
 
 def backtrace_frame(
-    code: AddressMap,
-    names: AddressNames,
-    text: str,
-    bias: int | str | None,
-    returns: bool | None,
-    module: str | None,
+    code: AddressMap, text: str, bias: int | str | None, returns: bool | None, module: str | None
 ) -> pd.DataFrame:
-    """`attrs["bias"]` holds the load bias that was used."""
-    mentions = find_mentions(text)
-    if returns is not None:
-        mentions = [mention._replace(is_return=returns) for mention in mentions]
-    stems = {_stem(module)} if module else _stems(names)
-    own = [mention for mention in mentions if _is_own(mention, stems)]
-    shift = _likely_bias(names, own) if bias is None else read_bias(bias)
-    placed = [_place(mention, names, stems, shift) for mention in mentions]
-    addresses = np.array([place.address or 0 for place in placed], np.uint64)
-    is_placed = np.array([place.address is not None for place in placed], bool)
-    frame = lookup_frame(code, names, addresses[is_placed])
-    frame["asked"] = np.flatnonzero(is_placed)[frame["asked"]]
-    frame["address"] = nullable(frame["address"].to_numpy(), np.zeros(len(frame), bool))
-    # A mention that could not be placed still gets a row, to say why.
-    rows = np.concatenate([np.arange(len(frame)), np.full(np.count_nonzero(~is_placed), -1)])
-    asked = np.concatenate([frame["asked"], np.flatnonzero(~is_placed)])
-    order = np.argsort(asked, kind="stable")
-    frame, asked = frame.reindex(rows[order]).reset_index(drop=True), asked[order]
-    frame["depth"], frame["asked"] = frame["depth"].fillna(0).astype(np.int64), asked
-    is_found = frame[["entry", "line", "symbol"]].notna().any(axis=1).to_numpy()
-    notes = pd.Series(pd.array([place.note or None for place in placed], "str").take(asked))
-    frame["note"] = notes.mask(notes.isna() & ~is_found, "no code of this file is here")
-    frame["is_return"] = np.array([mention.is_return for mention in mentions], bool)[asked]
-    frame["text_line"] = np.array([mention.line for mention in mentions], np.int64)[asked]
-    frame["text"] = pd.array([_encodable(mention.text) for mention in mentions], "str").take(asked)
-    # Running text is full of zeros, which in firmware or an object would seem to be code.
-    is_certain = np.array([mention.is_certain for mention in mentions], bool)
-    is_zero = np.array([m.counts_from == "runtime" and m.number == 0 for m in mentions], bool)
-    frame = frame[is_certain[asked] | (is_found & ~is_zero[asked])].reset_index(drop=True)
+    """Return the table of `DebugInfo.backtrace`. `attrs["bias"]` holds the load bias that was used."""
+    placer = Placer(code, find_frames(text), returns, module)
+    shift = likely_bias(code, placer) if bias is None else read_bias(bias)
+    found = Answers(code, placer.place_all(shift))
+    answers = list(filter(_is_worth_a_row, found.all()))
+    if bias is None and not any(answer.found_by == "address" for answer in answers):
+        answers = [_with_other_build(code, answer) for answer in answers]
+    frame = _table(found.chains.table, answers)
     frame["runtime_address"] = frame["address"] + np.uint64(shift)
     frame.attrs["bias"] = shift
     return frame
 
 
-def _encodable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
+def _is_worth_a_row(answer: Answer) -> bool:
+    frame = answer.placed.frame
+    # Running text is full of zeros, which in firmware or an object would seem to be code.
+    return frame.is_certain or (answer.found_by is not None and frame.address != 0)
 
 
-def _base_name(path: str) -> str:
-    return re.split(r"[\\/]", path)[-1]
+def _with_other_build(code: AddressMap, answer: Answer) -> Answer:
+    """When no bias fits, a function that this file does have shows that the text is of another build."""
+    name = answer.placed.frame.function
+    if answer.note == NO_CODE and answer.link and name and code.names.resembling(name):
+        return answer._replace(link=None, note=f"no load bias puts this address in {name}{OTHER_BUILD}")
+    return answer
 
 
-def _stem(name: str) -> str:
-    """What stays of a file's name through versions, debug copies and the kernel's spelling of modules."""
-    return re.split(r"\.(?:so|ko|debug|dbg|elf)\b", _base_name(name))[0].replace("-", "_")
-
-
-def _stems(names: AddressNames) -> set[str]:
-    """Empty when the file's name says nothing: it came as bytes, or is named after its build ID."""
-    stems = {_stem(binary.name) for binary in names.opened}
-    stems |= {_stem(os.path.realpath(binary.path)) for binary in names.opened[:1] if binary.path}
-    is_nameless = len(names.opened) > 1 or any(
-        re.fullmatch("<bytes>|debuginfo|[0-9a-f]{16,}", stem) for stem in stems
-    )
-    return set() if is_nameless else stems
-
-
-def _is_own(mention: Mention, stems: set[str]) -> bool:
-    if mention.module is None:
-        return True
-    if stems:
-        return _stem(mention.module) in stems
-    # An offset in an unnamed file could be in any file, but a runtime address or a name can be checked.
-    return mention.counts_from != "file"
-
-
-def _place(mention: Mention, names: AddressNames, stems: set[str], shift: int) -> _Placed:
-    if not _is_own(mention, stems):
-        return _Placed(None, OTHER_FILE + _encodable(_base_name(mention.module or "")))
-    base = 0
-    if mention.counts_from == "runtime":
-        base = -shift
-    elif mention.counts_from == "position":
-        if (code := names.opened[0].code_file_offset) is None:
-            return _Placed(None, "in a Wasm module, which this file is not")
-        base = -code
-    elif mention.counts_from == "symbol":
-        extents = names.extents(mention.symbol or "")
-        fitting = [extent for extent in extents if _fits(extent, mention)]
-        if len(fitting) != 1:
-            count = len(fitting) or "no"
-            size = " of that size; is this the same build?" if extents and not fitting else ""
-            return _Placed(None, f"this file has {count} symbols named {mention.symbol}{size}")
-        base = fitting[0].address
-    # The kernel prints the start of a function that was only pointed to, as in a work queue.
-    steps_back = mention.is_return and (mention.counts_from != "symbol" or mention.number > 0)
-    return _Placed((base + mention.number - steps_back) % ADDRESS_LIMIT)
-
-
-def _fits(extent: Extent, mention: Mention) -> bool:
-    if mention.symbol_size is None or not extent.byte_size:
-        return True
-    return 0 <= mention.symbol_size - extent.byte_size <= _MOST_PADDING
-
-
-def _likely_bias(names: AddressNames, mentions: list[Mention]) -> int:
-    """The one whole number of pages that puts most addresses inside the functions named beside them."""
-    votes: Counter[int] = Counter()
-    named = {(m.number - m.is_return, m.symbol) for m in mentions if m.counts_from == "runtime" and m.symbol}
-    for address, symbol in sorted(named)[:_NAMES_ASKED_FOR_BIAS]:
-        for start, byte_size in names.extents(symbol):
-            offsets = range((address - start) % _PAGE, byte_size, _PAGE)[:_PAGES_TRIED]
-            votes.update((address - start - offset) % ADDRESS_LIMIT for offset in offsets)
-    (best, count), (_, next_count) = [*votes.most_common(2), (0, 0), (0, 0)][:2]
-    return best if count > next_count and count > votes[0] else 0
+def _table(looked_up: pd.DataFrame, answers: list[Answer]) -> pd.DataFrame:
+    printed = [answer.placed.frame for answer in answers]
+    integers = {name: kind for name, kind in (("address", "UInt64"), ("owner", "Int64")) if name in looked_up}
+    table = looked_up.astype(integers).reindex([answer.link.row if answer.link else -1 for answer in answers])
+    table = table.reset_index(drop=True)
+    table["depth"] = table["depth"].fillna(0).astype(np.int64)
+    table["asked"] = np.array([answer.placed.asked for answer in answers], np.int64)
+    for row, answer in enumerate(answers):
+        if answer.has_printed_line and answer.link and not answer.link.stands_at(printed[row]):
+            is_same_file = base_name(answer.link.file) == base_name(printed[row].file or "")
+            place = answer.link.file if is_same_file else printed[row].file, printed[row].line, None
+            table.loc[row, ["file", "line", "column"]] = place
+    table["note"] = pd.array([answer.note for answer in answers], "str")
+    table["found_by"] = pd.array([answer.found_by for answer in answers], "str")
+    table.loc[table["found_by"] == "line", "column"] = None
+    is_unsure = np.array([not answer.has_one_place for answer in answers], bool)
+    table.loc[is_unsure, table.columns.intersection(_OF_ONE_PLACE)] = None
+    table["is_return"] = np.array([answer.placed.is_return for answer in answers], bool)
+    table["frame"] = optional_integers((frame.number for frame in printed), "Int64")
+    table["text_line"] = np.array([frame.text_line for frame in printed], np.int64)
+    table["text"] = pd.array([frame.text for frame in printed], "str")
+    return table

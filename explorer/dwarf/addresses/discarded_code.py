@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from explorer.binary import Binary
+from explorer.binary import Binary, Section
 from explorer.binary.intervals import Intervals
 from explorer.binary.symbols import NO_SECTION, STT_FUNC, STT_NOTYPE, STT_OBJECT
 from explorer.dwarf.attributes.lists import Ranges, address_ranges
@@ -15,25 +15,31 @@ _FUNCTION_GAP = 64
 
 
 class LiveCode:
-    """`functions` and `units` are the ranges of real code, by entry id and by unit number."""
+    """`functions` and `units` are the ranges of real code, by entry id and by unit number.
+
+    `discarded` holds the functions that were left at address 0, so each `high` is a size.
+    """
 
     def __init__(self, index: Index, line_tables: LineTables) -> None:
         self._index = index
         self._line_tables = line_tables
         # Nothing is discarded from an object, and a load holds at most one linked file with code.
         linked = (source.binary for source in index.sources if not source.binary.is_object)
-        self._binary = next((binary for binary in linked if any(s.is_code for s in binary.placed)), None)
-        self._code = None if self._binary is None else _code_sections(self._binary)
+        self._binary = next((binary for binary in linked if binary.placed), None)
         self._table_at_zero = -1
 
         ids = index.with_tag("subprogram")
         rows, lows, highs = address_ranges(index, ids)
-        functions = _only(Ranges(ids[rows], lows, highs), self._starts_in_code(lows))
-        units = address_ranges(index, index.unit_roots)
+        described, units = Ranges(ids[rows], lows, highs), address_ranges(index, index.unit_roots)
+        starts = np.append(lows, units.low)
+        self._code = None if self._binary is None else _code_sections(self._binary, starts[starts != 0])
+        functions = _only(described, self._starts_in_code(lows))
         units = _only(units, self._starts_in_code(units.low))
         self.functions, self.units = functions, units
         if self._binary is not None and not (functions.low.all() and units.low.all()):
             self._settle_zero(self._binary)
+        at_zero = _only(described, lows == 0)
+        self.discarded = _only(at_zero, ~np.isin(at_zero.row, self.functions.row[self.functions.low == 0]))
 
     def is_discarded(self, rows: Rows) -> np.ndarray:
         """Which rows of line tables describe discarded code."""
@@ -116,8 +122,18 @@ def _only(ranges: Ranges, kept: np.ndarray) -> Ranges:
     return Ranges._make(part[kept] for part in ranges)
 
 
-def _code_sections(binary: Binary) -> Intervals:
-    sections = [section for section in binary.placed if section.is_code]
+def _code_sections(binary: Binary, starts: np.ndarray) -> Intervals:
+    """Find the sections that hold code, given where the debug data says that pieces of code start."""
+    flagged = _spans(binary, [section for section in binary.placed if section.is_code])
+    if not len(strays := starts[flagged.covering(starts) < 0]):
+        return flagged
+    # Some linkers give no execute flag to code that is copied into RAM.
+    homes = set(binary.symbols.section[binary.symbols.type == STT_FUNC].tolist())
+    firsts = set(strays.tolist())
+    return _spans(binary, [s for s in binary.placed if s.is_code or s.index in homes or s.address in firsts])
+
+
+def _spans(binary: Binary, sections: list[Section]) -> Intervals:
     # In Wasm, address 0 is the count of functions.
     skipped = 0 if binary.sections_are_in_memory else 1
     starts = np.array([section.address + skipped for section in sections], np.uint64)

@@ -1,5 +1,7 @@
 """What is at a code address, and a unit's line table, as pandas tables."""
 
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,9 @@ from explorer.binary import Binary
 from explorer.binary.demangling import demangle
 from explorer.core.columns import nullable
 from explorer.core.errors import DecodeError, ExplorerError
-from explorer.core.ragged import group_starts, spread
+from explorer.core.ragged import rows_of_groups
 from explorer.core.threads import map_in_threads
-from explorer.dwarf.addresses.address_map import AddressMap, Frames, SourcePlaces
-from explorer.dwarf.addresses.symbols import AddressNames
+from explorer.dwarf.addresses.address_map import AddressMap, Frames, Owners, SourcePlaces
 from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.lists import address_ranges
 from explorer.dwarf.lines import line_scan
@@ -20,6 +21,7 @@ from explorer.dwarf.names.qualified import qualified_names
 from explorer.dwarf.names.search import find_typed
 from explorer.dwarf.spec.tags import tag_code
 
+_RIVALS_NAMED = 5
 _FLAGS = {
     "is_stmt": line_scan.IS_STMT,
     "basic_block": line_scan.BASIC_BLOCK,
@@ -29,29 +31,37 @@ _FLAGS = {
 }
 
 
-def lookup_frame(code: AddressMap, names: AddressNames, addresses: np.ndarray) -> pd.DataFrame:
+def lookup_frame(
+    code: AddressMap, addresses: np.ndarray, functions: np.ndarray | None = None
+) -> pd.DataFrame:
+    """Return the table of `DebugInfo.lookup`. `functions` picks an owner for each address, or all with -1."""
+    names = code.names
     distinct, which = np.unique(addresses, return_inverse=True)
-    frames = code.frames(distinct)
-    places = _source_places(code, frames, code.positions(distinct))
+    owners = code.owners(distinct)
+    owned = distinct[owners.row]
+    frames = code.frames(owned, owners.function)
+    places = _source_places(code, frames, code.positions(owned, owners))
+    _forget_unplaced_lines(code, owners, frames, places)
     # From the frames of the distinct addresses to those of the addresses as they were given.
-    counts = np.bincount(frames.row, minlength=len(distinct))
-    asked, depth = spread(0, counts[which])
-    rows = group_starts(counts)[which][asked] + depth
-    entries = frames.entry[rows]
+    asked, rows = rows_of_groups(np.bincount(owners.row[frames.row], minlength=len(distinct)), which)
+    if functions is not None:
+        is_wanted = (functions[asked] < 0) | (functions[asked] == owners.function[frames.row[rows]])
+        asked, rows = asked[is_wanted], rows[is_wanted]
+    entries, depth, owner = frames.entry[rows], frames.depth[rows], frames.row[rows]
     codes, ids = pd.factorize(entries)
-    is_outermost = depth == counts[which][asked] - 1
+    is_outermost = entries == owners.function[owner]
     jobs = [
         lambda: code.line_tables.paths(places.table[rows], places.file[rows]),
         lambda: code.index.names(ids).take(codes),
         lambda: qualified_names(code.index, ids).take(codes),
-        lambda: names.symbols(distinct).take(np.where(is_outermost, which[asked], -1), allow_fill=True),
+        lambda: _symbols(code, owned, owners).take(np.where(is_outermost, owner, -1), allow_fill=True),
     ]
-    files, functions, qualified, symbols = map_in_threads(lambda job: job(), jobs, "Reading names")
+    files, plain, qualified, symbols = map_in_threads(lambda job: job(), jobs, "Reading names")
     no_line = places.line[rows] < 0
     columns = {
         "address": addresses[asked],
         "depth": depth,
-        "function": functions,
+        "function": plain,
         "file": files,
         "line": nullable(places.line[rows], no_line),
         "column": nullable(places.column[rows], no_line),
@@ -60,7 +70,48 @@ def lookup_frame(code: AddressMap, names: AddressNames, addresses: np.ndarray) -
         "symbol": symbols,
         "asked": asked,
     }
+    if len(code.shared):
+        columns |= {name: column.take(owner) for name, column in _owner_columns(code, owners).items()}
     return pd.DataFrame(columns | section_columns(names.binaries, addresses[asked]), copy=False)
+
+
+def _symbols(code: AddressMap, addresses: np.ndarray, owners: Owners) -> pd.api.extensions.ExtensionArray:
+    symbols = code.names.symbols(addresses)
+    if (is_shared := owners.shared >= 0).any():
+        codes, ranges = pd.factorize(owners.shared[is_shared])
+        own = [symbol and symbol.symbol for symbol in code.shared.symbols(ranges)]
+        symbols[is_shared] = pd.array(own, "str").take(codes)
+    return symbols
+
+
+def _owner_columns(code: AddressMap, owners: Owners) -> dict[str, Any]:
+    """Number the owners of each address, and name each one's rivals, or in an archive its member."""
+    index, firsts = code.index, np.searchsorted(owners.row, owners.row)
+    columns: dict[str, Any] = {"owner": np.arange(len(firsts)) - firsts}
+    if len(code.names.opened) > 1:
+        units = np.where(owners.function >= 0, index.unit[owners.function], -1)
+        members = pd.array([index.binary_of(unit).name for unit in range(len(index.units))], "str")
+        return columns | {"source": members.take(units, allow_fill=True)}
+    contested = np.flatnonzero(np.bincount(owners.row)[owners.row] > 1)
+    names = pd.Series(qualified_names(index, owners.function[contested])).fillna("?").tolist()
+    texts = []
+    for _, group in groupby(zip(firsts[contested].tolist(), names, strict=True), key=itemgetter(0)):
+        all_names = [name for _, name in group]
+        more = f" and {extra:,} more" if (extra := len(all_names) - 1 - _RIVALS_NAMED) > 0 else ""
+        for own in range(len(all_names)):
+            others = [name for row, name in enumerate(all_names[: _RIVALS_NAMED + 1]) if row != own]
+            texts.append(", ".join(others[:_RIVALS_NAMED]) + more)
+    rows = np.full(len(firsts), -1)
+    rows[contested] = np.arange(len(contested))
+    return columns | {"shared_with": pd.array(texts, "str").take(rows, allow_fill=True)}
+
+
+def _forget_unplaced_lines(code: AddressMap, owners: Owners, frames: Frames, places: SourcePlaces) -> None:
+    """A function that lld folded has lost its inlined calls, so a line within one would not be its own."""
+    if code.shared.is_moved.any():
+        ranges, rows = owners.shared[frames.row], owners.row[frames.row]
+        is_lost = (ranges >= 0) & code.shared.is_moved[ranges] & np.isin(rows, rows[frames.depth > 0])
+        places.table[is_lost] = places.line[is_lost] = -1
 
 
 def _source_places(code: AddressMap, frames: Frames, innermost: SourcePlaces) -> SourcePlaces:
@@ -102,7 +153,7 @@ def section_columns(binaries: list[Binary], addresses: np.ndarray, linked: bool 
     return columns | {"section_offset": nullable(offsets, rows < 0)}
 
 
-def line_frame(code: AddressMap, names: AddressNames, unit: int) -> pd.DataFrame:
+def line_frame(code: AddressMap, unit: int) -> pd.DataFrame:
     tables, count = code.line_tables, len(code.index.units)
     if isinstance(unit, bool) or not isinstance(unit, int | np.integer) or not 0 <= unit < count:
         raise ExplorerError(f"there is no unit {unit!r}: the file has {count:,}, counted from 0 as in .units")
@@ -111,9 +162,12 @@ def line_frame(code: AddressMap, names: AddressNames, unit: int) -> pd.DataFrame
     if numbers and (fault := tables.fault(table)):
         raise DecodeError(f"{fault.source}, {fault.where}: {fault.message}")
     is_discarded = code.live.is_discarded(rows)
-    distinct, which = np.unique(rows.address, return_inverse=True)
-    frames = code.frames(distinct)
-    entries = frames.entry[frames.depth == 0][which]
+    functions = code.functions.covering(rows.address)
+    for number, own in code.shared.own_rows(rows, np.flatnonzero(code.shared.table == table)):
+        functions[own] = code.shared.entry[number]
+    order = np.argsort(rows.address, kind="stable")
+    frames, entries = code.frames(rows.address[order], functions[order]), np.empty(len(order), np.int64)
+    entries[order] = frames.entry[frames.depth == 0]
     entries[is_discarded | (rows.flags & (line_scan.END_SEQUENCE | line_scan.ADDRESS_UNKNOWN) != 0)] = -1
     columns = {
         "address": nullable(rows.address.copy(), rows.flags & line_scan.ADDRESS_UNKNOWN != 0),
@@ -126,7 +180,7 @@ def line_frame(code: AddressMap, names: AddressNames, unit: int) -> pd.DataFrame
         "function": code.index.names(entries),
         "entry": nullable(entries, entries < 0),
     }
-    return pd.DataFrame(columns | section_columns(names.binaries, rows.address))
+    return pd.DataFrame(columns | section_columns(code.names.binaries, rows.address))
 
 
 def line_flags(rows: pd.DataFrame) -> pd.Series:
@@ -141,14 +195,22 @@ def range_frame(code: AddressMap, entry: int) -> pd.DataFrame:
     index = code.index
     _, lows, highs = address_ranges(index, [entry])
     # Discarded code still has addresses, but another function or none is found at them.
-    owners, chain = code.functions.covering(lows), [entry, *index.ancestors(entry)]
-    is_real = np.isin(owners, chain) | ((entry < owners) & (owners < index.end[entry]))
+    order, chain = np.argsort(lows), [entry, *index.ancestors(entry)]
+    rows, functions, _ = code.owners(lows[order])
+    is_real = np.zeros(len(lows), bool)
+    is_real[
+        order[rows[np.isin(functions, chain) | ((entry < functions) & (functions < index.end[entry]))]]
+    ] = True
+    if (is_moved := code.shared.is_moved & (code.shared.entry == entry)).any():
+        return pd.DataFrame({"low": code.shared.low[is_moved], "high": code.shared.high[is_moved]})
     return pd.DataFrame({"low": lows[is_real], "high": highs[is_real]})
 
 
 def symbol_entry(code: AddressMap, decoder: AttributeDecoder, symbol: str, address: int) -> int | None:
-    if (function := int(code.functions.covering(np.array([address], np.uint64))[0])) >= 0:
-        return function
+    owners = code.owners(np.array([address], np.uint64))
+    if owners.function[0] >= 0:
+        is_named = _symbols(code, np.full(len(owners.row), address, np.uint64), owners) == symbol
+        return int(owners.function[np.argmax(is_named)])
     # Compilers number or prefix the symbols of static locals: calls.0 and main.calls.
     index = code.index
     for name in dict.fromkeys([symbol, *symbol.split("."), demangle(symbol).rpartition("::")[2]]):

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,10 @@ import pandas as pd
 
 from explorer.binary import Binary
 from explorer.binary.demangling import demangle
-from explorer.binary.symbols import NO_SECTION, STT_FUNC, STT_TLS
+from explorer.binary.symbols import NO_SECTION, STB_LOCAL, STB_WEAK, STT_FUNC, STT_TLS
 from explorer.core.errors import ExplorerError
+from explorer.dwarf.addresses.function_names import name_parts, names_agree, spelled_alike
+from explorer.dwarf.names.typed import outside_brackets, without_suffixes
 
 Addresses = int | str | Iterable[int | str]
 
@@ -20,16 +23,25 @@ ADDRESS_LIMIT = 1 << 64
 
 _HEX = re.compile(r"(?:0x)?0*([0-9a-f]{1,16})", re.IGNORECASE)
 _NAME_AND_OFFSET = re.compile(r"(.+?)(?:\+(?:0[xX]([0-9a-fA-F]{1,16})|([0-9]{1,19})))?")
-_MANGLED_GLOBAL = re.compile(r"_ZL?([0-9]{1,4})")
-_ABI_TAG = re.compile(r"\[abi:\w+\]")
+_WORD = re.compile(r"[A-Za-z_]\w*")
+_MOST_DEMANGLED = 20_000
 
 
-class Extent(NamedTuple):
+class Symbol(NamedTuple):
+    """A symbol or a section. `source` is the name of the file or archive member that holds it."""
+
+    symbol: str
     address: int
     byte_size: int
+    source: str
+    section: str
+    is_local: bool = False
+    is_weak: bool = False
 
 
 class AddressNames:
+    """The symbols of a file or of an archive's members, by address and by name."""
+
     def __init__(self, opened: list[Binary], debug_files: list[Binary]) -> None:
         self.opened = opened
         self._debug_files = debug_files
@@ -65,80 +77,127 @@ class AddressNames:
                 names += binary.symbols.names(distinct)
         return pd.array(names, dtype="str").take(codes, allow_fill=True), starts
 
-    def extents(self, name: str) -> list[Extent]:
-        """The distinct places of the symbols, or else the sections, with this name."""
-        if "::" in name:
-            places = self._by_source_name.get(name)
-        else:
-            places = self._by_symbol.get(name) or self._by_global_name.get(name)
-        if not places:
-            sections = (section for binary in self.binaries for section in binary.named(name))
-            places = [(section.address, section.byte_size) for section in sections if section.has_address]
-        return list(map(Extent._make, sorted(set(places))))
+    def starting_at(self, address: int) -> list[Symbol]:
+        """Return the symbols that start at an address."""
+        starts, wanted = self._defined["address"], np.uint64(address)
+        return self._described(np.arange(starts.searchsorted(wanted), starts.searchsorted(wanted, "right")))
+
+    def nearest_before(self, address: int) -> list[Symbol]:
+        """Return the last symbols to start at or before an address, which is how debuggers name code."""
+        starts = self._defined["address"]
+        end = starts.searchsorted(np.uint64(address), "right")
+        return self.starting_at(int(starts[end - 1])) if end else []
+
+    def aliases(self) -> list[Symbol]:
+        """Return the function symbols that share their address with another."""
+        rows = np.flatnonzero(self._defined["type"] == STT_FUNC)
+        return self._described(rows[pd.Index(self._defined["address"][rows]).duplicated(keep=False)])
+
+    def called(self, name: str) -> list[Symbol]:
+        """Return the symbols with exactly this name. A strong definition hides the weak ones."""
+        return strongest(self._described(np.flatnonzero(self._names == name)))
+
+    def resembling(self, name: str) -> list[Symbol]:
+        """Return the symbols that a tool may print as `name`: overloads, instances and clones included."""
+        parts = name_parts(name)
+        words = [word for part in parts[-2:] for word in _WORD.findall(part)]
+        # A mangled name holds its words as they are, apart from these.
+        words = [word for word in words if word != "std" and not word.startswith("operator")]
+        names = self._names if words else self._names[:0]
+        for word in words:
+            names = names[names.str.contains(word, regex=False)]
+        found = self._described(names.index.to_numpy()[:_MOST_DEMANGLED])
+        return [symbol for symbol in found if names_agree(parts, name_parts(symbol.symbol))]
+
+    def demangled_as(self, name: str) -> list[Symbol]:
+        """Return the symbols that demangle to `name`, or failing that do so apart from their arguments."""
+        parts = name_parts(name)
+        alike = [symbol for symbol in self.resembling(name) if name_parts(symbol.symbol) == parts]
+        same = [symbol for symbol in alike if spelled_alike(demangle(symbol.symbol), name)]
+        # A part that was split off, such as f.cold, is not f.
+        whole = [symbol for symbol in alike if without_suffixes(symbol.symbol) == symbol.symbol]
+        return strongest(same or whole)
+
+    def sections(self, name: str) -> list[Symbol]:
+        """Return the sections with this name that have an address."""
+        return [
+            Symbol(name, section.address, section.byte_size, binary.name, name)
+            for binary in self.binaries
+            for section in binary.named(name)
+            if section.has_address
+        ]
 
     @cached_property
-    def _by_symbol(self) -> dict[str, list[tuple[int, int]]]:
-        places: dict[str, list[tuple[int, int]]] = {}
-        for symbols in (binary.symbols for binary in self.binaries):
+    def _defined(self) -> dict[str, np.ndarray]:
+        """The symbols that have an address, in its order: each one's binary, its row there and its type."""
+        parts = []
+        for number, symbols in enumerate(binary.symbols for binary in self.binaries):
             rows = np.flatnonzero((symbols.section != NO_SECTION) & (symbols.type != STT_TLS))
-            extents = zip(symbols.address[rows].tolist(), symbols.byte_size[rows].tolist(), strict=True)
-            for name, extent in zip(symbols.names(rows), extents, strict=True):
-                places.setdefault(name, []).append(extent)
-        return places
+            parts.append((symbols.address[rows], np.full(len(rows), number), rows, symbols.type[rows]))
+        columns = list(map(np.concatenate, zip(*parts, strict=True)))
+        order = np.argsort(columns[0], kind="stable")
+        return {
+            name: part[order]
+            for name, part in zip(("address", "binary", "row", "type"), columns, strict=True)
+        }
 
     @cached_property
-    def _by_source_name(self) -> dict[str, list[tuple[int, int]]]:
-        places: dict[str, list[tuple[int, int]]] = {}
-        for symbol, extents in self._by_symbol.items():
-            # A part that was split off, such as f.cold, is not f. Rust spells :: as two dots.
-            if "." not in symbol.replace("..", ""):
-                name = demangle(symbol, signature=False)
-                for spelling in {name, _ABI_TAG.sub("", name)}:
-                    places.setdefault(spelling, []).extend(extents)
-        return places
+    def _names(self) -> pd.Series:
+        names = [binary.symbols.names() for binary in self.binaries]
+        places = zip(self._defined["binary"].tolist(), self._defined["row"].tolist(), strict=True)
+        return pd.Series([names[binary][row] for binary, row in places], dtype="str")
 
-    @cached_property
-    def _by_global_name(self) -> dict[str, list[tuple[int, int]]]:
-        """C++ names outside any namespace, which can be read off without demangling every symbol."""
-        places: dict[str, list[tuple[int, int]]] = {}
-        for symbol, extents in self._by_symbol.items():
-            if "." not in symbol and (start := _MANGLED_GLOBAL.match(symbol)):
-                places.setdefault(symbol[start.end() :][: int(start[1])], []).extend(extents)
-        return places
+    def _described(self, rows: np.ndarray) -> list[Symbol]:
+        found = []
+        for number, row in zip(
+            *(self._defined[name][rows].tolist() for name in ("binary", "row")), strict=True
+        ):
+            binary = self.binaries[number]
+            symbols, binding = binary.symbols, int(binary.symbols.binding[row])
+            extent = int(symbols.address[row]), int(symbols.byte_size[row])
+            home = binary.name, binary.sections[symbols.section[row]].name
+            found.append(Symbol(symbols.name(row), *extent, *home, binding == STB_LOCAL, binding == STB_WEAK))
+        return found
 
     def resolve(self, text: str) -> int:
-        """An address in hex, or a symbol or section with an optional offset, such as `main+0x1c`."""
-        text = text.strip()
-        number, named = _HEX.fullmatch(text), _NAME_AND_OFFSET.fullmatch(text)
-        # A word such as "add" is a name if the file has it, and hex otherwise.
-        extents = self.extents(named[1].strip()) if named and not text[0].isdigit() else []
-        if number and not extents:
-            return int(number[1], 16)
-        if not named or not extents:
+        """Return the one address that a symbol or section stands for, with any offset, as in `main+0x1c`."""
+        name, offset = split_offset(text)
+        found = self.called(name) or self.demangled_as(name) or self.sections(name)
+        if not found:
             raise ExplorerError(f"{text[:80]!r} is not a hex address, or a symbol or section of this file")
-        if len(extents) > 1:
-            places = ", ".join(f"{extent.address:#x}" for extent in extents[:8])
-            raise ExplorerError(f"{named[1]} names {len(extents)} places; give one by its address: {places}")
-        return (extents[0].address + (int(named[2], 16) if named[2] else int(named[3] or 0))) % ADDRESS_LIMIT
+        return (only_address(name, [symbol.address for symbol in found]) + (offset or 0)) % ADDRESS_LIMIT
 
     def as_array(self, addresses: Addresses, bias: int | str = 0) -> np.ndarray:
-        """Exact addresses in the file. The bias is taken from numbers; a name needs none."""
-        shift = read_bias(bias)
+        """Return exact addresses in the file. The bias is taken from numbers; a name needs none."""
+        numbers, names = self.read(addresses, bias)
+        for row, name in names.items():
+            numbers[row] = self.resolve(name)
+        return numbers
+
+    def read(self, addresses: Addresses, bias: int | str) -> tuple[np.ndarray, dict[int, str]]:
+        """Return the numbers among some addresses, less the bias, and by their rows those that are names."""
+        shift = np.uint64(read_bias(bias))
         given: Any = addresses.to_numpy() if isinstance(addresses, pd.Series | pd.Index) else addresses
         if isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.min(initial=0) >= 0:
-            return given.astype(np.uint64).reshape(-1) - np.uint64(shift)
+            return given.astype(np.uint64).reshape(-1) - shift, {}
         if isinstance(given, str):
-            given = given.replace(",", " ").split()
+            given = _words(given)
         elif isinstance(given, bytes | bytearray) or not isinstance(given, Iterable):
             given = [given]
         elif isinstance(given, np.ndarray):
             given = given.reshape(-1).tolist()
-        return np.array([self._one(address, shift) for address in given], np.uint64)
+        items = list(map(self._number_or_name, given))
+        names = {row: item for row, item in enumerate(items) if isinstance(item, str)}
+        return np.array([0 if isinstance(item, str) else item for item in items], np.uint64) - shift, names
 
-    def _one(self, address: Any, shift: int) -> int:
+    def _number_or_name(self, address: Any) -> int | str:
         if isinstance(address, str):
-            is_number = _HEX.fullmatch(address.strip())
-            return (self.resolve(address) - (shift if is_number else 0)) % ADDRESS_LIMIT
+            text = address.strip().encode(errors="backslashreplace").decode()
+            digits = _HEX.fullmatch(text)
+            # A word such as "add" is a name if the file has it, and hex otherwise.
+            return (
+                int(digits[1], 16) if digits and (text[0].isdigit() or text not in self._hex_words) else text
+            )
         try:
             number = operator.index(address)
         except TypeError:
@@ -146,7 +205,48 @@ class AddressNames:
             raise ExplorerError(f"an address is an integer or text, not {address!r:.80}{hint}") from None
         if not 0 <= number < ADDRESS_LIMIT:
             raise ExplorerError(f"{number:#x} is not an address: those run from 0 to 2**64 - 1")
-        return (number - shift) % ADDRESS_LIMIT
+        return number
+
+    @cached_property
+    def _hex_words(self) -> set[str]:
+        """The names, plain or of C++ functions outside any namespace, that also read as hex."""
+        alike = self._names[self._names.str.match(r"(?:_ZL?\d+)?[a-fA-F]")]
+        return {
+            name for name in (demangle(symbol, signature=False) for symbol in alike) if _HEX.fullmatch(name)
+        }
+
+
+def strongest(symbols: list[Symbol]) -> list[Symbol]:
+    """Leave out the weak symbols if there is a strong one."""
+    has_strong = any(not (symbol.is_weak or symbol.is_local) for symbol in symbols)
+    return [symbol for symbol in symbols if not (has_strong and symbol.is_weak)]
+
+
+def split_offset(text: str) -> tuple[str, int | None]:
+    """Return the name and the offset, if any, of a text such as `main+0x1c` or `main+28`."""
+    if not (match := _NAME_AND_OFFSET.fullmatch(text)):
+        return text, None
+    return match[1].strip(), int(match[2], 16) if match[2] else int(match[3]) if match[3] else None
+
+
+def only_address(name: str, addresses: list[int]) -> int:
+    """Return the one address among those that a name stands for, or raise an error that lists them."""
+    if len(distinct := sorted(set(addresses))) > 1:
+        places = ", ".join(map(hex, distinct[:8]))
+        raise ExplorerError(f"{name} names {len(distinct)} places; give one by its address: {places}")
+    return distinct[0]
+
+
+def _words(text: str) -> list[str]:
+    """Split a list at its commas and spaces. A line with a signature or an operator in it is one name."""
+    words = []
+    for line in text.split("\n"):
+        if re.search(r"[(<\[{]|\boperator\b", line):
+            cuts = [token.start() for token in outside_brackets(line) if token[0] == ","]
+            words += [line[a + 1 : b] for a, b in pairwise([-1, *cuts, len(line)]) if line[a + 1 : b].strip()]
+        else:
+            words += line.replace(",", " ").split()
+    return words
 
 
 def read_bias(bias: int | str) -> int:

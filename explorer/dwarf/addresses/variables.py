@@ -47,10 +47,14 @@ class _InForce(NamedTuple):
 
 
 def variable_frame(
-    code: AddressMap, decoder: AttributeDecoder, types: TypeNames, address: int
+    code: AddressMap, decoder: AttributeDecoder, types: TypeNames, address: int, function: int
 ) -> pd.DataFrame:
-    index = code.index
-    frames = [entry for entry in code.frames(np.array([address], np.uint64)).entry.tolist() if entry >= 0]
+    """Return the variables at an address of one function that owns it."""
+    index, shared = code.index, code.shared
+    found = code.frames(np.array([address], np.uint64), np.array([function]))
+    frames = [entry for entry in found.entry.tolist() if entry >= 0]
+    # The locations of a function that lld folded count from 0.
+    address -= int(shared.low[shared.is_moved & (shared.entry == function)].max(initial=0))
     chain = index.ancestors(frames[0]) if frames else []
     by_frame = [_variables_of(index, frame, chain, address) for frame in frames]
     ids = np.concatenate([np.empty(0, np.int64), *by_frame])

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from explorer.binary import Problem
+from explorer.core.ragged import spread
 from explorer.dwarf.index import arrays
 from explorer.dwarf.index.attribute_column import Column, strings_at
 from explorer.dwarf.index.index import Index, as_ids
@@ -134,6 +135,13 @@ class LineTables:
         """Full paths by table and file number; missing where there is none."""
         codes, paths = self._coded_paths(tables, numbers)
         return pd.array(paths, dtype="str").take(codes, allow_fill=True)
+
+    @cached_property
+    def every_file(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+        """For each file of each table: the table, its number there and a code; then the paths by code."""
+        headers = self.tables
+        tables, numbers = spread((headers["version"] < 5).astype(np.int64), headers["file_count"])
+        return tables, numbers, *self._coded_paths(tables, numbers)
 
     def checksums(self, path: str) -> set[bytes]:
         """Return the MD5 digests that the units record for the source file with this full path."""

@@ -6,7 +6,7 @@ import pandas as pd
 
 from explorer.binary import demangle
 from explorer.core.errors import ExplorerError
-from explorer.dwarf import OTHER_FILE, Entry, Trail, read_bias
+from explorer.dwarf import OTHER_BUILD, OTHER_FILE, Entry, Trail, read_bias
 from explorer.widgets.dwarf.page import Page, passing_rows, place_columns, short_path
 from explorer.widgets.parts import (
     Bar,
@@ -33,6 +33,11 @@ from explorer.widgets.source_view import SourceView
 
 _RETURNS = {None: "as the format says", True: "all", False: "none"}
 _WITH_CODE = ("DW_TAG_subprogram", "DW_TAG_inlined_subroutine", "DW_TAG_lexical_block")
+_BY_LINE = "The text gives no address, so these are the variables where the line's code starts."
+
+
+def _has_any(frames: pd.DataFrame, column: str) -> bool:
+    return column in frames and bool(frames[column].notna().any())
 
 
 class AddressesPage(Page):
@@ -50,10 +55,10 @@ class AddressesPage(Page):
         self._summary = Text(style="muted")
         self.table = Table(
             "Frames",
-            key=["text", "depth"],
-            mark=lambda row: "muted" if row["note"] else "",
+            key=["text", "depth", "qualified_name"],
+            mark=lambda row: "" if row["found_by"] else "muted",
             height=7,
-            empty="Paste a backtrace above, or follow “Variables” from a function in the tree.",
+            empty="Paste a backtrace or type file.c:120 above, or follow “Variables” from the tree.",
         )
         variables = [
             Column("name", dress=self._into_tree),
@@ -70,15 +75,16 @@ class AddressesPage(Page):
             plain=True,
         )
         self._source = SourceView(around=3)
+        self._doubt = Text(style="muted")
         self._detail = Split(
-            Stack(self._variables, title="Variables of this frame and its callers"),
+            Stack(self._doubt, self._variables, title="Variables of this frame and its callers"),
             Stack(self._source, title="Source"),
             0.55,
         )
         self._controls = Bar(self._bias, self._returns, self._module)
         self.parts = [self._pasted, self._controls, self._summary, self.table, self._detail]
         self.derive(self._list_frames, self.table, self._summary, blame=self._pasted)
-        self.derive(self._list_variables, self._variables)
+        self.derive(self._list_variables, self._variables, self._doubt)
         self.derive(self._show_source, self._source)
 
     def offers(self, entry: Entry) -> list[Piece]:
@@ -132,20 +138,27 @@ class AddressesPage(Page):
         words = f"Where the code of {name} starts." if starts else f"This build has no code for {name}."
         back = "Back to the pasted text" if self._pasted.value.strip() else "Close"
         self._summary.value = [words, "  ", Piece(back, action=partial(self.visit, None))]
-        return self.host.call.backtrace(hex_text(starts[0]) if starts else "")
+        call = self.host.call.backtrace(hex_text(starts[0]) if starts else "")
+        frames = run(call)
+        owners = frames["owner"][frames["entry"].isin(found)].tolist() if "owner" in frames else []
+        return call.query(f"owner == {owners[0]}") if owners else call
 
     def _columns(self, frames: pd.DataFrame) -> list[Column]:
         running = Column("runtime_address", hex_text, title="That address plus the load bias")
         return [
             Column("text_line", title="The line of the pasted text"),
+            *[Column("frame", title="The number that the text gives it")] * _has_any(frames, "frame"),
             Column("address", hex_text, title="In the file; for a return address, one byte before it"),
             *[running] * bool(frames.attrs["bias"]),
+            *[Column("source")] * (len(self.host.info.binaries) > 1),
             *place_columns(),
             Column("depth", title="0 is the innermost inline frame"),
             Column("qualified_name", dress=self._into_tree, keeps_end=True),
             Column("file", short_path, keeps_end=True),
             *map(Column, ("line", "column")),
-            *[Column("note", least=30)] * bool(frames["note"].notna().any()),
+            *[Column("shared_with", title="The other functions at this address")]
+            * _has_any(frames, "shared_with"),
+            *[Column("note", least=30)] * _has_any(frames, "note"),
             Column("symbol", demangle),
             Column("text", lambda text: Piece(text, "muted")),
         ]
@@ -158,29 +171,36 @@ class AddressesPage(Page):
             self.table.select(known[0])
 
     def _summarise(self, frames: pd.DataFrame) -> str:
-        asked = frames[frames["depth"] == 0]
-        found = asked["note"].isna()
-        parts = [f"{found.sum():,} of {plural(len(asked), 'address', 'addresses')} found in this file."]
+        asked = frames.drop_duplicates("asked")
+        found = asked["found_by"].notna()
+        parts = [f"{found.sum():,} of {plural(len(asked), 'frame')} found in this file."]
+        is_other_build = frames["note"].str.endswith(OTHER_BUILD).any()
+        if is_other_build:
+            parts.append("The text does not fit this file; open the build that printed it.")
         if frames.attrs["bias"] and not self._bias.value.strip():
-            parts.append(f"The function names in the text give a load bias of {frames.attrs['bias']:#x}.")
-        elif not found.any() and not frames.attrs["bias"]:
+            parts.append(f"The text gives a load bias of {frames.attrs['bias']:#x}.")
+        elif asked["address"].notna().any() and not (found.any() or frames.attrs["bias"] or is_other_build):
             parts.append("If the program was loaded at another address, give its load bias.")
-        if returns := (asked["is_return"] & found).sum():
+        if returns := frames["address"][frames["is_return"] & frames["found_by"].notna()].nunique():
             parts.append(f"{plural(returns, 'return address', 'return addresses')} moved back into the call.")
         return " ".join(parts)
 
     @property
     def _found_frame(self) -> Record | None:
         row = self.table.selected
-        return row if row and row["note"] is None else None
+        return row if row and row["found_by"] else None
 
     def _list_variables(self) -> None:
         row = self._found_frame
         self._detail.visible = row is not None
-        if row is None:
-            self._variables.show(None)
+        self._doubt.value = (
+            _BY_LINE if row and row["found_by"] == "line" and row["address"] is not None else ""
+        )
+        if row is None or row["address"] is None:
+            self._variables.show(None, empty="Several copies of this code fit, so its variables are unknown.")
         else:
-            variables = self.host.call.variables_at(Hex(row["address"]))
+            owner = {"owner": row["owner"]} if row.get("owner") else {}
+            variables = self.host.call.variables_at(Hex(row["address"]), **owner)
             self._variables.show(variables.query(f"depth >= {row['depth']}"))
 
     def _show_source(self) -> None:

@@ -45,7 +45,7 @@ _PAGES: list[type[Page]] = [
     OverviewPage,
     TagCodesPage,
 ]
-_BACKTRACE_HINT = "From gdb, lldb, a sanitizer, Valgrind or the kernel; or a list such as 0x401136 main+0x1c"
+_BACKTRACE_HINT = "From a debugger, sanitizer, panic or crash report; or 0x401136, main+0x1c, file.c:120"
 _TAG_CODES_LABEL = "Tag codes in decimal or 0x hex, tag names, or old LLVM metadata lines"
 _TAG_CODES = "0x11, 786449, 0xC0100, 0xC0047, 0x4109, -1"
 # Checking more entries would hold up the first view, so for such a file that waits for the File tab.

@@ -1,0 +1,92 @@
+"""Compares printed frames with the inline chains at their addresses."""
+
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from explorer.dwarf.addresses.address_map import AddressMap
+from explorer.dwarf.addresses.formats.frame import Frame
+from explorer.dwarf.addresses.function_names import name_parts, names_agree
+from explorer.dwarf.addresses.line_code import base_name
+from explorer.dwarf.addresses.lookup import lookup_frame
+from explorer.dwarf.addresses.owners import linkage_names
+
+
+class Link(NamedTuple):
+    """One frame of an inline chain, with its row in the table. What is unknown is empty, or -1."""
+
+    row: int
+    address: int
+    entry: int
+    name: str
+    linkage_name: str
+    symbol: str
+    file: str
+    line: int
+
+    @property
+    def is_known(self) -> bool:
+        return self.entry >= 0 or self.line >= 0 or bool(self.symbol)
+
+    def is_named_by(self, frame: Frame) -> bool:
+        printed = name_parts(frame.function)
+        return any(
+            names_agree(printed, name_parts(own)) for own in (self.name, self.linkage_name, self.symbol)
+        )
+
+    def stands_at(self, frame: Frame) -> bool:
+        return self.line == frame.line and base_name(self.file) == base_name(frame.file or "")
+
+
+Chain = list[Link]
+"""The frames of one function at one address, innermost first."""
+
+
+class Chains:
+    """The `table` of some addresses that were looked up together, and the chains at each."""
+
+    def __init__(self, code: AddressMap, addresses: list[int], functions: list[int] | None = None) -> None:
+        self._code = code
+        wanted = None if functions is None else np.array(functions, np.int64)
+        self.table = lookup_frame(code, np.array(addresses, np.uint64), wanted)
+        self._bounds = np.searchsorted(self.table["asked"], np.arange(len(addresses) + 1)).tolist()
+
+    def at(self, asked: int) -> list[Chain]:
+        """Return a chain for each function that owns one of the addresses."""
+        rows = range(*self._bounds[asked : asked + 2])
+        return [
+            [self._links[row] for row in own] for _, own in groupby(rows, self._chain_numbers.__getitem__)
+        ]
+
+    def named_depth(self, frame: Frame, chain: Chain, first: int = 0) -> int | None:
+        """Return the depth, from `first` on, of the function that a frame names, or None."""
+        depths = [depth for depth in range(first, len(chain)) if chain[depth].is_named_by(frame)]
+        return next(
+            (depth for depth in depths if chain[depth].stands_at(frame)), depths[0] if depths else None
+        )
+
+    def has_alias(self, frame: Frame, chain: Chain) -> bool:
+        """Tell whether a frame names the chain's function by another of its symbols, or by a label in it."""
+        names, outermost = self._code.names, chain[-1]
+        starts = names.called(outermost.symbol) if outermost.symbol else []
+        symbols = names.nearest_before(outermost.address)
+        symbols += [alias for own in starts for alias in names.starting_at(own.address)]
+        return any(names_agree(name_parts(frame.function), name_parts(symbol.symbol)) for symbol in symbols)
+
+    @cached_property
+    def _chain_numbers(self) -> list[int]:
+        return (self.table["depth"] == 0).cumsum().tolist()
+
+    @cached_property
+    def _links(self) -> list[Link]:
+        table, entries = self.table, self.table["entry"].fillna(-1).to_numpy()
+        linked = pd.Series(linkage_names(self._code.index, entries))
+        texts = (
+            column.fillna("").tolist()
+            for column in (table["qualified_name"], linked, table["symbol"], table["file"])
+        )
+        lines = table["line"].fillna(-1).tolist()
+        return list(map(Link, range(len(table)), table["address"].tolist(), entries.tolist(), *texts, lines))

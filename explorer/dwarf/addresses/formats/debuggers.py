@@ -1,0 +1,81 @@
+"""The backtraces of gdb and lldb."""
+
+import re
+
+from explorer.dwarf.addresses.formats.frame import (
+    ADDRESS,
+    NUMBER,
+    Formats,
+    Frame,
+    frame_of,
+    line_at,
+)
+from explorer.dwarf.addresses.function_names import name_parts
+
+SIGNAL_HANDLER = "<signal handler called>"
+
+_PLACE = r" at (?P<file>(?:(?! at ).){1,500}?):(?P<line>\d{1,9})"
+_GDB = re.compile(rf"(?<!\w)#{NUMBER}\s+(?:{ADDRESS} in |(?!0x))(?P<rest>\S.*)")
+_GDB_STOP = re.compile(rf"^(?:.*reakpoint [\d.]+, )?(?:{ADDRESS} in )?(?P<rest>[^\s\d].*)")
+_ARGUMENTS = re.compile(r" \((?:\)|\.\.\.\)|[\w$@#.~]+=|$)")
+_GDB_END = re.compile(rf"\)(?:{_PLACE}| from (?P<module>\S+))?$")
+_SANITIZER_END = re.compile(r"\+ ?0x\w+\)$|\(BuildId: \w+\)$|\(<unknown module>\)$")
+_WRAPPED = re.compile(r"\s+(?:at |from |\(|[\w$@]+=)")
+_MOST_WRAPS = 40
+
+_LLDB = re.compile(rf"frame #{NUMBER}: (?:{ADDRESS} ?)?(?:(?P<module>[^`]+)`(?P<rest>.*))?")
+_LLDB_END = re.compile(rf"(?:{_PLACE}(?::\d+)?| \+ \d+)?(?: \[\w+\])*$")
+_LLDB_ARGUMENTS = re.compile(r"\([\w$]*=")
+
+
+def _gdb(lines: list[str], at: int) -> Frame | None:
+    if not (start := _GDB.search(lines[at])):
+        return None
+    rest = start["rest"]
+    if rest.startswith((SIGNAL_HANDLER, "<function called from gdb>")):
+        return frame_of(start, function=rest, note="the debugger's own marker, which has no code")
+    # gdb wraps a frame at the width of the terminal.
+    for following in lines[at + 1 : at + _MOST_WRAPS]:
+        if not _WRAPPED.match(following):
+            break
+        rest += " " + following.strip()
+    end = _GDB_END.search(rest)
+    # Unlike the sanitizers, gdb pads an address to the width of a pointer.
+    is_cut_short = len(start["address"] or "") == 16 and not re.search(r":\d+$", rest)
+    if _SANITIZER_END.search(rest) or not (end or is_cut_short):
+        return None
+    function = _before_arguments(rest)
+    if function is None and not start["address"]:
+        return None
+    return frame_of(start, end, function=function, is_return=int(start["number"]) > 0, lists_inlined=True)
+
+
+def _before_arguments(text: str) -> str | None:
+    """Return the function's name. A template argument such as `void ()` only looks like the arguments."""
+    names = (text[: found.start()] for found in _ARGUMENTS.finditer(text))
+    return next((name for name in names if name_parts(name)), None)
+
+
+def _gdb_stop(lines: list[str], at: int) -> Frame | None:
+    """Read the line that says where the program stopped, which has no frame number."""
+    start, end = _GDB_STOP.match(lines[at]), _GDB_END.search(lines[at])
+    if start and end and (end["file"] or start["address"]) and (name := _before_arguments(start["rest"])):
+        return frame_of(start, end, function=name, lists_inlined=True)
+    return None
+
+
+def _lldb(lines: list[str], at: int) -> Frame | None:
+    if not (start := _LLDB.search(lines[at])):
+        return None
+    rest = start["rest"] or ""
+    end = _LLDB_END.search(rest)
+    # Before version 20, an inlined function follows the name of the one that holds it.
+    function = _LLDB_ARGUMENTS.split(rest[: end.start() if end else None].rpartition(" [inlined] ")[2])[0]
+    number = int(start["number"])
+    frame = frame_of(start, end, function=function or None, is_return=number > 0, lists_inlined=True)
+    # For the caller of an inlined function, lldb prints where the inlined code starts.
+    return frame._replace(address=None) if number and "[inlined]" in line_at(lines, at - 1) else frame
+
+
+FORMATS: Formats = [("frame #", _lldb), ("#", _gdb)]
+STOPS: Formats = [(" (", _gdb_stop)]

@@ -1,0 +1,67 @@
+"""Native stacks from glibc, Ceph, systemd-coredump, Android, perf, HotSpot and Node."""
+
+import re
+
+from explorer.dwarf.addresses.formats.frame import (
+    ADDRESS,
+    HEX,
+    MODULE,
+    NUMBER,
+    Formats,
+    Frame,
+    frame_of,
+    line_at,
+    reader,
+)
+
+_OFFSET = rf"\+ ?0x(?P<offset>{HEX})"
+# Programs such as Ceph demangle what backtrace_symbols gives them, and number its lines.
+_SYMBOLS = re.compile(
+    rf"(?<![^\s\"])(?:{NUMBER}: )?{MODULE}??(?:\((?:(?P<function>.*)\+(?:0x)?(?P<offset>{HEX}))?\) ?)?"
+    rf"\[{ADDRESS}\](?=\"?,?$)"
+)
+_ANDROID = (
+    rf"#{NUMBER}\s+pc (?P<offset>{HEX})\s+(?P<module>\S+)(?: \(offset \w+\))?"
+    r"(?: \((?!BuildId)(?P<function>.+?)(?:\+\d+)?\)(?= \(BuildId|$))?(?: \(BuildId: (?P<build_id>\w+))?"
+)
+_SYSTEMD = re.compile(rf"#{NUMBER}\s+{ADDRESS} (?P<function>.+) \({MODULE} \+ 0x(?P<offset>{HEX})\)")
+_PERF = rf"^\s*{HEX} (?P<function>\S.*){_OFFSET} \((?P<module>[^)\[]+)?"
+_NODE = rf"^\s*{NUMBER}: {ADDRESS} (?!- )(?P<function>.*?) ?(?:\[(?P<module>[^\[\]]+)\])?$"
+_HOTSPOT = re.compile(
+    rf"(?:^|# )\s*[CV]\s+(?:\[{MODULE}{_OFFSET}\](?:\s+(?P<function>.+)\+0x{HEX})?|{ADDRESS}$)"
+)
+_JAVA = re.compile(r"(?:^|# )\s*(?:j  |J \d+%? +(?:(?:c1|c2|C1|C2|jvmci) )? *|v  (?=~))(?P<function>\S+)")
+
+
+def _backtrace_symbols(lines: list[str], at: int) -> Frame | None:
+    match = _SYMBOLS.search(lines[at])
+    if not match or not (match["module"] or match["offset"] or match["number"] or not match.start()):
+        return None
+    # Ceph puts a pair of brackets after a name that it cannot demangle, even an empty one.
+    if match["function"] not in (None, "", "()"):
+        return frame_of(match, counts_from="function", is_return=True)
+    frame = frame_of(match, function=None, is_return=True)
+    return frame if frame.module else frame._replace(offset=None)
+
+
+def _systemd(lines: list[str], at: int) -> Frame | None:
+    match = _SYSTEMD.search(lines[at])
+    return frame_of(match, is_return=int(match["number"]) > 0) if match else None
+
+
+def _hotspot(lines: list[str], at: int) -> Frame | None:
+    match, before = _HOTSPOT.search(lines[at]), line_at(lines, at - 1)
+    return frame_of(match, is_return=bool(_HOTSPOT.search(before) or _JAVA.search(before))) if match else None
+
+
+_java = reader(_JAVA.pattern, note="Java code, which no native file describes")
+
+FORMATS: Formats = [
+    (" pc ", reader(_ANDROID)),
+    (" + 0x", _systemd),
+    ("[0x", _backtrace_symbols),
+    *((mark, _hotspot) for mark in ("C ", "V ")),
+    *((mark, _java) for mark in ("j  ", "J ", "v  ~")),
+    ("+0x", reader(_PERF, counts_from="function")),
+    (": 0x", reader(_NODE, is_return=True)),
+]
