@@ -25,6 +25,8 @@ from explorer.dwarf.addresses.variables import variable_frame
 from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.entry import Entry
 from explorer.dwarf.attributes.table import attribute_column
+from explorer.dwarf.changes.build import Build
+from explorer.dwarf.changes.table import diff_frame
 from explorer.dwarf.finding import Finder, likeliest, scope_names
 from explorer.dwarf.globals.table import MAX_ELEMENTS, Globals, with_runtime_addresses
 from explorer.dwarf.index import tables
@@ -43,7 +45,6 @@ from explorer.dwarf.spec.attributes import attribute_code
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types.bulk_names import summaries
 from explorer.dwarf.types.catalogue import Catalogue
-from explorer.dwarf.types.diff import diff_frame
 from explorer.dwarf.types.layout import Expand, Layout, read_layout
 from explorer.dwarf.types.structs import struct_frame
 from explorer.dwarf.users.referrers import Referrers
@@ -61,15 +62,20 @@ def load(path: Source, debug_dirs: DebugDirs = None, arch: str | None = None) ->
 
 
 def diff(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:
-    """A row for each change of layout between two builds: added, removed, resized, moved or retyped.
+    """Return a row for each change to a type, function or variable between two builds.
 
-    `member` is missing where the change is to the type as a whole.
+    `change` is added, removed, resized, moved, retyped, renumbered or realigned. `member` is missing where
+    the change is to the whole. `breaks` says whether code that was compiled against the old build is
+    affected, and `through` names an exported function or variable by which that code meets the change.
     """
-    builds = [build if isinstance(build, DebugInfo) else load(build) for build in (old, new)]
-    for build in builds:
-        if not len(build.index):
-            raise ExplorerError(f"{build.name} has no debug information to compare")
-    return diff_frame(*(build.catalogue for build in builds))
+
+    def read(source: "Source | DebugInfo") -> Build:
+        info = source if isinstance(source, DebugInfo) else load(source)
+        if not len(info.index):
+            raise ExplorerError(f"{info.name} has no debug information to compare")
+        return Build(info.catalogue, info.address_names.binaries)
+
+    return diff_frame(read(old), read(new))
 
 
 def recognises(source: Source) -> bool:

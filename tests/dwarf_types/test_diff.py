@@ -11,7 +11,8 @@ def changes(old, new):
 
 def test_the_second_revision_of_holey(case):
     frame = dwarf.diff(case("gcc-v5-O0"), case("gcc-v5-O0-rev2"))
-    assert set(frame["name"]) == {"holey"}
+    assert set(frame["name"]) == {"holey", "g_holey"}
+    frame = frame[frame["name"] == "holey"].reset_index()
     assert frame.loc[0, ["change", "old_byte_size", "new_byte_size"]].tolist() == ["resized", 32, 24]
     moved = frame[frame["change"] == "moved"].set_index("member")
     assert moved["old_offset"].to_dict() == {"tag": 0, "weight": 8, "kind": 16, "count": 20, "last": 24}
@@ -33,8 +34,8 @@ def test_the_same_source_built_in_other_ways_has_no_changes(case, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ("struct a { int x; } v;", "struct b { int x; } v;", ["a removed", "b added"]),
-        ("struct s { int x, y; } v;", "struct s { int x; } v;", ["s resized", "s y removed"]),
+        ("struct a { int x; } v;", "struct b { int x; } v;", ["a removed", "b added", "v retyped"]),
+        ("struct s { int x, y; } v;", "struct s { int x; } v;", ["s resized", "s y removed", "v resized"]),
         ("struct s { char *x; } v;", "struct s { const char *x; } v;", ["s x retyped"]),
         ("typedef int t; struct s { t x; } v;", "typedef float t; struct s { t x; } v;", ["s x retyped"]),
         ("struct s { int x:3, y:2; } v;", "struct s { int x:4, y:2; } v;", ["s x resized", "s y moved"]),
@@ -56,7 +57,7 @@ def test_each_kind_of_change(tmp_path, old, new, expected):
 def test_bases(tmp_path):
     bases = "struct A { int a; } a; struct B { int b; } b;"
     old, new = (load_cpp(tmp_path, f"{bases} struct D : {listed} {{}} d;") for listed in ("A", "B, A"))
-    assert changes(old, new) == ["D (base A) moved", "D (base B) added", "D resized"]
+    assert changes(old, new) == ["D (base A) moved", "D (base B) added", "D resized", "d resized"]
 
 
 def test_types_of_one_name_are_paired_by_their_likeness(tmp_path):

@@ -125,7 +125,7 @@ def test_one_click_shows_what_a_rebuild_changed(tmp_path, opened):
     screen = Screen(DwarfExplorer(opened(path)))
     screen.tab("Compare")
     screen.click(SINCE)
-    assert "No layout differs" in screen.state("Changes")["empty"]
+    assert "No type, function or variable differs" in screen.state("Changes")["empty"]
     shutil.copy(NEW, path)
     screen.click(SINCE)
     assert item_sizes(screen) == ("item", "64", "48")
@@ -148,7 +148,7 @@ def test_a_rebuild_is_compared_with_the_file_as_it_was(tmp_path):
     path = shutil.copy(OLD, tmp_path / "program")
     screen = Screen(DwarfExplorer(path))
     screen.explorer.compare(path)
-    assert "No layout differs" in screen.state("Changes")["empty"]
+    assert "No type, function or variable differs" in screen.state("Changes")["empty"]
     shutil.copy(NEW, path)
     screen.click("Reload")
     assert item_sizes(screen) == ("item", "64", "48")
@@ -225,7 +225,8 @@ def test_a_type_that_is_no_struct_has_a_layout_too(screen):
     screen.explorer.show_layout("enum state")
     assert screen.explorer.selected is None
     screen.click("Reload")
-    assert [(row["type"], row["bytes"]) for row in screen.rows("Members")] == [("state", "4")]
+    value, first, *_ = screen.rows("Members")
+    assert (value["type"], value["bytes"], first["bytes"], first["note"]) == ("state", "4", "", "= -1")
 
 
 def test_the_bias_works_both_ways(screen):

@@ -63,6 +63,17 @@ def declaration_lines(
     yield f"}}{'' if is_rust else ';'}  /* {summary} */", None
 
 
+def enum_lines(enumerators: list[Row], heading: str, summary: str) -> list[tuple[str, int | None]]:
+    """Return the declaration of a type that is no struct, each line with the id of its enumerator."""
+    if not enumerators:
+        return [(f"{heading};  /* {summary} */", None)]
+    body = [
+        (f"{_INDENT}{row.name} = {'?' if row.value is None else row.value},", row.entry)
+        for row in enumerators
+    ]
+    return [(f"{heading} {{", None), *body, (f"}};  /* {summary} */", None)]
+
+
 def _opening(catalogue: Catalogue, whole: Row, heading: str) -> str:
     direct = set(catalogue.index.children(whole.struct).tolist())
     bases = {row.entry: row for row in whole.children if row.kind in BASES and row.entry in direct}

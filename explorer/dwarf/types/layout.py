@@ -15,14 +15,15 @@ from explorer.core.results import cached_result
 from explorer.dwarf.types import members
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.catalogue import Catalogue, known
-from explorer.dwarf.types.declaration import declaration_lines, is_spelled_out
-from explorer.dwarf.types.layout_rows import BASES, Row, read_rows, type_note
+from explorer.dwarf.types.declaration import declaration_lines, enum_lines, is_spelled_out
+from explorer.dwarf.types.enumerators import number_column
+from explorer.dwarf.types.layout_rows import BASES, Row, enumerator_rows, read_rows, type_note
 from explorer.dwarf.types.resolve import choose_type, keywords
 
 Expand = bool | int | str | Iterable[str]
 
-# A type that is no struct has one row, of the last kind.
-_KINDS = (*members.KINDS, "value")
+# A type that is no struct has one row for its value, which an enum's enumerators follow.
+_KINDS = (*members.KINDS, "value", "enumerator")
 
 
 def read_layout(catalogue: Catalogue, name_or_id: str | int, expand: Expand) -> "Layout":
@@ -31,7 +32,7 @@ def read_layout(catalogue: Catalogue, name_or_id: str | int, expand: Expand) -> 
 
 
 class Layout:
-    """`frame` has a row for each member, base and gap; printing a layout gives its declaration."""
+    """`frame` has a row for each member, base, gap and enumerator; printing gives the declaration."""
 
     def __init__(self, catalogue: Catalogue, entry: int, name: str, expand: Expand = False) -> None:
         self._catalogue = catalogue
@@ -73,6 +74,7 @@ class Layout:
             **{name: numbers(name) for name in ("entry", "type_entry")},
             "struct_entry": numbers("struct"),
             "note": texts("note"),
+            "value": number_column(row.value for row in self._rows),
             "member": pd.array([_label(row) for row in self._rows], "str"),
             "offset": numbers("bit_offset") / self.byte_bits,
             "bytes": numbers("bit_size") / self.byte_bits,
@@ -132,7 +134,7 @@ class Layout:
             raise ExplorerError(f"cache_line is a positive number of bytes, not {cache_line}")
         if not self._is_struct:
             said = "; ".join(filter(None, [self.summary, self._rows[0].note]))
-            return [(f"{self.heading};  /* {said} */", None)]
+            return enum_lines(self._rows[1:], self.heading, said)
         rows = self._rows if opened is None else [self._rows[number] for number in opened]
         keys = {(row.path, row.entry) for row in rows if row.children}
         whole = self._read(lambda row: (row.path, row.entry) in keys or is_spelled_out(row))
@@ -149,7 +151,8 @@ class Layout:
             return read_rows(self._catalogue, self.entry, self._bits, opens)
         value = Row("value", None, self.name, 0, self._bits, self.entry, self.entry, depth=0)
         value.note = type_note(self._catalogue, self.entry)
-        return Row("member", None, None, 0, self._bits, children=[value])
+        rows = [value, *enumerator_rows(self._catalogue, self.entry)]
+        return Row("member", None, None, 0, self._bits, children=rows)
 
     def _check_paths(self, paths: Iterable[str]) -> None:
         found = {row.path for row in self._rows} | {row.name for row in self._rows if row.kind in BASES}
@@ -158,7 +161,7 @@ class Layout:
 
 
 def _label(row: Row) -> str:
-    if row.kind == "member":
+    if row.kind in ("member", "enumerator"):
         return row.name or "(anonymous)"
     return f"{row.kind} {row.name}" if row.name else row.kind
 

@@ -16,6 +16,7 @@ from explorer.dwarf.types import members
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import types_of
 from explorer.dwarf.types.catalogue import Catalogue
+from explorer.dwarf.types.enumerators import enumerators_of, exact_numbers
 
 BASES = ("base", "virtual base")
 UNPLACED_ELEMENTS = "the debug information does not say where its elements lie"
@@ -39,6 +40,8 @@ class Row:
     """The definition that holds this row's own members."""
     is_bit_field: bool = False
     note: str | None = None
+    value: int | None = None
+    """The number that an enumerator stands for."""
     depth: int = -1
     path: str = ""
     children: list["Row"] = field(default_factory=list)
@@ -70,6 +73,33 @@ def read_rows(catalogue: Catalogue, struct: int, bit_size: int, opens: Callable[
                 max((start + size for start, size in spans), default=row.bit_offset) - row.bit_offset
             )
     return whole
+
+
+def enumerator_rows(catalogue: Catalogue, enum: int) -> list[Row]:
+    """Return a row for each enumerator of a type, as declared. They take no room."""
+    index = catalogue.index
+    _, ids = enumerators_of(index, np.array([enum]))
+    limits.LAYOUT_ROWS.check(len(ids), f"the type at entry {enum}")
+    rows = []
+    for entry, name, value in zip(
+        ids.tolist(), index.names(ids).fillna(""), exact_numbers(index, ids), strict=True
+    ):
+        note = "its value is not known" if value is None else f"= {value}"
+        rows.append(
+            Row(
+                "enumerator",
+                name,
+                None,
+                sr.UNKNOWN,
+                sr.UNKNOWN,
+                entry,
+                note=note,
+                value=value,
+                depth=0,
+                path=name,
+            )
+        )
+    return rows
 
 
 def _open(catalogue: Catalogue, level: list[Row]) -> None:

@@ -1,4 +1,4 @@
-"""The layouts that differ between the open file and another build."""
+"""The types, functions and variables that differ between the open file and another build."""
 
 import os
 from functools import partial
@@ -40,6 +40,11 @@ _SAMPLES = {
     "The small program's next revision": samples.path("dwarf/inventory-revised"),
     "The small program": samples.path("dwarf/inventory"),
 }
+_SHORTCUTS = {
+    "Breaks callers": "breaks",
+    "Whole types": "member.isna() and symbol.isna()",
+    "Functions and variables": "symbol.notna()",
+}
 _STYLES = {"added": "good", "removed": "error"}
 
 
@@ -62,12 +67,12 @@ class ComparePage(Page):
         self._direction = Text(style="muted grow")
         self.table = Table(
             "Changes",
-            key=["name", "member", "change"],
+            key=["name", "member", "change", "symbol"],
             chooses_first=True,
             height=8,
-            empty="No layout differs between the two builds.",
-            facets=["change", "name"],
-            shortcuts={"Whole types": "member.isna()"},
+            empty="No type, function or variable differs between the two builds.",
+            facets=["change", "kind", "name"],
+            shortcuts=_SHORTCUTS,
         )
         self._codes = {side: Code(f"The {age} layout") for side, age in _AGES.items()}
         self._sides = {side: Stack(code) for side, code in self._codes.items()}
@@ -115,22 +120,28 @@ class ComparePage(Page):
         changes = api.dwarf.diff(*calls)
         self.table.show(changes, self._columns(run(changes)))
         self._builds = dict(zip(_AGES, map(run, calls), strict=True))
-        self._direction.value = f"From {names[0]} to {names[1]}."
+        self._direction.value = f"From {names[0]} to {names[1]}.{_verdict(run(changes))}"
         for (side, age), name in zip(_AGES.items(), names, strict=True):
             self._sides[side].title = f"{age.capitalize()}: {name}"
 
     def _columns(self, changes: pd.DataFrame) -> list[Column]:
         has_bits = any((changes[name] % 8).any() for name in changes if "_bit_" in name)
-        measures = ["offset", "byte_size", *["bit_offset", "bit_size"] * has_bits, "type"]
+        measures = ["value", "offset", "byte_size", *["bit_offset", "bit_size"] * has_bits, "type"]
+        measures = [name for name in measures if changes[[f"old_{name}", f"new_{name}"]].count().any()]
         return [
-            Column("name", dress=partial(self._linked, "layout"), keeps_end=True),
+            Column("name", dress=partial(self._linked, None), keeps_end=True),
             Column("member", dress=partial(self._linked, "entry"), keeps_end=True),
             Column("change", lambda change: Piece(change, _STYLES.get(change, ""))),
+            Column(
+                "breaks", _breaks, title="Whether code that was compiled against the older build is affected"
+            ),
             *(
                 Column(f"{side}_{measure}", dress=partial(_muted_if_same, measure))
                 for measure in measures
                 for side in _AGES
             ),
+            Column("through", dress=self._through, title="An exported function or variable that leads to it"),
+            Column("kind"),
         ]
 
     def _show_layouts(self) -> None:
@@ -140,7 +151,7 @@ class ComparePage(Page):
             return
         for side, build in self._builds.items():
             if (entry := row[f"{side}_layout"]) is None:
-                self._codes[side].show([Piece("It is not in this build.", "muted")])
+                self._codes[side].show(_symbol_lines(build, row, side))
                 continue
             lines, member = build.layout(entry).lines(), row[f"{side}_entry"]
             lit = (
@@ -148,10 +159,38 @@ class ComparePage(Page):
             )
             self._codes[side].show(declaration_lines(lines), lit=next(lit, None))
 
-    def _linked(self, column: str, row: Record, words: Content) -> Content:
-        """The tree shows only the open file."""
+    def _linked(self, column: str | None, row: Record, words: Content) -> Content:
+        """The tree shows only the open file. A name leads to its type, function or variable."""
+        column = column or ("layout" if row["symbol"] is None else "entry")
         side = "old" if self._builds.get("old") is self.host.info else "new"
         return self.link(row[f"{side}_{column}"], words)
+
+    def _through(self, row: Record, words: Content) -> Content:
+        return self.link(row["through_entry"] if self._builds.get("old") is self.host.info else None, words)
+
+
+def _verdict(changes: pd.DataFrame) -> str:
+    if changes.empty:
+        return ""
+    count, open_cases = int(changes["breaks"].sum()), int(changes["breaks"].isna().sum())
+    return f" Changes that break callers: {count:,} of {len(changes):,}" + (
+        f", and {open_cases:,} more may." if open_cases else "."
+    )
+
+
+def _breaks(breaks: bool) -> Content:
+    return Piece("yes", "error") if breaks else Piece("no", "muted")
+
+
+def _symbol_lines(build: DebugInfo, row: Record, side: str) -> list[Content]:
+    """Return the declaration and the symbol of a function or variable, if this build has it."""
+    if row["symbol"] is None or row["change"] == ("added" if side == "old" else "removed"):
+        return [Piece("It is not in this build.", "muted")]
+    symbol = Piece(f"/* symbol {row['symbol']} */", "muted")
+    if (entry := row[f"{side}_entry"]) is None:
+        return [Piece("The debug information does not describe it.", "muted"), symbol]
+    declared = entry if row["kind"] == "function" else build.types.type_of(entry)
+    return [f"{build.types.declaration(declared, row['name'])};", symbol]
 
 
 def _path(build: DebugInfo) -> str | None:

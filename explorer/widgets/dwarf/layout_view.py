@@ -178,4 +178,4 @@ class LayoutView(Stack):
 
 
 def _or_unknown(row: Record, words: Content) -> Content:
-    return words or "?"
+    return words or "?" * (row["kind"] != "enumerator")

@@ -1,0 +1,1 @@
+"""What changed between two builds, and which of it breaks the callers of a library."""
