@@ -162,7 +162,11 @@ def failures_of(core: CoreReport, *, is_older_chip: bool = False) -> Iterator[Fa
         by_unit[unit] = (*by_unit.get(unit, ()), bit)
     for unit, bits in (by_unit or {None: ()}).items():
         if core.current is None or not core.starts:
-            lack = "lacks its slot's line" if core.is_timeout and core.current is not None else "is cut off"
+            lack = (
+                "lacks its slot's line"
+                if core.is_timeout and core.current is not None
+                else "is cut off, or gives no addresses"
+            )
             note = f"This core's report {lack}: an address needs both 'pc start:' and 'current:'."
             yield Failure(core, unit, bits, next(iter(core.starts), None), None, None, (note,))
         else:
@@ -217,7 +221,7 @@ def _without_bits(core: CoreReport) -> str:
         return "The text has no error code for this core."
     if core.has_all_bits:
         return "No error bit is set, so the core timed out or ran a trap instruction."
-    return "The code 0 covers only the first 64 bits; the line with 'extend info: errcode:' has the others."
+    return "The code 0 covers only the first 64 bits; the line with 'extend info' has the others."
 
 
 def _column(name: str, values: list[Any]) -> Any:

@@ -6,7 +6,7 @@ therefore do not matter. Several processes may write their messages to one log a
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from explorer.ascend.ranks import Core, Device, KernelName, name_cores
@@ -23,11 +23,11 @@ def _pattern(text: str) -> re.Pattern[str]:
 _MESSAGE = _pattern(
     r"(?=[cefs])(?:(?P<core>core id is \d{1,9}\b)|(?P<extension>errcode:\s*\(|extend info:)"
     r"|(?P<name>fault kernel_name\s*=)|(?P<slot>show slot info)|(?P<stuck>show core info)"
-    r"|(?P<fixed>error pc information))"
+    r"|(?P<fixed>error pc information)|(?P<listed>coreid\(\s*\d{1,9}\):))"
 )
 _IS_REPORT = _pattern(
     r"(?=[cp])(?:pc start#|core id is \d+,\s*error code#|current_pc#,\s*slot_id|core is currently stuck"
-    r"|currentpc#,\s*fixedcurrentpc)"
+    r"|currentpc#,\s*fixedcurrentpc|coreid\(\s*\d+\): 0x)"
 )
 _PROCESS = _pattern(r"\bpid\s*[=:]\s*(\d{1,9})|\] [a-z]{2,12}\((\d{1,9}),|\[(rank\d{1,9})\]")
 _DEVICE = _pattern(r"device\s*\((?:chipid:\s*(\d{1,9}),\s*dieid:\s*(\d{1,9})|(\d{1,9}))\)")
@@ -49,6 +49,8 @@ _KERNEL_NAME = _pattern(
 )
 _SYMBOL = re.compile(r"[\w.$/-]*\w")
 _DEVICE_ID, _SLOT, _TYPE, _FIXED = map(_pattern, ("device_id#", "slot_id#", "core_?type#", "fixedcurrentpc#"))
+_FROM_START = _pattern("rawpcoffset#")
+_LISTED = _pattern(r"coreid\(\s*(\d+)\):((?:[\t\x20]+(?:0x[0-9a-f]{1,16}|0)\b)*)")
 _CORE_TYPES: dict[int | None, str] = {0: "aicore", 1: "aivec"}
 _LONGEST_PREFIX = 600
 _LONGEST_MESSAGE = 4000
@@ -107,6 +109,10 @@ def read_cores(text: str) -> list[CoreReport]:
         elif message.kind == "name":
             device_id = _number(_DEVICE_ID, message.before.rpartition("\n")[2])
             events.append(KernelName(message.line, message.process, device_id, _names(message.text)))
+        elif message.kind == "listed":
+            listed = _listed_cores(message, cores[-1].device if cores else None)
+            cores += listed
+            events += listed
         elif message.kind == "fixed":
             answered.append(_answered_core(message))
         elif core := _stuck_core(message, slots) if message.kind == "stuck" else _failed_core(message):
@@ -156,7 +162,7 @@ def _failed_core(message: _Message) -> CoreReport | None:
     if _ONLY_ON_950.search(text) or (is_bit_number and "ccu error" not in text):
         core.chip, core.is_old_wording = "950", False
     core.bits = _bits(core.chip, codes) if code else None
-    core.has_all_bits = core.chip == "950" or core.is_old_wording
+    core.has_all_bits = core.chip == "950"
     _read_details(core, text)
     return core
 
@@ -193,8 +199,20 @@ def _stuck_core(message: _Message, slots: dict[tuple[str | None, int | None], st
 
 def _answered_core(message: _Message) -> CoreReport:
     core = _core(message)
-    core.runtime_pc = _number(_FIXED, message.text)
+    core.runtime_pc, offset = _number(_FIXED, message.text), _number(_FROM_START, message.text)
+    if core.runtime_pc and offset is not None and offset <= core.runtime_pc:
+        core.starts = core.starts or (core.runtime_pc - offset,)
     return core
+
+
+def _listed_cores(message: _Message, device: Device | None) -> list[CoreReport]:
+    """The oldest runtimes list only the codes, several to a line, under a line for the device."""
+    if heading := _DEVICE.search(message.before):
+        device = Device(int(heading[3] or heading[1]), None)
+    first, codes = _LISTED.findall(message.text)[0]
+    shared = replace(_core(message), device=device, is_old_wording=True)
+    numbered = enumerate(map(_integer, codes.split()), int(first))
+    return [replace(shared, core=core, bits=_bits(shared.chip, [code])) for core, code in numbered if code]
 
 
 def _core(message: _Message) -> CoreReport:

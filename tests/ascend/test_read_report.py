@@ -120,6 +120,21 @@ def test_the_runtimes_own_answer_stands_in():
     assert ascend.is_report(line)
     assert cells(ascend.read_report(line), "core_type", "offset", "basis") == [("aicore", 0xD8, "runtime")]
     assert cells(ascend.read_report(core() + line), "offset", "basis") == [(0x80, "unit")]
+    without_start = line.replace("originalStartPC=0x1000", "rawPCOffset=0xd8")
+    assert cells(ascend.read_report(without_start), "offset", "pc_start") == [(0xD8, 0x1000)]
+
+
+def test_the_oldest_wording_lists_only_codes():
+    text = "The device(3), core list[0-5], error code is:\n"
+    text += "  coreId( 0):  0x800000  0  0x10  0\n  coreId( 4): 0 0x8\n"
+    assert ascend.is_report(text)
+    assert cells(
+        ascend.read_report(text + name("a")), "device", "core", "codes", "kernel_name", "offset"
+    ) == [
+        (3, 0, (23,), "a", None),
+        (3, 2, (4,), "a", None),
+        (3, 5, (3,), "a", None),
+    ]
 
 
 ONE, TWO = "(Worker_TP0 pid=100) ", "[ERROR] RUNTIME(101,python):2026-01-01 "

@@ -136,7 +136,7 @@ def test_a_report_leads_to_its_kernel():
     assert column(screen, "function", "Cores") == ["scale_0"] and "approximate" in screen.text
     screen.type("Error report", report(pcs="pc start: 0x12c0a0000000, current: 0x12c0a0000030"))
     assert column(screen, "entry", "Cores") == ["add_0_mix_aiv", "add_1_mix_aiv", "scale_0"]
-    assert "one of 3 candidates" in screen.text
+    assert "one of 3 candidates" in screen.text and "if the entry was add_1_mix_aiv" in screen.text
     screen.choose("Entry", "scale_0")
     screen.follow("0x70")
     assert (screen.explorer.kernel.name, screen.explorer.selection["address"]) == ("scale_0", 0x70)

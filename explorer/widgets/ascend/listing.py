@@ -122,15 +122,14 @@ class Listing(parts.Split):
             yield Column(
                 "loop_depth", _depth, _loop_bars, right=False, title="How many loops are around the row"
             )
-        yield from (WORD, Column("name", dress=_name), KIND, Column("unit"))
-        if "is_heading" not in frame:
+        yield from (WORD, Column("name", dress=_name, least=14), KIND, Column("unit"))
+        # A kernel's rows need the room. The panel beside them has each one's size and instruction set.
+        if "function" not in frame:
             yield Column("byte_size")
         if "as_simt" in frame and chip == "950":
             yield Column("mode", title="The instruction set that this answer assumes")
         yield Column("target", hex_text, lambda row, text: text and self.link(row["target"]))
         yield _MSDEBUG
-        if "function" in frame and frame["mode"].nunique() > 1:
-            yield Column("mode")
 
     def _show_chosen(self) -> None:
         self.bytes.visible = False
@@ -181,7 +180,9 @@ class Listing(parts.Split):
 
 
 def _mark(row: Record) -> str:
-    starts_block = row.get("is_heading", "block" in row and row["block"] == row["address"])
+    if row.get("is_heading"):
+        return "start caption"
+    starts_block = "block" in row and row["block"] == row["address"] and "is_heading" not in row
     is_unreadable = row["cut_off"] or row["name"] == ascend.TOO_WIDE
     trouble = "error" if is_unreadable else "warning" if row["msdebug_differs"] else ""
     return f"{'start' * starts_block} {trouble}".strip()

@@ -193,6 +193,8 @@ def _finding(row: Record) -> Content:
         where += f"{row['address']:#x}" if "address" in row else f"offset {row['offset']:#x}"
         where += f" ({ascend.own_frame(row['inline_chain'])})" if row.get("inline_chain") else ""
         where += f" and {plural(row['places'] - 1, 'other place')}" * (row["places"] > 1)
+    if row.get("candidates", 1) > 1:
+        where += f", if the entry was {short_name(row['entry'])}"
     return [Piece(f"{who}: {what}{where}. ", "strong"), row["errors"]]
 
 
