@@ -1,6 +1,5 @@
 """Gives each printed frame its answer, once the file's own functions and lines have borne it out."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,6 @@ from explorer.dwarf.addresses.line_code import base_name, line_spans
 from explorer.dwarf.addresses.placing import OTHER_BUILD, OTHER_FILE, Placed
 
 NO_CODE = "no code of this file is here"
-
-_MOST_INLINED = 200
 
 
 class Answer(NamedTuple):
@@ -72,7 +69,11 @@ class Answers:
         placed, chains = self._placed[at], self.chains.at(self._rows[at])
         frame, outermost = placed.frame, chains[0][-1]
         is_checked = frame.is_return is not None and bool(name_parts(frame.function))
-        fits = [fit for chain in chains if (fit := self._fit(at, chain))] if is_checked else []
+        fits = (
+            [fit for chain in chains if (fit := self._fit(at, chain))]
+            if is_checked or frame.lists_inlined
+            else []
+        )
         if not fits and placed.needs_proof:
             return [Answer(placed, note=OTHER_FILE + base_name(frame.module or ""))]
         if fits:
@@ -88,7 +89,11 @@ class Answers:
             or self.chains.has_alias(frame, chains[0])
         ):
             return [Answer(placed, link, found_by="address") for chain in chains for link in chain]
-        if outermost.entry < 0 and next(self._callers(at), None):
+        if (
+            outermost.entry < 0
+            and self._is_called_from(at + 1)
+            and self._may_repeat(placed, self._placed[at + 1])
+        ):
             return [Answer(placed, note="this file has no debug information on the calls inlined here")]
         return [
             Answer(placed, note=f"the text names {frame.function}, which is not at this address{OTHER_BUILD}")
@@ -144,29 +149,31 @@ class Answers:
         if (depth := self.chains.named_depth(self._placed[at].frame, chain)) is None:
             return None
         depths = [depth]
-        for caller in self._callers(at):
+        for number in range(at + 1, at + len(chain)):
+            if not self._is_called_from(number):
+                break
+            caller = self._placed[number]
             depth = self.chains.named_depth(caller.frame, chain, depths[-1] + 1)
-            if depth is None or (needs_lines and not chain[depth].stands_at(caller.frame)):
+            is_repeat = self._may_repeat(self._placed[at], caller) and not needs_lines
+            if depth is None or not (is_repeat or chain[depth].stands_at(caller.frame)):
                 break
             depths.append(depth)
         return _Fit(chain, depths)
 
-    def _callers(self, at: int) -> Iterator[Placed]:
-        """Yield the frames after one that may stand at the same address."""
-        first = before = self._placed[at]
-        for placed in self._placed[at + 1 : at + _MOST_INLINED] if first.frame.lists_inlined else ():
-            frame = placed.frame
-            is_repeat = (
-                frame.address == first.frame.address if frame.address else placed.address == first.address
-            )
-            is_next = (
-                frame.number is None or before.frame.number is None or frame.number > before.frame.number
-            )
-            if not (
-                frame.lists_inlined and is_next and not placed.note and (is_repeat or placed.address is None)
-            ):
-                return
-            yield (before := placed)
+    def _is_called_from(self, at: int) -> bool:
+        """Tell whether a frame is the caller of the one before, in a format that lists inlined calls."""
+        if at >= len(self._placed) or self._placed[at].note:
+            return False
+        callee, caller = self._placed[at - 1].frame, self._placed[at].frame
+        is_next = caller.number is None or callee.number is None or caller.number > callee.number
+        return callee.lists_inlined and caller.lists_inlined and is_next
+
+    @staticmethod
+    def _may_repeat(first: Placed, later: Placed) -> bool:
+        """Tell whether a later frame prints the same address as the first, or none."""
+        if later.frame.address is not None:
+            return later.frame.address == first.frame.address
+        return later.address in (None, first.address)
 
     def _lines_met(self, at: int, fit: _Fit) -> tuple[int, int]:
         met = sum(

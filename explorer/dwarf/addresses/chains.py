@@ -29,15 +29,19 @@ class Link(NamedTuple):
 
     @property
     def is_known(self) -> bool:
+        """Whether the file says anything of this address."""
         return self.entry >= 0 or self.line >= 0 or bool(self.symbol)
 
     def is_named_by(self, frame: Frame) -> bool:
-        printed = name_parts(frame.function)
+        """Tell whether a frame names this function. If its name cannot be read, its line must do."""
+        if not (printed := name_parts(frame.function)):
+            return self.stands_at(frame)
         return any(
             names_agree(printed, name_parts(own)) for own in (self.name, self.linkage_name, self.symbol)
         )
 
     def stands_at(self, frame: Frame) -> bool:
+        """Tell whether a frame prints this file and line."""
         return self.line == frame.line and base_name(self.file) == base_name(frame.file or "")
 
 
@@ -64,9 +68,11 @@ class Chains:
     def named_depth(self, frame: Frame, chain: Chain, first: int = 0) -> int | None:
         """Return the depth, from `first` on, of the function that a frame names, or None."""
         depths = [depth for depth in range(first, len(chain)) if chain[depth].is_named_by(frame)]
-        return next(
-            (depth for depth in depths if chain[depth].stands_at(frame)), depths[0] if depths else None
-        )
+        at_line = [depth for depth in depths if chain[depth].stands_at(frame)]
+        # lldb calls some inlined functions by the name of the one that holds them.
+        if len(chain) - 1 in depths and chain[first].stands_at(frame):
+            at_line.append(first)
+        return next(iter(at_line + depths), None)
 
     def has_alias(self, frame: Frame, chain: Chain) -> bool:
         """Tell whether a frame names the chain's function by another of its symbols, or by a label in it."""

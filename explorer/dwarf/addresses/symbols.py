@@ -114,9 +114,10 @@ class AddressNames:
         parts = name_parts(name)
         alike = [symbol for symbol in self.resembling(name) if name_parts(symbol.symbol) == parts]
         same = [symbol for symbol in alike if spelled_alike(demangle(symbol.symbol), name)]
-        # A part that was split off, such as f.cold, is not f.
-        whole = [symbol for symbol in alike if without_suffixes(symbol.symbol) == symbol.symbol]
-        return strongest(same or whole)
+        # A part that was split off, such as f.cold, is not f. Go's assembler functions all have a suffix.
+        stored = [(symbol, symbol.symbol.removesuffix(".abi0")) for symbol in alike]
+        whole = [symbol for symbol, own in stored if without_suffixes(own) == own]
+        return strongest(same or (whole if without_suffixes(name) == name else []))
 
     def sections(self, name: str) -> list[Symbol]:
         """Return the sections with this name that have an address."""

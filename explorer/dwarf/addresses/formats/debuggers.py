@@ -26,6 +26,7 @@ _MOST_WRAPS = 40
 _LLDB = re.compile(rf"frame #{NUMBER}: (?:{ADDRESS} ?)?(?:(?P<module>[^`]+)`(?P<rest>.*))?")
 _LLDB_END = re.compile(rf"(?:{_PLACE}(?::\d+)?| \+ \d+)?(?: \[\w+\])*$")
 _LLDB_ARGUMENTS = re.compile(r"\([\w$]*=")
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'\\?.'""")
 
 
 def _gdb(lines: list[str], at: int) -> Frame | None:
@@ -36,9 +37,12 @@ def _gdb(lines: list[str], at: int) -> Frame | None:
         return frame_of(start, function=rest, note="the debugger's own marker, which has no code")
     # gdb wraps a frame at the width of the terminal.
     for following in lines[at + 1 : at + _MOST_WRAPS]:
-        if not _WRAPPED.match(following):
+        is_open = rest.endswith(",") or rest.count("(") > rest.count(")")
+        if not (
+            _WRAPPED.match(following) or (is_open and following.startswith("  ") and "#" not in following)
+        ):
             break
-        rest += " " + following.strip()
+        rest += " " * (not rest.endswith("(")) + following.strip()
     end = _GDB_END.search(rest)
     # Unlike the sanitizers, gdb pads an address to the width of a pointer.
     is_cut_short = len(start["address"] or "") == 16 and not re.search(r":\d+$", rest)
@@ -70,11 +74,23 @@ def _lldb(lines: list[str], at: int) -> Frame | None:
     rest = start["rest"] or ""
     end = _LLDB_END.search(rest)
     # Before version 20, an inlined function follows the name of the one that holds it.
-    function = _LLDB_ARGUMENTS.split(rest[: end.start() if end else None].rpartition(" [inlined] ")[2])[0]
+    function = _without_values(rest[: end.start() if end else None].rpartition(" [inlined] ")[2])
     number = int(start["number"])
     frame = frame_of(start, end, function=function or None, is_return=number > 0, lists_inlined=True)
     # For the caller of an inlined function, lldb prints where the inlined code starts.
     return frame._replace(address=None) if number and "[inlined]" in line_at(lines, at - 1) else frame
+
+
+def _without_values(call: str) -> str:
+    """Empty the brackets that hold the arguments' values. lldb may put them in the middle of a name."""
+    if not (opening := _LLDB_ARGUMENTS.search(call)):
+        return call
+    name, values, depth = call[: opening.start()], _QUOTED.sub("", call[opening.start() :]), 0
+    for bracket in re.finditer(r"[()]", values):
+        depth += 1 if bracket[0] == "(" else -1
+        if depth == 0:
+            return f"{name}(){values[bracket.end() :]}"
+    return name
 
 
 FORMATS: Formats = [("frame #", _lldb), ("#", _gdb)]
