@@ -36,8 +36,8 @@ _CHUNK = 16 << 20
 _HOST_SECTION = re.compile(r"\.ascend\.kernel\.[^.]*\.(.+)")
 _HOST_SYMBOL = re.compile(r"_binary_(.+)_o_start")
 _ENOUGH_TO_RECOGNISE = 4096
-# A report comes at the end of a program's own output.
-_ENOUGH_FOR_A_REPORT = 1 << 20
+_ENOUGH_FOR_A_REPORT = 1 << 16
+_REPORT_WORDS = (b"pc start:", b"current_pc=")
 
 
 def load(
@@ -76,7 +76,7 @@ def recognises(source: Source) -> bool:
     head = read_source(source, _ENOUGH_TO_RECOGNISE)
     if _START.match(head) or is_log(head):
         return True
-    if b"\0" not in head and is_report(read_source(source, _ENOUGH_FOR_A_REPORT).decode("latin-1")):
+    if b"\0" not in head and _holds_report(read_source(source, CODE.most)):
         return True
     with suppress(ExplorerError):
         host = read_binary(source, lambda section: False)
@@ -97,6 +97,12 @@ def content_kind(source: Source) -> str:
     if is_log(head):
         return "log"
     return "code" if re.search(rb"[\0-\x08]", head) else "text"
+
+
+def _holds_report(text: bytes) -> bool:
+    """A report may follow a long log. A plain search finds it sooner than the pattern of all its wordings."""
+    starts = {0, *(max(text.find(word), 0) for word in _REPORT_WORDS)}
+    return any(is_report(text[start : start + _ENOUGH_FOR_A_REPORT].decode("latin-1")) for start in starts)
 
 
 def _embedded(window: Window) -> Iterator[tuple[int, bytes]]:

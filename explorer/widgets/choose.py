@@ -52,7 +52,8 @@ def explore(source: Any = None) -> ipywidgets.DOMWidget:
     """The explorer for a path, bytes, lines of text or what a `load` returned; with none, all on samples."""
     if source is None:
         return _AllExplorers([getattr(explorer, name)() for name in _TITLES.values()], titles=list(_TITLES))
-    if isinstance(source, str) and "\n" in source and not os.path.isfile(source):
+    is_text = isinstance(source, str) and ("\n" in source or ascend.is_report(source))
+    if is_text and not os.path.isfile(source):
         source = source.encode(errors="replace")
     first = source[0] if isinstance(source, list) and source else source
     for types, name in _BY_TYPE.items():

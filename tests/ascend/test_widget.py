@@ -299,6 +299,11 @@ def test_explore_explains_a_report_and_then_places_it(case):
     assert view.frame["address"][0] == 0x4C and not screen.error
 
 
+def test_explore_finds_a_report_of_one_line_or_after_a_long_log():
+    for text in (report().strip(), "INFO: a step is done\n" * 100_000 + report()):
+        assert explore(text).frame["offset"].tolist() == [0x30]
+
+
 def test_the_explanation_stays_when_the_wrong_kernel_is_opened(tmp_path):
     (tmp_path / "other.o").write_bytes(SINGLE)
     screen = Screen(AscendExplorer(REPORT))
