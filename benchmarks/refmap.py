@@ -1,6 +1,7 @@
-"""Loading a 100 MB native image, against merely hashing it."""
+"""Loading a 100 MB native image, against merely hashing it; and decoding its code table."""
 
 import subprocess
+import time
 from pathlib import Path
 
 from benchmarks.job import Job
@@ -21,6 +22,21 @@ def _sha256sum(path: Path) -> str:
     return subprocess.run(["sha256sum", path], capture_output=True, text=True, check=True).stdout
 
 
+def code_table_report() -> str:
+    """Decoding the code table should take at most twice as long as loading the image."""
+    path = _saxon_image()
+    refmap.load(path).lookup(0)
+    start = time.process_time()
+    image = refmap.load(path)
+    loaded = time.process_time()
+    count = len(image.safepoints)
+    ratio = (time.process_time() - loaded) / (loaded - start)
+    return (
+        f"Decoding SaxonC's code table ({count:,} safepoints) takes {ratio:.2f} times as long as loading it."
+    )
+
+
+REPORTS = [code_table_report]
 JOBS = [
     Job(
         name="refmap.load of SaxonC's native image",

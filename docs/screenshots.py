@@ -34,6 +34,10 @@ SCENES: dict[str, tuple[str, Callable[[Any], None] | None]] = {
     "layout": (f"{LIBC}\nview.show_layout('FILE')", None),
     "ascend": ("view = explorer.AscendExplorer('ascend/synthetic.o')", choose_a_jump),
     "refmap": ("view = explorer.RefMapExplorer()", step_on),
+    "refmap-stack": (
+        "view = explorer.RefMapExplorer('refmap/shop.elf')\nview.load('refmap/segfault.log')",
+        None,
+    ),
     "interop": ("view = explorer.ForeignReadExplorer()", step_on),
     "wasm": (
         "view = explorer.WasmTraceExplorer('wasm/wordcount.liftoff.txt.gz', 'wasm/wordcount.wasm')\n"

@@ -1,6 +1,6 @@
 """`python -m explorer.warm` fills the compile cache, so that no first use has to wait for the compiler."""
 
-from explorer import ascend, dwarf, samples, wasm
+from explorer import ascend, dwarf, refmap, samples, wasm
 
 
 def warm() -> None:
@@ -19,6 +19,7 @@ def warm() -> None:
     trace.memory_at(len(trace.events) - 1, 0, 16)
     wasm.diff(trace, wasm.load(samples.path("wasm/wordcount.turbofan.txt.gz"), module))
     ascend.load_log(samples.path("ascend/instr_log.dump"))
+    refmap.load(samples.path("refmap/shop.elf")).lookup(0)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A native image: its classes, their maps, and the objects of its image heap."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -13,7 +14,12 @@ from explorer.core.columns import categorical, nullable
 from explorer.core.errors import DecodeError, ExplorerError, whole_number
 from explorer.core.files import Source, source_name
 from explorer.core.results import cached_result
+from explorer.refmap import matching
 from explorer.refmap.anchors import find_anchors
+from explorer.refmap.code_arrays import Code, find_arrays
+from explorer.refmap.code_table import CodeTable, read_code_table
+from explorer.refmap.crashes import Log, crashes_of
+from explorer.refmap.headers import Headers
 from explorer.refmap.heap import Heap, inference_error
 from explorer.refmap.hub_fields import Table, find_map_field, find_monitor_field, find_tables
 from explorer.refmap.objects import SIZELESS_KINDS, find_objects, reference_size
@@ -56,7 +62,11 @@ def load(path: Source) -> "Image":
             f"the image heap of {name} has {len(section.data):,} bytes; it must be 8 B to 4 GiB"
         )
     progress.announce("Inferring the image's layout")
-    return Image(name, Heap(section.data), section.file_offset)
+    # Read together, code of an odd length could leave the heap unaligned, and ten times slower to search.
+    sections = read_binary(path, want=lambda section: section.is_code).sections
+    codes = [Code(one.address, one.data) for one in sections if one.is_code and one.data is not None]
+    code = max(codes, key=lambda one: len(one.data), default=None)
+    return Image(name, Heap(section.data), section.file_offset, code)
 
 
 @dataclass(frozen=True)
@@ -81,13 +91,15 @@ class Layout:
 class Image:
     """A *position* is an offset in the image heap; at run time it lies at heap base + bias + position."""
 
-    def __init__(self, name: str, heap: Heap, file_offset: int) -> None:
+    def __init__(self, name: str, heap: Heap, file_offset: int, code: Code | None = None) -> None:
         self.name = name
+        self._code_section = code
         self.heap = heap
         self.anchors = anchors = find_anchors(heap)
         self.hubs, self.heap_objects = find_objects(heap, anchors)
+        self._headers = Headers(heap, self.hubs, self.heap_objects)
         self.reference_size = reference_size(self.hubs, anchors)
-        self.strings = Strings(heap, anchors, self.hubs, self.heap_objects)
+        self.string_reader = Strings(heap, anchors, self.hubs, self.heap_objects)
         field = find_map_field(heap, anchors, self.hubs, self._tables("instance"))
         self.table = field.table.data
         self.layout = Layout(
@@ -120,7 +132,7 @@ class Image:
     def _list_classes(self, indices: np.ndarray) -> pd.DataFrame:
         hubs, monitor_field = self.hubs, self.layout.hub_monitor_offset
         strings = hubs.encoding.target(self.heap.word(hubs.position + self.layout.hub_name_offset))
-        names = pd.array(self.strings.texts(strings, _LONGEST_NAME), dtype="str")
+        names = pd.array(self.string_reader.texts(strings, _LONGEST_NAME), dtype="str")
         words = hubs.layout_word
         is_array = pd.Series(names).str.startswith("[").to_numpy()
         tests = [hubs.instance_size > 0, *(words == word for word in SIZELESS_KINDS), is_array, words < 0]
@@ -168,11 +180,61 @@ class Image:
 
     @cached_result
     def stack_maps(self) -> pd.DataFrame:
+        """The stack maps, with the methods that use each. Those are missing if the code table is refused."""
         entries = self._stack_table.entries
+        try:
+            users = self.code_table.methods_by_stack_map()
+            methods: list[list[str] | None] = [users.get(entry.start, []) for entry in entries]
+        except DecodeError:
+            methods = [None] * len(entries)
         return _map_frame(entries).assign(
             compressed=[sum(len(run.offsets) for run in one.runs if run.compressed) for one in entries],
             derived=[sum(run.derived_from is not None for run in one.runs) for one in entries],
+            methods=pd.Series(methods, dtype=object),
         )
+
+    @cached_property
+    def code_table(self) -> CodeTable:
+        """The decoded code table, on which `safepoints`, `lookup` and `backtrace` rest."""
+        progress.announce("Reading the code table")
+        return read_code_table(find_arrays(self), self._code_section)
+
+    @property
+    def code_form(self) -> str:
+        """The form of the code table, from "A" to "E"."""
+        return self.code_table.chains.form
+
+    @cached_result
+    def safepoints(self) -> pd.DataFrame:
+        """A row for each address that has a stack map, with the frame's size and the compiled method."""
+        return self.code_table.safepoints()
+
+    def lookup(self, addresses: int | Iterable[int]) -> pd.DataFrame:
+        """Return a row for each inline frame at these addresses of the file. Depth 0 is the innermost.
+
+        Only a safepoint has a line, inlined calls and a stack map; any other address gives its method.
+        """
+        is_several = isinstance(addresses, Iterable) and not isinstance(addresses, str | bytes)
+        listed = [whole_number(one, "an address") for one in (addresses if is_several else [addresses])]  # type: ignore[union-attr]
+        if listed and not 0 <= min(listed) <= max(listed) < 1 << 64:
+            raise ExplorerError("an address must be from 0 to 0xffffffffffffffff")
+        return self.code_table.lookup(np.array(listed, np.uint64))[1]
+
+    def backtrace(self, log: Log) -> pd.DataFrame:
+        """Return a row for each inline frame of a crash log's failing thread, as the code table gives it.
+
+        `log` is a log's text or path, or one `Crash`; the column `crash` numbers its dumps. A log whose
+        instruction bytes, names or frame sizes are those of another build is refused.
+        """
+        tables = [matching.backtrace(self.code_table, crash) for crash in crashes_of(log)]
+        return pd.concat([one.assign(crash=number) for number, one in enumerate(tables)], ignore_index=True)
+
+    @cached_result
+    def strings(self) -> pd.DataFrame:
+        """A row for each String of the image heap, with its `position`, its `length` and its whole `text`."""
+        positions = self.heap_objects.position[self.heap_objects.hub == self.string_reader.hub]
+        texts = pd.Series(self.string_reader.texts(positions), dtype="str")
+        return pd.DataFrame({"position": positions, "length": texts.str.len(), "text": texts})
 
     @cached_result
     def objects(self) -> pd.DataFrame:
@@ -226,25 +288,12 @@ class Image:
         return self._classes["name"].iat[self.header_class_id(header, heap_base)]
 
     def header_class_id(self, header: int, heap_base: int | None = None) -> int:
-        encoding = self.hubs.encoding
-        word = whole_number(header, "the header")
-        if heap_base is not None:
-            position = (word & -8) - whole_number(heap_base, "heap_base") - encoding.bias
-            if 0 <= position < len(self.heap) and position in self.hubs.position:
-                return self.hubs.row_at(position)
-        half = word >> 32 if encoding.header_offset and word >> 32 else word
-        label = int(self.hubs.rows(np.array([half & 0xFFFFFFFF]))[0])
-        if label < 0 or word >> 64 or (word >> 32 and self._headers_fill_a_long):
-            raise ExplorerError(
-                f"the header {word:#x} names no class of this image: the object starts elsewhere, "
-                "has been moved or overwritten, or comes from another build"
-            )
-        return label
+        """Return the label in `classes` of the class that `class_of` names."""
+        return self._headers.class_id(header, heap_base)
 
-    @cached_property
-    def _headers_fill_a_long(self) -> bool:
-        """In other builds a hash or a field lies beside the header, and says nothing about the class."""
-        return not self.heap.word(self.heap_objects.position + 4).any()
+    def forwarded_to(self, header: int, heap_base: int = 0) -> int | None:
+        """Return the address of an object's copy if this 64-bit header is forwarded, and otherwise None."""
+        return self._headers.forwarded_to(header, heap_base)
 
 
 def _map_frame(entries: list[TableEntry]) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What a crash log or a debugger session says about memory."""
+"""The rows of memory that a crash log or a debugger session prints."""
 
 import re
 from dataclasses import replace
@@ -14,23 +14,12 @@ _ROW = re.compile(
     re.IGNORECASE,
 )
 _WORD_DIGITS = ({2}, {4}, {8}, {16})
-_HEAP_BASE = re.compile(r"heap\s++base\W++(?:0x)?([0-9a-f]{6,16})\b", re.IGNORECASE)
-_STACK_POINTER = re.compile(r"top\s++of\s++stack\s*+\(sp=(?:0x)?([0-9a-f]{6,16})\)", re.IGNORECASE)
 _MOST_LISTED = 6
 
 
-def heap_base(log: object) -> int | None:
-    """Return the heap base that the text of a crash log states, or None."""
-    return _stated(_HEAP_BASE, log)
-
-
-def stack_pointer(log: object) -> int | None:
-    return _stated(_STACK_POINTER, log)
-
-
-def _stated(pattern: re.Pattern[str], log: object) -> int | None:
-    found = pattern.search(clean_text(log, "the log", allow_nul=True)) if isinstance(log, str) else None
-    return int(found[1], 16) if found else None
+def has_rows(log: str) -> bool:
+    """Return whether cleaned text has a row of words, as GraalVM and gdb print them."""
+    return any(_row(line, 0)[0] for line in log.split("\n"))
 
 
 def stretches(

@@ -1,4 +1,4 @@
-"""A map laid over the bytes of an object or a stack frame: what each of its slots holds."""
+"""A map laid over the bytes of an object: what each of its slots holds."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -7,28 +7,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from explorer.core.columns import categorical, nullable
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.ragged import group_starts, spread
 from explorer.refmap import logs
 from explorer.refmap.anchors import CLASS, STRING
-from explorer.refmap.heap import OBJECT_ALIGNMENT
+from explorer.refmap.crashes import Crash, dumps_in
 from explorer.refmap.image import Image
-from explorer.refmap.records import POINTER_SIZE, as_slot
-from explorer.refmap.walking import Walk, as_bytes, walk
+from explorer.refmap.judging import judge, slot_values
+from explorer.refmap.walking import Walk, as_bytes
 
-STATUSES = (
-    "not in the dump",
-    "null",
-    "misaligned",
-    "needs the heap base",
-    "outside the image heap",
-    "valid",
-    "not an object",
-)
 _LONGEST_TEXT = 200
-_FAR_AWAY = 1 << 40
 
 
 @dataclass(frozen=True)
@@ -67,14 +56,14 @@ def object_at(image: Image, position: int, *, heap_base: int | None = None) -> O
             f"position {position:#x} is {position - start} bytes into the {name} at {start:#x}"
         )
     data = image.heap.take(position, int(objects.byte_size[row]))
-    text = image.strings.texts(np.array([position]))[0] if label == image.strings.hub else None
+    text = image.string_reader.texts(np.array([position]))[0] if label == image.string_reader.hub else None
     walked = image.walk(label, base=position)
     return Overlay(name, label, position, text, _object_slots(image, label, walked, data), walked, data)
 
 
 def lay(
     image: Image,
-    dump: bytes | str,
+    dump: bytes | str | Crash,
     name: str | int | None = None,
     *,
     address: int | None = None,
@@ -88,8 +77,9 @@ def lay(
     The object starts at `address`, or else at the first row. Without `name`, its header gives the class.
     `order`, `radix` and `address_radix` are as for `parse_dump`.
     """
-    found, address = _locate(dump, address, order=order, radix=radix, address_radix=address_radix)
-    heap_base = _heap_base(dump, heap_base)
+    found, address, crash, heap_base = locate(
+        dump, address, heap_base, order=order, radix=radix, address_radix=address_radix
+    )
     data = found.data[address - found.address :]
     if name is not None:
         label = image.class_id(name)
@@ -98,7 +88,7 @@ def lay(
     else:
         label = image.header_class_id(int.from_bytes(data[:8], "little"), heap_base)
     walked = image.walk(label, base=address)
-    slots = _object_slots(image, label, walked, data)
+    slots = _object_slots(image, label, walked, data, heap_base, crash)
     return Overlay(
         Image.classes.original(image)["name"].iat[label],
         label,
@@ -108,45 +98,7 @@ def lay(
         walked,
         data,
         0,
-        _reading(dump, found),
-    )
-
-
-def lay_frame(
-    image: Image,
-    dump: bytes | str,
-    index: int,
-    *,
-    sp: int | None = None,
-    heap_base: int | None = None,
-    order: str | None = None,
-    radix: str | None = None,
-    address_radix: str | None = None,
-) -> Overlay:
-    """Lay the image's stack map `index` over the frame at `sp`; by default the log's, or the first row.
-
-    `order`, `radix` and `address_radix` are as for `parse_dump`.
-    """
-    found, sp = _locate(
-        dump,
-        logs.stack_pointer(dump) if sp is None else sp,
-        order=order,
-        radix=radix,
-        address_radix=address_radix,
-    )
-    heap_base = _heap_base(dump, heap_base)
-    walked = walk(image.stack_table, index, kind="stack", reference_size=image.reference_size, base=sp)
-    slots = [as_slot(offset) for offset in walked.offsets]
-    compressed = np.array([slot.compressed for slot in slots], bool)
-    derived = np.array([slot.derived_from is not None for slot in slots], bool)
-    offsets = np.array(slots, np.int64)
-    widths = np.where(compressed, image.reference_size, POINTER_SIZE)
-    values, missing = _values(np.frombuffer(found.data, np.uint8), offsets + (sp - found.address), widths)
-    roles = np.select([derived, compressed], ["derived", "compressed"], "pointer")
-    judged = _judge(image, values, missing, full=~compressed, derived=derived, heap_base=heap_base)
-    frame = _with_texts(image, pd.DataFrame({"offset": offsets, "role": roles, **judged}))
-    return Overlay(
-        None, None, None, None, frame, walked, found.data, found.address - sp, _reading(dump, found)
+        found.reading if crash else "",
     )
 
 
@@ -174,27 +126,50 @@ def references(image: Image) -> pd.DataFrame:
     element_offsets = hubs.data_offset[objects.hub[element_rows]] + nth * size
     holders = objects.position[np.concatenate([field_rows, element_rows])]
     offsets = np.concatenate([field_offsets, element_offsets])
-    values, missing = _values(image.heap.data, holders + offsets, size)
+    values, missing = slot_values(image.heap.data, holders + offsets, size)
     used = np.flatnonzero(values)
     used = used[np.argsort(holders[used], kind="stable")]
-    judged = _judge(image, values[used], missing[used])
+    judged = judge(image, values[used], missing[used])
     return pd.DataFrame({"holder": holders[used], "offset": offsets[used], **judged})
 
 
-def _locate(dump: bytes | str, address: int | None, **reading: str | None) -> tuple[Dump, int]:
-    found = logs.stretches(dump, **reading) if isinstance(dump, str) else [Dump(as_bytes(dump), 0, "bytes")]
-    return logs.starting_at(found, None if address is None else whole_number(address, "the address"))
+def locate(
+    dump: bytes | str | Crash,
+    address: int | None,
+    heap_base: int | None,
+    *,
+    is_frame: bool = False,
+    **reading: str | None,
+) -> tuple[Dump, int, Crash | None, int | None]:
+    """Return the rows that hold `address`, that address, the log's dump that has them, and its heap base."""
+    address = None if address is None else whole_number(address, "the address")
+    heap_base = None if heap_base is None else whole_number(heap_base, "heap_base")
+    if not isinstance(dump, str | Crash):
+        return *logs.starting_at([Dump(as_bytes(dump), 0, "bytes")], address), None, heap_base
+    crashes = [dump] if isinstance(dump, Crash) else dumps_in(dump)
+    crash = crashes[0]
+    if len(crashes) > 1:
+        printing = [one for one in crashes if one.memory]
+        holding = (
+            one
+            for one in printing
+            if address is None or any(0 <= address - rows.address < len(rows.data) for rows in one.memory)
+        )
+        crash = next(holding, printing[0] if printing else crash)
+    if address is None and is_frame:
+        address = crash.stack_pointer
+    found, address = logs.starting_at(logs.stretches(crash.text, **reading), address)
+    return found, address, crash, crash.heap_base if heap_base is None else heap_base
 
 
-def _heap_base(dump: bytes | str, given: int | None) -> int | None:
-    return logs.heap_base(dump) if given is None else whole_number(given, "heap_base")
-
-
-def _reading(dump: bytes | str, found: Dump) -> str:
-    return found.reading if isinstance(dump, str) else ""
-
-
-def _object_slots(image: Image, label: int, walked: Walk, data: bytes) -> pd.DataFrame:
+def _object_slots(
+    image: Image,
+    label: int,
+    walked: Walk,
+    data: bytes,
+    heap_base: int | None = None,
+    crash: Crash | None = None,
+) -> pd.DataFrame:
     monitor, size = (
         Image.classes.original(image)["monitor_offset"].fillna(-1).iat[label],
         image.reference_size,
@@ -208,60 +183,19 @@ def _object_slots(image: Image, label: int, walked: Walk, data: bytes) -> pd.Dat
         elements = range(first, len(data) - size + 1, size)[:length]
         offsets, roles = [*offsets, *elements], roles + ["element"] * len(elements)
     places = np.array(offsets, np.int64)
-    judged = _judge(image, *_values(np.frombuffer(data, np.uint8), places, size))
-    return _with_texts(image, pd.DataFrame({"offset": places, "role": pd.array(roles, "str"), **judged}))
+    judged = judge(
+        image, *slot_values(np.frombuffer(data, np.uint8), places, size), heap_base=heap_base, crash=crash
+    )
+    return with_texts(image, pd.DataFrame({"offset": places, "role": pd.array(roles, "str"), **judged}))
 
 
-def _values(data: np.ndarray, starts: np.ndarray, widths: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
-    missing = (starts < 0) | (starts + widths > len(data))
-    values = np.zeros(len(starts), np.uint64)
-    for place in range(int(np.max(widths, initial=0)) if len(data) else 0):
-        digit = data.take(starts + place, mode="clip") * (~missing & (place < widths))
-        values |= digit.astype(np.uint64) << np.uint64(8 * place)
-    return values, missing
-
-
-def _judge(
-    image: Image,
-    values: np.ndarray,
-    missing: np.ndarray,
-    *,
-    full: np.ndarray | np.bool = np.False_,
-    derived: np.ndarray | np.bool = np.False_,
-    heap_base: int | None = None,
-) -> dict[str, object]:
-    """The columns that describe slot values. A `full` pointer includes the heap base."""
-    encoding, objects = image.hubs.encoding, image.heap_objects
-    base = np.uint64((heap_base or 0) % (1 << 64))
-    from_base = np.where(full, values - base, values << np.uint64(encoding.reference_shift))
-    positions = np.minimum(from_base, _FAR_AWAY).astype(np.int64) - encoding.bias
-    rows = objects.containing(positions)
-    tests = [
-        missing,
-        values == 0,
-        ~derived & (np.where(full, values, from_base) % OBJECT_ALIGNMENT != 0),
-        np.broadcast_to(full & (heap_base is None), values.shape),
-        (positions < 0) | (positions >= len(image.heap)),
-        (rows >= 0) & (derived | (objects.position[rows] == positions)),
-    ]
-    statuses = np.select(tests, range(len(tests)), len(tests))
-    invalid = statuses != STATUSES.index("valid")
-    names = image.objects["class_name"].array
-    return {
-        "value": nullable(values, missing),
-        "status": categorical(statuses, STATUSES),
-        "class_name": names.take(np.where(invalid, -1, rows), allow_fill=True),
-        "position": nullable(objects.position[rows], invalid),
-    }
-
-
-def _with_texts(image: Image, slots: pd.DataFrame) -> pd.DataFrame:
-    """Adds the text of each String, and the name of each Class."""
+def with_texts(image: Image, slots: pd.DataFrame) -> pd.DataFrame:
+    """Return the slots with the text of each String, and the name of each Class."""
     texts = pd.Series(None, slots.index, "str")
     for name, offset in ((STRING, None), (CLASS, image.layout.hub_name_offset)):
         chosen = slots["class_name"] == name
         strings = slots["position"][chosen].to_numpy(np.int64)
         if offset is not None:
             strings = image.hubs.encoding.target(image.heap.word(strings + offset))
-        texts.iloc[np.flatnonzero(chosen)] = image.strings.texts(strings, _LONGEST_TEXT)
+        texts.iloc[np.flatnonzero(chosen)] = image.string_reader.texts(strings, _LONGEST_TEXT)
     return slots.assign(class_name=slots["class_name"].astype("str"), text=texts)

@@ -1,6 +1,7 @@
 """Picks the explorer for a file by its content."""
 
 import os
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets
@@ -11,6 +12,7 @@ from explorer import ascend, dwarf, interop, refmap, wasm
 from explorer.binary import SNIFF_SIZE, describe_foreign, is_dsym
 from explorer.core import files
 from explorer.core.dumps import Dump
+from explorer.core.dumps.strays import first_stray_line
 from explorer.core.errors import ExplorerError
 
 _TITLES = {
@@ -23,7 +25,7 @@ _TITLES = {
 _BY_TYPE = {
     (ascend.Kernel, Dump, pd.DataFrame): "AscendExplorer",
     (dwarf.DebugInfo,): "DwarfExplorer",
-    (refmap.Image, refmap.Walk): "RefMapExplorer",
+    (refmap.Image, refmap.Walk, refmap.Crash): "RefMapExplorer",
     (wasm.Trace, wasm.Diff): "WasmTraceExplorer",
     (interop.Read, interop.Struct, interop.Array): "ForeignReadExplorer",
 }
@@ -33,8 +35,12 @@ _BY_CONTENT = {
     refmap.recognises: "RefMapExplorer",
     wasm.recognises: "WasmTraceExplorer",
     dwarf.recognises: "DwarfExplorer",
+    refmap.recognises_log: "RefMapExplorer",
 }
-_KNOWN = "ELF, Mach-O, PE and Wasm files, archives, V8 traces, and Ascend reports, logs, words or dumps"
+_KNOWN = (
+    "ELF, Mach-O, PE and Wasm files, archives, V8 traces, GraalVM crash logs, "
+    "and Ascend reports, logs, words or dumps"
+)
 
 
 class _AllExplorers(ipywidgets.Tab):
@@ -80,7 +86,20 @@ def explore(source: Any = None) -> ipywidgets.DOMWidget:
         ) from None
     if words.frame.empty and not words.asks_for_a_reading:
         raise _unknown(source, "text with no trace lines near its start, and no words")
+    if line := _stray_line(files.read_text(source)):
+        raise _unknown(
+            source, f"text with more than words in it, as on line {line}; AscendExplorer picks the words out"
+        )
     return words
+
+
+def _stray_line(text: str) -> int | None:
+    """Return a line that shows the text to be more than a dump. A table or a literal has its own syntax."""
+    line = first_stray_line(text)
+    with suppress(ExplorerError):
+        if line and (dump := ascend.read_code(text)[0]).format != "bare hex":
+            return line if dump.addressed and dump.format != "table" else None
+    return line
 
 
 def _unknown(source: files.Source, what: str) -> ExplorerError:

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from explorer.samples.refmap.build_image import FIELDS, HeapWriter, Shape
+from tests.refmap.real_pairs import compiler, planted
 
 HOSTILE = "<img src=x onerror=alert(1)>$a$b"
 
@@ -42,7 +43,7 @@ def test_an_image_by_keyboard_alone(notebook):
         output.get_by_label("File", exact=True).focus()
         nb.tab_to(output.get_by_label("Filter"))
         keys.type("Order")
-        expect(output).to_contain_text("1 of 16 rows")
+        expect(output).to_contain_text("1 of 21 rows")
         nb.tab_to(output.get_by_role("grid", name="Classes"))
         keys.press("Home")
         nb.tab_to(output.get_by_text("1 object", exact=True))
@@ -57,6 +58,21 @@ def test_an_image_by_keyboard_alone(notebook):
         expect(output).to_contain_text("Café Zürich")
         keys.press("Home")
         expect(output).to_contain_text("Visit the slot at offset 4,")
+
+
+def test_from_a_real_log_to_a_stepped_frame(notebook):
+    log, slot = planted()
+    with notebook("import explorer\nexplorer.RefMapExplorer()") as nb:
+        output = nb.run(0)
+        output.get_by_label("Map bytes").fill(log)
+        expect(output).to_contain_text("SegfaultHandler caught a segfault")
+        output.get_by_label("File", exact=True).fill(str(compiler("25.0")))
+        output.get_by_role("button", name="Open", exact=True).click()
+        expect(output).to_contain_text("slots is broken", timeout=120_000)
+        expect(output).to_contain_text(f"Visit the pointer at offset {slot.offset},")
+        expect(output.get_by_text("impossible").first).to_be_visible()
+        output.get_by_role("button", name="First").click()
+        expect(output).to_contain_text("the gap")
 
 
 def test_a_squeezed_class_name_shows_its_end(notebook, tmp_path):

@@ -6,7 +6,16 @@ from dataclasses import replace
 import pytest
 
 from explorer import ExplorerError, refmap, samples
-from explorer.samples.refmap.build_image import FIELDS, STACK_TABLE, HeapWriter, Shape, crash_log, fill_shop
+from explorer.samples.refmap.build_image import (
+    FIELDS,
+    STACK_TABLE,
+    HeapWriter,
+    Shape,
+    crash_log,
+    fill_shop,
+    segfault_log,
+    shop_image,
+)
 
 SMALL_HEADERS = Shape()
 WIDE_HEADERS = Shape(header_size=8, length_offset=8, bias=0x200000, compressed_map_offsets=False)
@@ -48,8 +57,9 @@ def test_a_node_with_a_4_byte_header_is_laid_out_as_in_oracle_builds():
 
 
 def test_the_samples_are_what_their_source_builds():
-    heap = HeapWriter(Shape())
-    assert crash_log(heap, fill_shop(heap)) == samples.path("refmap/crash.log").read_text()
+    heap, shop = shop_image()
+    assert segfault_log(heap, shop) == samples.path("refmap/segfault.log").read_text()
+    assert crash_log(heap, shop) == samples.path("refmap/crash.log").read_text()
     assert heap.elf() == samples.path("refmap/shop.elf").read_bytes()
 
 

@@ -127,7 +127,10 @@ def test_the_address_of_a_hub_gives_its_class(image):
 
 def test_maps_list_the_classes_that_share_them(image):
     shared = image.maps.set_index("map_index").loc[16]
-    assert (shared["offsets"], shared["classes"]) == ([4], ["java.lang.Object", "java.lang.String"])
+    assert (shared["offsets"], shared["classes"]) == (
+        [4],
+        ["java.lang.Object", "java.lang.String", "shop.Till", "shop.Main"],
+    )
 
 
 @pytest.mark.parametrize(

@@ -125,8 +125,13 @@ def test_a_map_leads_to_the_classes_that_share_it():
     screen = Screen(RefMapExplorer(IMAGE))
     screen.tab("Maps")
     screen.select("Maps", 2)
-    screen.follow("map 16, used by 2 classes")
-    assert screen.explorer.frame["name"].tolist() == ["java.lang.Object", "java.lang.String"]
+    screen.follow("map 16, used by 4 classes")
+    assert screen.explorer.frame["name"].tolist() == [
+        "java.lang.Object",
+        "java.lang.String",
+        "shop.Main",
+        "shop.Till",
+    ]
 
 
 def test_a_frame_from_a_log():
@@ -156,7 +161,7 @@ def test_a_failed_open_keeps_the_view(tmp_path):
     screen = Screen(RefMapExplorer(IMAGE))
     screen.type("File", str(broken))
     assert "'anchors'" in screen.error
-    assert len(screen.explorer.frame) == 16
+    assert len(screen.explorer.frame) == 21
 
 
 def test_the_map_on_screen_is_that_of_the_open_tab():

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from explorer.core.filters import equals_clause
+from explorer.core.filters import equals_clause, with_clause
 from explorer.refmap import format_offsets
 from explorer.widgets.parts import (
     Call,
@@ -32,10 +32,12 @@ class Listing(TabPage["RefMapExplorer"]):
     """A table, and beside it a heading and a view of the chosen row."""
 
     table: Table
+    nothing_chosen = "Choose a row to see its map."
 
     def arrange(self, view: Part, columns: Sequence[Column], *above: Part, **table_options: Any) -> None:
         self.table = Table(self.tab, columns, chooses_first=True, height=17, **table_options)
         self._view, self._heading, self._is_new = view, Text(), True
+        self._typed_filter = self._linked_filter = ""
         detail = Stack(*above, self._heading, view)
         self.parts = [Split(self.table, detail, LISTING_SHARE)]
         self.derive(self._list, self.table)
@@ -57,9 +59,15 @@ class Listing(TabPage["RefMapExplorer"]):
         raise NotImplementedError
 
     def show_only(self, column: str, value: object) -> None:
-        """Open this tab, with only the rows that have this value."""
+        """Open this tab, with only the rows that have this value and pass any filter that the user typed."""
         self.host.show_tab(self.tab)
-        self.table.filter(equals_clause(column, value))
+        box, answer = self.table.box, self.table.arrangement.answer
+        if box.value != self._linked_filter:
+            self._typed_filter = box.value
+        # No condition is about a column with no name, so all of the user's stay.
+        clause = equals_clause(column, value)
+        self._linked_filter = with_clause(self._typed_filter, answer, "", clause, answer.displays)
+        self.table.set_filter(self._linked_filter)
 
     def _list(self) -> None:
         self.table.show(self.rows())
@@ -71,7 +79,7 @@ class Listing(TabPage["RefMapExplorer"]):
     def _show_chosen(self) -> None:
         row = self.table.selected
         self._view.visible = row is not None
-        self._heading.value = self.show_row(row) if row else Piece("Choose a row to see its map.", "muted")
+        self._heading.value = self.show_row(row) if row else Piece(self.nothing_chosen, "muted")
 
 
 def offsets_column(most: int) -> Column:

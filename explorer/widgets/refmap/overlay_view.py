@@ -28,10 +28,25 @@ from explorer.widgets.refmap.opened_image import OpenedImage
 from explorer.widgets.refmap.slot_grid import POINTER_SIZE
 from explorer.widgets.refmap.walk_view import WalkView
 
-_STATUS_STYLES = {"null": "muted", "misaligned": "error", "not an object": "error"}
+_STATUS_STYLES = {"null": "muted", "not in the dump": "muted", "in a chunk's used part": ""}
 _SLOT_STYLES = {"field": hue(2), "element": hue(2), "compressed": hue(2), "monitor": hue(3)}
 _SLOT_STYLES |= {"pointer": hue(0), "derived": hue(4)}
 _LONGEST_TEXT = 300
+
+
+def contents_column(on_reference: Callable[[int], object]) -> Column:
+    """Return the column that says what each slot holds. Its links call `on_reference` with a position."""
+
+    def dress(slot: Record, contents: Content) -> Content:
+        if slot["status"] != "valid":
+            style = "error" if slot["is_broken"] else _STATUS_STYLES.get(slot["status"], "warning")
+            return Piece(plain(contents), style)
+        name, position = slot["class_name"], slot["position"]
+        title = f"A valid reference to the {name} at position {position:#x}"
+        link = Piece(name, action=partial(on_reference, position), title=title)
+        return [link, plain(contents).removeprefix(name)]
+
+    return Column("holds", dress=dress, derive=api.refmap.slot_contents, keeps_end=True, least=22)
 
 
 class OverlayView(WalkView):
@@ -43,14 +58,12 @@ class OverlayView(WalkView):
         self, on_reference: Callable[[int], object], on_class: Callable[[int], object], *, plain_slots: bool
     ) -> None:
         super().__init__()
-        self._on_reference, self._on_class = on_reference, on_class
+        self._on_class = on_class
         columns = [
             Column("offset"),
             Column("role"),
             Column("value", hex_text),
-            Column(
-                "holds", dress=self._dress_contents, derive=api.refmap.slot_contents, keeps_end=True, least=14
-            ),
+            contents_column(on_reference),
         ]
         example = 'status != "valid"'
         self.slots = Table(
@@ -72,12 +85,13 @@ class OverlayView(WalkView):
         self._call = None  # type: ignore[assignment]
 
     @property
-    def _overlay(self) -> Overlay:
+    def overlay(self) -> Overlay:
+        """The overlay on screen."""
         overlay: Overlay = run(self._call)
         return overlay
 
     def _list_slots(self) -> None:
-        overlay = self._overlay
+        overlay = self.overlay
         self._heading.value = self._describe(overlay)
         self.slots.show(self._call.slots)
         self._held.show(overlay.data, self._spans, (overlay.walk.base + overlay.data_offset) % (1 << 64))
@@ -92,22 +106,20 @@ class OverlayView(WalkView):
             "" if text is None else f" “{text[:_LONGEST_TEXT]}{'…' * (len(text) > _LONGEST_TEXT)}”",
         ]
 
-    def _dress_contents(self, slot: Record, contents: Content) -> Content:
-        if slot["status"] != "valid":
-            return Piece(plain(contents), _STATUS_STYLES.get(slot["status"], "warning"))
-        name, position = slot["class_name"], slot["position"]
-        title = f"A valid reference to the {name} at position {position:#x}"
-        link = Piece(name, action=partial(self._on_reference, position), title=title)
-        return [link, plain(contents).removeprefix(name)]
+    def go_to_offset(self, offset: int) -> None:
+        """Choose the slot at this offset, and so go to the step that visits it."""
+        nth = self.overlay.slots["offset"].tolist().index(offset)
+        self._go_to_slot(nth)
+        self.slots.select(nth)
 
     def _span(self, offset: int, role: str) -> Span:
-        start = offset - self._overlay.data_offset
-        size = POINTER_SIZE if role in ("pointer", "derived") else self._overlay.walk.reference_size
+        start = offset - self.overlay.data_offset
+        size = POINTER_SIZE if role in ("pointer", "derived") else self.overlay.walk.reference_size
         return Span(start, start + size, role)
 
     def _slots_between(self, start: int, stop: int) -> list[tuple[int, Span]]:
-        slots = self._overlay.slots
-        starts = slots["offset"].to_numpy() - self._overlay.data_offset
+        slots = self.overlay.slots
+        starts = slots["offset"].to_numpy() - self.overlay.data_offset
         rows = np.flatnonzero((starts > start - POINTER_SIZE) & (starts < stop))
         near = zip(rows.tolist(), slots["offset"].take(rows), slots["role"].take(rows), strict=True)
         return [(row, self._span(offset, role)) for row, offset, role in near]

@@ -1,14 +1,20 @@
 """An image's tables of instance maps and of stack maps, beside the steps of the chosen map."""
 
+from functools import partial
+
 from explorer.refmap import format_offsets
-from explorer.widgets.parts import Call, Column, Content, Piece, Record, run
+from explorer.widgets.parts import Call, Column, Content, Piece, Record, plural, run
 from explorer.widgets.refmap.classes_page import ClassesPage
+from explorer.widgets.refmap.code_page import CodePage
 from explorer.widgets.refmap.dump_page import DumpPage
 from explorer.widgets.refmap.listing import Listing, offsets_column
 from explorer.widgets.refmap.walk_view import WalkView
 
 _INDEX = Column("map_index", title="The map's byte offset in its table")
-_USERS = Column("classes", lambda names: ", ".join(names[:6]) + ", …" * (len(names) > 6))
+
+
+def _names_column(name: str, most: int) -> Column:
+    return Column(name, lambda names: ", ".join(names[:most]) + ", …" * (len(names) > most))
 
 
 class _TablePage(Listing):
@@ -32,7 +38,9 @@ class MapsPage(_TablePage):
     tab = "Maps"
 
     def build(self) -> None:
-        self.list_maps([offsets_column(4), Column("class_count"), _USERS], "class_count > 100")
+        self.list_maps(
+            [offsets_column(4), Column("class_count"), _names_column("classes", 6)], "class_count > 100"
+        )
 
     def rows(self) -> Call:
         return self.opened.call.maps
@@ -46,7 +54,10 @@ class StackMapsPage(_TablePage):
     tab = "Stack maps"
 
     def build(self) -> None:
-        self.list_maps([Column("slots"), Column("compressed"), offsets_column(40)], "compressed > 0")
+        self.list_maps(
+            [Column("slots"), Column("compressed"), offsets_column(4), _names_column("methods", 2)],
+            "compressed > 0",
+        )
 
     def rows(self) -> Call:
         return self.opened.call.stack_maps
@@ -55,4 +66,11 @@ class StackMapsPage(_TablePage):
         index = row["map_index"]
         self.view.map = self.opened.stack_map(index)
         laying = self.host.page(DumpPage).link_laying("frame", str(index))
-        return [Piece(f"Stack map {index}", "strong"), " · offsets are from the stack pointer · ", laying]
+        heading: list[Content] = [
+            Piece(f"Stack map {index}", "strong"),
+            " · offsets are from the stack pointer",
+        ]
+        if row["methods"]:
+            users = partial(self.host.page(CodePage).show_only, "stack_map", index)
+            heading += [" · ", Piece(f"used by {plural(len(row['methods']), 'method')}", action=users)]
+        return [*heading, " · ", laying]
