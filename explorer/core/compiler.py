@@ -5,21 +5,15 @@ passes in every array. That lets numba leave out reference counting, which would
 than the decoding in any loop that calls a helper.
 """
 
-import hashlib
-import re
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache, partial, update_wrapper
-from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from explorer.core import progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_ROOT = Path(__file__).parents[2]
-_OWN_IMPORT = re.compile(r"^from (explorer[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _lock = threading.RLock()
 
 
@@ -59,23 +53,26 @@ class _Compiled:
 
 def _make_dispatcher(function: Callable[..., Any], helper: bool) -> Any:
     import numba
-    import platformdirs
+
+    from explorer.core.compile_cache import FunctionCache
 
     _announce_compiling()
     njit: Any = partial(numba.njit, boundscheck=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
     if helper:
-        return njit(function, forceinline=True, no_cpython_wrapper=True)
+        return _for_any_constants(njit(function, forceinline=True, no_cpython_wrapper=True))
     dispatcher = njit(function)
-    config: Any = numba.config
-    configured = config.CACHE_DIR
-    root = configured or platformdirs.user_cache_dir("lowlevel-explorer")
-    config.CACHE_DIR = str(Path(root, "compiled", _sources_hash(function.__module__)))
-    try:
-        # With no writable folder at all, compiling in each process still works.
-        with suppress(RuntimeError):
-            dispatcher.enable_caching()
-    finally:
-        config.CACHE_DIR = configured
+    dispatcher._cache = FunctionCache(function)
+    return dispatcher
+
+
+def _for_any_constants(dispatcher: Any) -> Any:
+    """Compile a helper once, and not again for each constant argument, which inlining folds in anyway."""
+    from numba.core.types import unliteral
+
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, options: template(
+        tuple(map(unliteral, arguments)), {name: unliteral(kind) for name, kind in options.items()}
+    )
     return dispatcher
 
 
@@ -92,19 +89,3 @@ def _announce_compiling() -> None:
             pass
 
     event.register("numba:compile", Announcer())
-
-
-@cache
-def _sources_hash(module: str) -> str:
-    """A hash of `module` and all of ours that it imports: numba's own key misses edits to other files."""
-    sources: dict[str, str] = {}
-    pending = [module]
-    while pending:
-        name = pending.pop()
-        path = _ROOT.joinpath(*name.split(".")).with_suffix(".py")
-        if name in sources or not path.is_file():
-            continue
-        sources[name] = path.read_text(encoding="utf-8")
-        for package, names in _OWN_IMPORT.findall(sources[name]):
-            pending += [package, *(f"{package}.{member}" for member in re.findall(r"\w+", names))]
-    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:16]

@@ -24,8 +24,16 @@ class ExplorerError(Exception):
         self._advice = advice
         return self
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle by attributes, since the constructors of subclasses take other things than `args`."""
+        return _restored, (type(self), self.args), vars(self)
+
     def __str__(self) -> str:
         return f"{self.message}; {self._advice}" if self._advice else self.message
+
+
+def _restored(kind: type[ExplorerError], arguments: tuple[Any, ...]) -> ExplorerError:
+    return kind.__new__(kind, *arguments)
 
 
 class LimitError(ExplorerError):

@@ -1,4 +1,4 @@
-"""Progress of long work: shown by the widget that asked for it, or else by tqdm after a second."""
+"""Progress of long work: shown by the widget that asked for it, or else on a terminal after a second."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -42,5 +42,7 @@ def track(items: Iterable[T], message: str, total: int | None = None) -> Iterato
         elif time.monotonic() > quiet_until:
             from tqdm import tqdm
 
-            for _, item in tqdm(remaining, message, total, initial=done + 1, leave=False, delay=0.2):
+            # With `disable=None`, nothing is written unless stderr is a terminal.
+            bar = tqdm(remaining, message, total, initial=done + 1, leave=False, delay=0.2, disable=None)
+            for _, item in bar:
                 yield item
