@@ -18,6 +18,7 @@ __all__ = ["MAGIC", "Function", "Memory", "Module", "Segment", "read_module", "r
 MAGIC = b"\0asm"
 
 _HEADER = MAGIC + b"\x01\0\0\0"
+_COMPONENT_LAYER = b"\x01\0"
 _CUSTOM = 0
 _CODE = 10
 _SECTION_NAMES = (
@@ -39,6 +40,11 @@ def read_wasm(window: Window, path: Path | None, want: Want) -> Binary:
 
 
 def _parse(data: bytes, name: str, path: Path | None, want: Want) -> Binary:
+    if data.startswith(MAGIC) and data[6:8] == _COMPONENT_LAYER:
+        raise DecodeError(
+            f"{name} is a Wasm component, not a core module; jco transpile writes out the modules inside it",
+            offset=len(MAGIC),
+        )
     if not data.startswith(_HEADER):
         raise DecodeError(f"{name} is not a Wasm module of version 1", offset=len(MAGIC))
     sections = _read_sections(Reader(data, len(_HEADER), name=name))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from operator import add, mul, sub
 from typing import NamedTuple
 
 from explorer.binary.model import Binary
@@ -22,7 +23,14 @@ _REFERENCE_TYPES = (0x63, 0x64)
 
 _END, _GLOBAL_GET = 0x0B, 0x23
 _CONSTANT_BITS = {0x41: 32, 0x42: 64}
-_ARITHMETIC = (0x6A, 0x6B, 0x6C, 0x7C, 0x7D, 0x7E)
+_ARITHMETIC = {
+    0x6A: (add, 32),
+    0x6B: (sub, 32),
+    0x6C: (mul, 32),
+    0x7C: (add, 64),
+    0x7D: (sub, 64),
+    0x7E: (mul, 64),
+}
 
 _LINKING_SYMBOLS = 8
 _SYMBOL_DATA, _SYMBOL_SECTION = 1, 3
@@ -220,7 +228,7 @@ def _read_memory(reader: Reader, imported: bool) -> Memory:
 
 
 def _read_address(reader: Reader) -> int | None:
-    """The value of a constant expression, if it is a single number."""
+    """The value of a constant expression, or None if it depends on a global."""
     terms: list[int | None] = []
     while (opcode := reader.unsigned(1)) != _END:
         if opcode in _CONSTANT_BITS:
@@ -228,7 +236,10 @@ def _read_address(reader: Reader) -> int | None:
         elif opcode == _GLOBAL_GET:
             reader.uleb128()
             terms.append(None)
-        elif opcode not in _ARITHMETIC:
+        elif opcode in _ARITHMETIC and len(terms) >= 2:
+            (operation, bits), right, left = _ARITHMETIC[opcode], terms.pop(), terms.pop()
+            terms.append(None if left is None or right is None else operation(left, right) % (1 << bits))
+        else:
             raise reader.error(f"holds an address with the unknown opcode {opcode:#x}")
     return terms[0] if len(terms) == 1 else None
 

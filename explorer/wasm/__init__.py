@@ -1,11 +1,12 @@
 """V8 WebAssembly traces as pandas tables."""
 
-from explorer.wasm.columns import sources, values
+from explorer.wasm.columns import nans, sources, values
 from explorer.wasm.comparison.verdicts import RULES, Diff, Difference, IncomparableError, diff
 from explorer.wasm.loading import load, parse, recognises, to_parquet
 from explorer.wasm.module.attribution import ModuleMismatchError
+from explorer.wasm.parsing.event_table import TraceTooLargeError
 from explorer.wasm.parsing.skipped_lines import OUTPUT
-from explorer.wasm.recording import record
+from explorer.wasm.recording.recorder import record
 from explorer.wasm.runs import Run
 from explorer.wasm.trace import ModuleSource, Trace
 
@@ -19,8 +20,10 @@ __all__ = [
     "ModuleSource",
     "Run",
     "Trace",
+    "TraceTooLargeError",
     "diff",
     "load",
+    "nans",
     "parse",
     "recognises",
     "record",

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.ragged import first_rows
+from explorer.wasm.vocabulary import PRINTED_NAN
 
 
 def plain(events: pd.DataFrame, column: str) -> np.ndarray:
@@ -19,6 +20,15 @@ def plain(events: pd.DataFrame, column: str) -> np.ndarray:
 
 def present(events: pd.DataFrame, column: str) -> np.ndarray:
     return ~np.asarray(events[column].array.isna())
+
+
+def has_float(rows: pd.DataFrame) -> np.ndarray:
+    """Return where `float_value` holds a value, which may be a NaN that the program made."""
+    floats = rows["float_value"].to_numpy()
+    found = ~np.isnan(floats) | (floats.view(np.uint64) & PRINTED_NAN == PRINTED_NAN)
+    if "type" in rows:
+        found |= (rows["type"].isin(["f32", "f64"]) & rows["bits"].notna()).to_numpy()
+    return found
 
 
 def distinct_rows(*columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

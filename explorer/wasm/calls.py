@@ -47,6 +47,10 @@ def find_stacks(events: pd.DataFrame) -> Stacks | None:
     function[returns], tier[returns] = function[owner[returns]], tier[owner[returns]]
     events["function"] = nullable(function, (kind == vocabulary.RETURN) & orphan)
     events["tier"] = categorical(tier, vocabulary.TIERS)
+    if "instance" in events:
+        source = np.arange(len(kind))
+        source[returns] = owner[returns]
+        events["instance"] = events["instance"].array.take(source)
     return Stacks(owner, last, breaks, broken)
 
 

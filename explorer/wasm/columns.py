@@ -7,13 +7,14 @@ import pandas as pd
 import pyarrow as pa
 
 from explorer.core.columns import categorical
+from explorer.wasm.arrays import has_float
 
 
 def values(rows: pd.DataFrame) -> pd.Series:
     """Return `int_value` and `float_value` as one exact column, for any rows of `events` or `calls`.
 
     It is Int64 if the rows have no floats, and holds Python's ints and floats otherwise. An f32 becomes the
-    shortest decimal that has its bits, such as 0.1. A vector or a NaN is missing.
+    shortest decimal that has its bits, such as 0.1. A vector is missing, and so is a NaN; see `nans`.
     """
     integers, floats = rows["int_value"], rows["float_value"].to_numpy()
     places = np.flatnonzero(~np.isnan(floats) & integers.isna().to_numpy())
@@ -26,6 +27,13 @@ def values(rows: pd.DataFrame) -> pd.Series:
     numbers = integers.to_numpy(object, na_value=None)
     numbers[places] = floats
     return pd.Series(numbers, rows.index, object, "value")
+
+
+def nans(rows: pd.DataFrame) -> pd.Series:
+    """Return "nan" or "-nan" for the rows of `events` or `calls` whose value is a NaN, which pandas hides."""
+    floats = rows["float_value"].to_numpy()
+    codes = np.where(np.isnan(floats) & has_float(rows), np.signbit(floats), -1).astype(np.int8)
+    return pd.Series(categorical(codes, ("nan", "-nan")), rows.index, name="nan")
 
 
 def sources(rows: pd.DataFrame) -> pd.Series:

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from typing import BinaryIO
 
 import pandas as pd
@@ -15,6 +14,7 @@ from explorer.wasm.parsing import parquet, skipped_lines
 from explorer.wasm.parsing.blocks import Block
 from explorer.wasm.parsing.chunks import CHUNK_BYTES, GZIP_ERRORS, read_blocks, unzipped
 from explorer.wasm.parsing.event_table import Printed, Table
+from explorer.wasm.parsing.excerpts import ALL_LINES, Lines, line_numbers
 from explorer.wasm.parsing.line_text import TraceText
 from explorer.wasm.trace import ModuleSource, Trace, as_module
 
@@ -22,29 +22,31 @@ from explorer.wasm.trace import ModuleSource, Trace, as_module
 _KEPT_BYTES = 16 << 20
 _SNIFFED_BYTES = 1 << 20
 _ROW_GROUP_EVENTS = 125_000
-_TRACE_LINE = re.compile(rb"(liftoff|turbofan) +func:? *\d+[:+]0x|\d: +[~*]wasm-function\[\d")
+_TRACE_LINE = re.compile(rb"(liftoff|turbofan) +func:? *\d+[:+]0x|\d: +[~*]wasm-function\[\d|#explorer \[")
 
 
-def load(path: Source, module: ModuleSource = None, *, partial: bool = False) -> Trace:
+def load(path: Source, module: ModuleSource = None, lines: Lines = None, *, partial: bool = False) -> Trace:
     """Read V8's trace lines from a file or bytes, plain or gzipped, or a file that `to_parquet` wrote.
 
     With the `module` that was run, events gain names, opcodes and source lines. A module that does not
     match is an error, unless `partial` says that the trace covers other modules too.
+    `lines=(start, stop)` reads only those lines, as in a slice, for a trace that is too large for memory.
     """
-    trace = read_trace(path, source_name(path), as_module(module), partial)
-    _refuse_other_text(trace.name, len(trace.events), trace.skipped)
+    trace = read_trace(path, source_name(path), as_module(module), partial, lines)
+    if not lines and not trace.run:
+        _refuse_other_text(trace.name, len(trace.events), trace.skipped)
     return trace
 
 
-def read_trace(path: Source, name: str, module: Module | None, partial: bool, inlining: bool = True) -> Trace:
+def read_trace(path: Source, name: str, module: Module | None, partial: bool, lines: Lines = None) -> Trace:
     with open_source(path) as stream:
         if parquet.is_parquet(stream):
-            return Trace(parquet.read(stream, name), name, None, module, partial)
+            return Trace(parquet.read(stream, name, lines), name, None, module, partial)
         file = source_path(path)
         is_kept = file is None or _size(stream) <= _KEPT_BYTES
         text = TraceText(stream.read() if file is None or is_kept else file.absolute())
-        printed = _gather(stream, text, pasted=False)
-    return Trace(replace(printed, inlining=inlining), name, text, module, partial)
+        printed = _gather(stream, text, wanted=line_numbers(lines, lambda: _count_lines(stream)))
+    return Trace(printed, name, text, module, partial)
 
 
 def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> Trace:
@@ -54,7 +56,7 @@ def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> T
     text = clean_text(text, "the trace", allow_nul=True)
     kept = TraceText(text.encode("utf-8", "backslashreplace"))
     with open_source(kept.source) as stream:
-        return Trace(_gather(stream, kept, pasted=True), "pasted lines", kept, as_module(module), partial)
+        return Trace(_gather(stream, kept), "pasted lines", kept, as_module(module), partial)
 
 
 def to_parquet(trace_path: Source, out: PathLike, *, overwrite: bool = False) -> None:
@@ -63,7 +65,7 @@ def to_parquet(trace_path: Source, out: PathLike, *, overwrite: bool = False) ->
 
     def write(block: Block) -> None:
         table.append(block, _ROW_GROUP_EVENTS / max(len(block.events), 1))
-        if table.row_count >= _ROW_GROUP_EVENTS:
+        if table.row_count >= _ROW_GROUP_EVENTS and not table.ends_in_call:
             writer.write(*table.take_events())
 
     with open_source(trace_path) as stream, new_file(out, overwrite=overwrite) as scratch:
@@ -74,8 +76,9 @@ def to_parquet(trace_path: Source, out: PathLike, *, overwrite: bool = False) ->
             # Writing is the slow part, and each further thread would keep buffers of its own.
             read_blocks(stream, write, workers=1)
             rest = table.finish()
-            _refuse_other_text(source_name(trace_path), table.event_count, rest.skipped)
-            writer.finish(rest)
+            if not rest.recorded.run:
+                _refuse_other_text(source_name(trace_path), table.event_count, rest.skipped)
+            writer.finish(rest, table.line_count)
 
 
 def recognises(source: Source) -> bool:
@@ -87,6 +90,12 @@ def recognises(source: Source) -> bool:
             return bool(_TRACE_LINE.search(unzipped(stream).read(_SNIFFED_BYTES)))
         except GZIP_ERRORS:
             return False
+
+
+def _count_lines(stream: BinaryIO) -> int:
+    counts: list[int] = []
+    read_blocks(stream, lambda block: counts.append(block.line_count))
+    return sum(counts)
 
 
 def _size(stream: BinaryIO) -> int:
@@ -103,15 +112,16 @@ def _refuse_module(stream: BinaryIO) -> None:
         )
 
 
-def _gather(stream: BinaryIO, text: TraceText, pasted: bool) -> Printed:
-    table, expected_blocks = Table(), max(_size(stream) / CHUNK_BYTES, 1)
+def _gather(stream: BinaryIO, text: TraceText, wanted: range = ALL_LINES) -> Printed:
+    table = Table(wanted)
+    expected_blocks = max(_size(stream) / CHUNK_BYTES, 1) if wanted == ALL_LINES else 1
 
     def keep(block: Block) -> None:
         text.chunks.append((table.line_count + 1, block.offset, block.length))
         table.append(block, expected_blocks)
 
     _refuse_module(stream)
-    read_blocks(stream, keep, pasted=pasted)
+    read_blocks(stream, keep)
     return table.finish()
 
 

@@ -41,7 +41,7 @@ class Run:
     inlining: bool = False
     instrumented: bool = False
     module_hash: str | None = None
-    """The SHA-256 of the module, if one was run directly."""
+    """A SHA-256 of the module's code and data, if one was run directly."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Run":
@@ -55,8 +55,16 @@ class Instance(NamedTuple):
     """One instantiation of a module during a recording."""
 
     module_hash: str
-    """The SHA-256 of the module's bytes."""
+    """A SHA-256 of the module's code and data."""
     memories: tuple[int, ...]
     """A number for each of its memories. Instances that share a memory have the same number for it."""
     is_complete: bool
     """Whether its bulk and atomic writes were all recorded."""
+    memory_base: int | None = None
+    """Where a side module's data was put."""
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> "Instance":
+        """Rebuild the record from the JSON in which it was saved."""
+        module_hash, memories, is_complete, base = fields
+        return cls(str(module_hash), tuple(map(int, memories)), bool(is_complete), base and int(base))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.binary.wasm import Module, read_module
+from explorer.core.columns import nullable
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.files import PathLike, Source
 from explorer.core.limits import Limit
@@ -18,13 +19,17 @@ from explorer.wasm import vocabulary
 from explorer.wasm.calls import call_table, find_stacks, function_table
 from explorer.wasm.frames import Frames
 from explorer.wasm.memory.heat import Heat, HeatCounter
-from explorer.wasm.memory.linear_memory import LinearMemory
+from explorer.wasm.memory.linear_memory import LinearMemory, Verdicts
+from explorer.wasm.memory.memories import Memories
 from explorer.wasm.module.attribution import check_against, mark_doubts
+from explorer.wasm.module.instances import add_own_variables, is_foreign, own_instances, starts_mid_run
+from explorer.wasm.module.instructions import Code
 from explorer.wasm.module.library_code import is_library
-from explorer.wasm.module.naming import add_function_names, add_sources, add_variables, debug_info
+from explorer.wasm.module.naming import add_function_names, add_sources, debug_info
 from explorer.wasm.module.source_lines import SourceLines
 from explorer.wasm.parsing.event_table import Printed
 from explorer.wasm.parsing.line_text import TraceText
+from explorer.wasm.runs import Instance
 
 ModuleSource = Source | Module | None
 
@@ -53,25 +58,34 @@ class Trace:
         self._skipped = printed.skipped
         self.skipped_count = printed.skipped_count
         self.dialects = printed.dialects
-        self.notes: list[str] = []
-        self.run = printed.run
+        recorded = printed.recorded
+        self.notes = list(recorded.notes)
+        self.run = recorded.run
         """For a recording, how the program was run and how it ended; otherwise None."""
-        self.outcome = ""
-        """For a recording, what Node wrote to stderr: the result, a trap or an uncaught error."""
+        self.outcome = self.run.outcome if self.run else ""
+        """For a recording, how it ended in words, with what the program wrote to stderr."""
         self._text = text
-        self._memories: dict[int, LinearMemory] = {}
 
         self._stacks = find_stacks(self._events)
         may_be_inlined = mark_doubts(printed)
-        if module:
-            self.notes += check_against(module, printed, may_be_inlined, partial)
-        self.function_names = add_function_names(self._events, printed.names, module)
+        code, own = (Code(module), own_instances(module, recorded)) if module else (None, None)
+        if module and code:
+            self.notes += check_against(module, code, printed, may_be_inlined, own, partial)
+        self.is_excerpt = printed.lacks_start or (not self.run and starts_mid_run(self._events, code, module))
+        """Whether the trace starts in the middle of a run."""
+        self.own_instances = own or []
+        """The numbers of the recorded instances that are of `module`."""
+        self._memories = Memories(
+            self._events, recorded.instances, module, self.own_instances, self.is_excerpt
+        )
+        names = [] if module and "foreign" in self._events else printed.names
+        self.function_names = add_function_names(self._events, names, module)
         self.debug_info = debug_info(module) if module else None
         self._lines = SourceLines(module, self.debug_info) if module else None
         if module and self._lines is not None:
             self.notes += self._lines.notes
             add_sources(self._events, self._lines)
-            add_variables(self._events, module, self.debug_info)
+            add_own_variables(self._events, module, self.debug_info, recorded)
         self.notes += self._caveats(printed)
 
     def __repr__(self) -> str:
@@ -80,9 +94,7 @@ class Trace:
 
     def with_module(self, module: ModuleSource, *, partial: bool = False) -> "Trace":
         """The same trace, named by another module or by none."""
-        trace = Trace(self._printed, self.name, self._text, as_module(module), partial)
-        trace.outcome = self.outcome
-        return trace
+        return Trace(self._printed, self.name, self._text, as_module(module), partial)
 
     @cached_result
     def events(self) -> pd.DataFrame:
@@ -150,25 +162,47 @@ class Trace:
         return self._text.line(line, quick) if self._text else None
 
     def last_write(
-        self, address: int, before: int | None = None, width: int = 1, memory: int = 0
+        self,
+        address: int,
+        before: int | None = None,
+        width: int = 1,
+        memory: int = 0,
+        instance: int | None = None,
     ) -> pd.DataFrame:
-        """The stores that last wrote any of these bytes, in order, not counting the event `before` itself."""
+        """Return the stores that last wrote any of these bytes, in order, not counting the event `before`.
+
+        If a later load shows that something untraced wrote over a store, the store's `attribution` is
+        "contradicted" and `contradicted_by` is that load. For bytes with no store, the load itself is listed.
+        The memory is that of `instance`, by default the one that ran `before`.
+        """
         count = len(self._events)
         before = count if before is None else min(_number_below("before", before, 2**64), count)
-        return self._events.iloc[self._memory(memory).last_writers(*_byte_range(address, width), before)]
+        found = self._memory(memory, instance, before).last_writers(*_byte_range(address, width), before)
+        rows = self._with_verdicts(found)
+        attribution = rows["attribution"].cat.add_categories("contradicted")
+        return rows.assign(attribution=attribution.mask(rows["untraced_write"], "contradicted"))
 
-    def history(self, address: int, width: int = 1, memory: int = 0) -> pd.DataFrame:
-        """Every load and store that touches these bytes."""
-        accesses, _ = self._memory(memory).touching(*_byte_range(address, width), len(self._events))
-        return self._events.iloc[accesses.ids]
+    def history(
+        self, address: int, width: int = 1, memory: int = 0, instance: int | None = None
+    ) -> pd.DataFrame:
+        """Return every load and store that touches these bytes.
 
-    def memory_at(self, event: int, start: int, length: int, memory: int = 0) -> pd.DataFrame:
-        """A row for each byte as it stood after the event: its `value`, `state`, and the `event` that set it.
-
-        The state is stored, initial, observed (by a load only) or unknown. `untraced_write` marks bytes in
-        which a load found something other than the replay held.
+        Where a load shows that something untraced wrote them, that load and the store before it have
+        `untraced_write` set, and the load's id in `contradicted_by`.
         """
-        return self._memory(memory).contents(*_byte_range(start, length), self._event_id("event", event) + 1)
+        return self._with_verdicts(self._memory(memory, instance).history(*_byte_range(address, width)))
+
+    def memory_at(
+        self, event: int, start: int, length: int, memory: int = 0, instance: int | None = None
+    ) -> pd.DataFrame:
+        """Return a row for each byte after the event: its `value`, `state`, and the `event` that set it.
+
+        The state is "stored", "initial", "observed" (by a load only), "written before these lines" or
+        "unknown". `untraced_write` marks bytes in which a load has found something other than the replay
+        held. `contradicted_by` is that load, or the next one if it will, so that the value is in doubt.
+        """
+        event = self._event_id("event", event)
+        return self._memory(memory, instance, event).contents(*_byte_range(start, length), event + 1)
 
     @cached_result
     def memories(self) -> list[int]:
@@ -181,8 +215,17 @@ class Trace:
     @cached_result
     def untraced_writes(self) -> pd.DataFrame:
         """The loads that contradict the replay: bulk memory, an atomic or the host wrote before them."""
-        found = [self._memory(memory).contradicting_loads() for memory in self.memories]
-        return self._events.iloc[np.sort(np.concatenate([np.empty(0, np.int64), *found]))]
+        return self._events.iloc[self._memories.contradicting_loads()]
+
+    @cached_result
+    def instances(self) -> pd.DataFrame:
+        """A row for each instance of an instrumented recording. Instances can share `memories`."""
+        return pd.DataFrame(self._printed.recorded.instances, columns=Instance._fields)
+
+    @cached_result
+    def arguments(self) -> pd.DataFrame:
+        """The first four arguments of the calls that the recorder watched, by the id of the call."""
+        return self._printed.recorded.arguments_by_call(self._events)
 
     def heat_map(
         self, ids: Sequence[int] | np.ndarray | None = None, rows: int = 40, columns: int = 160
@@ -200,11 +243,15 @@ class Trace:
     def _heat(self) -> HeatCounter:
         return HeatCounter(self._events)
 
-    def _memory(self, index: int) -> LinearMemory:
-        index = _number_below("memory", index, 2**32)
-        if index not in self._memories:
-            self._memories[index] = LinearMemory(self._events, index, self.module)
-        return self._memories[index]
+    def _memory(self, index: int, instance: int | None = None, event: int | None = None) -> LinearMemory:
+        if instance is not None:
+            instance = _number_below("instance", instance, max(len(self._printed.recorded.instances), 1))
+        return self._memories.find(_number_below("memory", index, 2**32), instance, event)
+
+    def _with_verdicts(self, found: Verdicts) -> pd.DataFrame:
+        is_clear = found.contradicted_by == vocabulary.ABSENT
+        verdicts = {"untraced_write": ~is_clear, "contradicted_by": nullable(found.contradicted_by, is_clear)}
+        return self._events.iloc[found.ids].assign(**verdicts)
 
     def _event_id(self, name: str, event: int) -> int:
         if self._events.empty:
@@ -219,7 +266,19 @@ class Trace:
                 f"TurboFan may have inlined {doubtful:,} events, so their function, position and opcode are "
                 "doubtful. Give the module to repair them."
             )
-        if unknown := np.count_nonzero(attribution == vocabulary.UNKNOWN):
+        foreign = np.count_nonzero(is_foreign(self._events))
+        if foreign and printed.recorded.instances:
+            notes.append(f"{foreign:,} events are of other modules, so they have no function or variable.")
+        if len({number for instance in printed.recorded.instances for number in instance.memories[:1]}) > 1:
+            notes.append(
+                "The instances have separate memories. A question that names no event and no instance is "
+                f"about instance {self._memories.busiest}."
+            )
+        if self.is_excerpt:
+            notes.append(
+                "The trace starts mid-run, so bytes with no store here were written before these lines."
+            )
+        if unknown := np.count_nonzero(attribution == vocabulary.UNKNOWN) - foreign:
             notes.append(f"{unknown:,} events fit no single instruction, so their function is unknown.")
         if self.debug_info and len(problems := self.debug_info.problems):
             notes.append(f"Some of the module's DWARF cannot be read: {problems['message'].iloc[0]}")

@@ -20,7 +20,14 @@ WIDTHS = np.array([1, 2, 4, 8, 2, 4, 8, 16, 16], dtype=np.uint8)
 ATTRIBUTIONS = ("trusted", "doubtful", "repaired", "unknown")
 TRUSTED, DOUBTFUL, REPAIRED, UNKNOWN = range(len(ATTRIBUTIONS))
 
+# Who printed a line: V8, or the recorder for an instruction or for the host.
+ORIGINS = ("v8", "instruction", "host")
+V8, INSTRUCTION, HOST = range(len(ORIGINS))
+
 ABSENT = -1
+
+# `float_value` is NaN where there is no float. A NaN that was printed with no bits has this payload instead.
+PRINTED_NAN = np.uint64(0x7FF8_0000_0000_0001)
 
 # An event's flags.
 HAS_BITS = 1

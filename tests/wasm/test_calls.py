@@ -37,7 +37,7 @@ def test_an_access_after_a_caught_exception_is_back_in_the_catcher():
 def test_an_excerpt_has_no_outer_frames():
     excerpt = wasm.parse("5: } -> 1\n5: ~wasm-function[7] {\n5: }\n4: }\n")
     assert rows(excerpt.events, "function") == [None, 7, 7, None]
-    assert not excerpt.notes
+    assert excerpt.is_excerpt and ["written before these lines" in note for note in excerpt.notes] == [True]
 
 
 def test_mixed_threads_give_no_stacks():

@@ -3,10 +3,11 @@
 import os
 import random
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
-from explorer import ExplorerError, wasm
+from explorer import DecodeError, ExplorerError, wasm
 from tests.wasm import recorded
 
 ROUNDS = int(os.environ.get("EXPLORER_FUZZ_ROUNDS", "25"))
@@ -31,6 +32,20 @@ def damaged(data, chance):
     return bytes(data[: chance.randrange(len(data) + 1)] if chance.random() < 0.2 else data)
 
 
+def survivors(loads, clean):
+    """How many damaged inputs load. One that does must then answer every question."""
+    count = 0
+    for load in loads:
+        try:
+            trace = load()
+        except ExplorerError:
+            continue
+        count += 1
+        with suppress(wasm.IncomparableError, DecodeError):
+            ask_everything(trace, clean)
+    return count
+
+
 def ask_everything(trace, clean):
     assert trace.functions.loads.sum() == (trace.events.kind == "load").sum()
     assert len(trace.calls) == (trace.events.kind == "call").sum()
@@ -48,10 +63,9 @@ def ask_everything(trace, clean):
 @pytest.mark.parametrize("name", NAMES)
 def test_damaged_traces(name):
     chance, data = random.Random(name), recorded.text(name).encode()
-    for _ in range(ROUNDS):
-        with suppress(ExplorerError):
-            module = chance.choice([None, recorded.module(name)])
-            ask_everything(wasm.load(damaged(data, chance), module, partial=True), recorded.trace(name))
+    modules = (chance.choice([None, recorded.module(name)]) for _ in range(ROUNDS))
+    loads = (partial(wasm.load, damaged(data, chance), module, partial=True) for module in modules)
+    assert survivors(loads, recorded.trace(name)) > ROUNDS // 2
 
 
 @pytest.mark.parametrize(
@@ -59,15 +73,14 @@ def test_damaged_traces(name):
 )
 def test_damaged_modules(name):
     chance, data, clean = random.Random(name), recorded.module(name).read_bytes(), recorded.trace(name)
-    for _ in range(ROUNDS):
-        with suppress(ExplorerError):
-            ask_everything(clean.with_module(damaged(data, chance), partial=True), clean)
+    loads = (partial(clean.with_module, damaged(data, chance), partial=True) for _ in range(ROUNDS))
+    assert survivors(loads, clean) > 0
 
 
 def test_damaged_parquet_files(tmp_path):
     name = "widths.miniracer0.14.liftoff.all"
     wasm.to_parquet(recorded.text(name).encode(), tmp_path / "out")
     chance, data = random.Random(1), (tmp_path / "out").read_bytes()
-    for _ in range(4 * ROUNDS):
-        with suppress(ExplorerError):
-            ask_everything(wasm.load(damaged(data, chance)), recorded.trace(name))
+    assert survivors([partial(wasm.load, data)], recorded.trace(name)) == 1
+    loads = (partial(wasm.load, damaged(data, chance)) for _ in range(4 * ROUNDS))
+    assert survivors(loads, recorded.trace(name)) < 4 * ROUNDS

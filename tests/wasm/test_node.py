@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from explorer import ExplorerError, LimitError, wasm
+from explorer import ExplorerError, wasm
 from tests.support import needs
 from tests.wasm import recorded
 from tests.wasm.recorded import LIFTOFF_FLAGS, WORDCOUNT, rows, run_node
@@ -34,14 +34,16 @@ def test_a_million_lines_and_their_replay(tmp_path):
 
 @pytest.mark.parametrize("tier", ["liftoff", "turbofan"])
 def test_record_an_export(node, tier):
-    run = wasm.record(WORDCOUNT, [25], tier=tier)
+    run = wasm.record(WORDCOUNT, [25], tier=tier, instrument=False)
     assert rows(run.events, *EFFECTS) == rows(recorded.trace("wordcount.node26.liftoff").events, *EFFECTS)
     assert set(run.events.tier) == {tier} and run.events.source_line[697] == 55
     assert run.outcome == "main returned 24"
 
 
 def test_record_takes_lone_words_and_no_limits(node):
-    run = wasm.record(WORDCOUNT, 25, flags="--no-liftoff", tier="mixed", timeout=None, max_bytes=None)
+    run = wasm.record(
+        WORDCOUNT, 25, flags="--no-liftoff", tier="mixed", timeout=None, max_bytes=None, instrument=False
+    )
     assert rows(run.events, "tier") == ["turbofan"] * 1965
 
 
@@ -50,7 +52,7 @@ def test_record_a_chatty_script_loses_nothing(node, tmp_path):
     script.write_text(f"console.log('starting'); process.stdout.write('progress: ');\n{RUN.read_text()}")
     run = wasm.record(script, [WORDCOUNT, 1000], calls=True, module=WORDCOUNT, out=tmp_path / "kept")
     direct = run_node(tmp_path / "direct", *LIFTOFF_FLAGS, RUN, WORDCOUNT, "1000")
-    assert run.events.address.count() == direct.read_bytes().count(b"\n")
+    assert run.events.query("origin == 'v8'").address.count() == direct.read_bytes().count(b"\n")
     assert run.calls.int_value.iloc[0] == 897 and rows(run.skipped, "text") == ["starting"]
     assert len(wasm.load(tmp_path / "kept").events) == len(run.events)
 
@@ -58,16 +60,18 @@ def test_record_a_chatty_script_loses_nothing(node, tmp_path):
 def test_an_uncaught_error_keeps_the_trace(node, tmp_path):
     (tmp_path / "fails.js").write_text(f"{RUN.read_text()}\nthrow new Error('at the end');")
     run = wasm.record(tmp_path / "fails.js", [recorded.module("bulk")])
-    assert len(run.events) == 7 and "status 1" in run.outcome and "out of bounds" in run.outcome
+    assert len(run.events) == 11 and "status 1" in run.outcome and "out of bounds" in run.outcome
 
 
-def test_limits_stop_node(node, tmp_path):
+def test_limits_stop_node_and_keep_the_events(node, tmp_path):
     (tmp_path / "spins.js").write_text("for (;;);")
-    with pytest.raises(LimitError, match="time limit"):
-        wasm.record(tmp_path / "spins.js", timeout=0.3)
-    with pytest.raises(LimitError, match="max_bytes"):
-        wasm.record(WORDCOUNT, [10**8], max_bytes=100_000, out=tmp_path / "out")
-    assert [path.name for path in tmp_path.iterdir()] == ["spins.js"]
+    assert wasm.record(tmp_path / "spins.js", timeout=0.3).run.limit == "the time limit of 0.3 s"
+    cut = wasm.record(WORDCOUNT, [10**8], max_bytes=100_000, out=tmp_path / "out", instrument=False)
+    assert (cut.run.ending, cut.skipped_count) == ("cut", 0) and "size limit" in cut.outcome
+    assert rows(cut.events[:500], *EFFECTS) == rows(
+        recorded.trace("wordcount.node26.liftoff").events[:500], *EFFECTS
+    )
+    assert wasm.load(tmp_path / "out").run == cut.run
 
 
 @pytest.mark.parametrize(

@@ -53,9 +53,9 @@ def test_other_files_and_versions_are_refused(tmp_path, monkeypatch):
     with pytest.raises(ExplorerError, match="not one that"):
         wasm.load(tmp_path / "other")
     with monkeypatch.context() as patch:
-        patch.setattr(parquet, "FORMAT_VERSION", 2)
+        patch.setattr(parquet, "FORMAT_VERSION", 3)
         wasm.to_parquet(b"", tmp_path / "later")
-    with pytest.raises(ExplorerError, match="format 2"):
+    with pytest.raises(ExplorerError, match="format 3"):
         wasm.load(tmp_path / "later")
 
 
@@ -84,9 +84,10 @@ def test_a_file_in_format_1_still_opens():
         (7, "return", None, None, None, None, None),
     ]
     assert recorded.rows(kept.skipped, "line", "text") == [(1, "starting")]
-    pd.testing.assert_frame_equal(kept.events, wasm.parse("\n".join(FORMAT_1_LINES)).events)
+    pd.testing.assert_frame_equal(kept.events, wasm.parse("\n".join([*FORMAT_1_LINES, ""])).events)
 
 
-def test_format_1_keeps_its_columns(tmp_path):
+def test_later_formats_keep_the_columns_of_format_1(tmp_path):
     wasm.to_parquet(b"", tmp_path / "out")
-    assert pq.read_schema(tmp_path / "out").equals(pq.read_schema(recorded.HERE / "format1.parquet"), True)
+    first = list(pq.read_schema(recorded.HERE / "format1.parquet"))
+    assert list(pq.read_schema(tmp_path / "out"))[: len(first)] == first

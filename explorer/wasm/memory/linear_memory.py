@@ -1,71 +1,75 @@
 """One linear memory as a trace shows it: who touched some bytes, and what they held."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from explorer.binary.wasm import Module
 from explorer.core.columns import categorical, nullable
-from explorer.wasm import vocabulary
 from explorer.wasm.arrays import plain, present
-from explorer.wasm.memory.replay import INITIAL, STATES, UNKNOWN, Accesses, Image, replay
+from explorer.wasm.memory.initial import BLOCK, Initial
+from explorer.wasm.memory.replay import (
+    EARLIER,
+    OBSERVED,
+    STATES,
+    UNKNOWN,
+    Accesses,
+    Image,
+    look_ahead,
+    replay,
+)
+from explorer.wasm.vocabulary import ABSENT, STORE
 
 WIDEST = 16
-_BLOCK = WIDEST
+
+
+class Verdicts(NamedTuple):
+    """Some events, each with the load that shows that something else wrote its bytes, or ABSENT."""
+
+    ids: np.ndarray
+    contradicted_by: np.ndarray
 
 
 class LinearMemory:
-    def __init__(self, events: pd.DataFrame, index: int, module: Module | None) -> None:
-        kind = plain(events, "kind")
-        ids = np.flatnonzero((kind <= vocabulary.STORE) & (plain(events, "memory") == index))
-        chosen = slice(None) if len(ids) == len(kind) else ids
-        address, width, bits, high = (
-            plain(events, c)[chosen] for c in ("address", "width", "bits", "bits_high")
+    def __init__(self, events: pd.DataFrame, ids: np.ndarray, initial: Initial, is_excerpt: bool) -> None:
+        chosen = slice(None) if len(ids) == len(events) else ids
+        kind, address, width, bits, high = (
+            plain(events, column)[chosen] for column in ("kind", "address", "width", "bits", "bits_high")
         )
         # Old engines print no type for a vector, so an access with no width counts as the widest.
         width = np.where(width == 0, np.uint8(WIDEST), width)
-        is_store = kind[chosen] == vocabulary.STORE
-        self._accesses = Accesses(ids, address, width, is_store, present(events, "bits")[chosen], bits, high)
-        self._zeroed_bytes = 0
-        self._segments: list[tuple[int, bytes]] = []
-        if module and index < len(module.memories):
-            active = [s for s in module.segments if s.memory == index and not s.is_passive]
-            # A segment placed at run time could lie anywhere, even over the others.
-            if all(segment.address is not None for segment in active):
-                self._segments = [(segment.address or 0, segment.data) for segment in active]
-                if not module.memories[index].imported:
-                    self._zeroed_bytes = module.memories[index].initial_bytes
+        has_bits = present(events, "bits")[chosen]
+        self._accesses = Accesses(ids, address, width, kind == STORE, has_bits, bits, high)
+        self._initial, self._is_excerpt = initial, is_excerpt
 
-    def touching(self, start: int, length: int, before: int) -> tuple[Accesses, np.ndarray]:
-        """The accesses before an event that overlap these bytes, and where each begins among them."""
-        count = np.searchsorted(self._accesses.ids, before)
-        # Unsigned subtraction wraps, so one comparison tests both ends.
-        shifted = self._accesses.address[:count] - np.uint64((start - WIDEST) % 2**64)
-        rows = np.flatnonzero(shifted < length + WIDEST)
-        places = shifted[rows].astype(np.int64) - WIDEST
-        overlaps = places + self._accesses.width[rows] > 0
-        return Accesses(*(column[rows[overlaps]] for column in self._accesses)), places[overlaps]
+    def history(self, start: int, length: int) -> Verdicts:
+        """Return the accesses that touch these bytes. A load that contradicts the replay names itself."""
+        accesses, places = self._touching(start, length)
+        contradicted_by = np.full(len(places), ABSENT)
+        replay(accesses, places, self._image(start, length, len(self._accesses.ids)), contradicted_by)
+        return Verdicts(accesses.ids, contradicted_by)
 
-    def last_writers(self, start: int, length: int, before: int) -> np.ndarray:
-        accesses, places = self.touching(start, length, before)
-        stores = Accesses(*(column[accesses.is_store] for column in accesses))
-        image = _blank_image(length)
-        replay(stores, places[accesses.is_store], image, np.zeros(len(stores.ids), bool))
-        return np.unique(image.event[image.event != vocabulary.ABSENT])
+    def last_writers(self, start: int, length: int, before: int) -> Verdicts:
+        """Return the last store to each byte, or where there is none, a load that shows a write."""
+        image, ids, doubt = self._replayed(start, length, before)
+        writers = np.where(image.writer == ABSENT, doubt, np.append(ids, ABSENT)[image.writer])
+        found = np.unique(writers[writers != ABSENT])
+        contradicted_by = np.full(len(found), ABSENT)
+        contradicted_by[found.searchsorted(writers[doubt != ABSENT])] = doubt[doubt != ABSENT]
+        return Verdicts(found, contradicted_by)
 
     def contents(self, start: int, length: int, before: int) -> pd.DataFrame:
-        first, skipped = divmod(start, _BLOCK)
-        value, state = self._initial(np.uint64(first) + np.arange(length // _BLOCK + 2, dtype=np.uint64))
-        wanted = slice(skipped, skipped + length)
-        image = _blank_image(length)._replace(value=value[wanted], state=state[wanted])
-        accesses, places = self.touching(start, length, before)
-        replay(accesses, places, image, np.zeros(len(places), bool))
+        image, _, doubt = self._replayed(start, length, before)
+        if self._is_excerpt:
+            image.state[(image.state == OBSERVED) & ~image.untraced & (image.writer == ABSENT)] = EARLIER
         return pd.DataFrame(
             {
                 "address": np.uint64(start) + np.arange(length, dtype=np.uint64),
                 "value": nullable(image.value, image.state == UNKNOWN),
                 "state": categorical(image.state, STATES),
-                "event": nullable(image.event, image.event == vocabulary.ABSENT),
+                "event": nullable(image.event, image.event == ABSENT),
                 "untraced_write": image.untraced,
+                "contradicted_by": nullable(doubt, doubt == ABSENT),
             },
             copy=False,
         )
@@ -73,32 +77,45 @@ class LinearMemory:
     def contradicting_loads(self) -> np.ndarray:
         """Replays everything, over an image that holds only the blocks in use, in order of address."""
         address = self._accesses.address
-        numbers, used = pd.factorize(address // np.uint64(_BLOCK))
+        numbers, used = pd.factorize(address // np.uint64(BLOCK))
         blocks = np.union1d(used, used + np.uint64(1))
-        places = (np.searchsorted(blocks, used) * _BLOCK)[numbers] + (address.view(np.int64) & _BLOCK - 1)
-        value, state = self._initial(blocks)
-        contradicts = np.zeros(len(places), bool)
-        replay(self._accesses, places, _blank_image(0)._replace(value=value, state=state), contradicts)
-        return self._accesses.ids[contradicts]
+        places = (np.searchsorted(blocks, used) * BLOCK)[numbers] + (address.view(np.int64) & BLOCK - 1)
+        contradicted_by = np.full(len(places), ABSENT)
+        image = _image(*self._initial.image(blocks, self._highest(len(places))), 0)
+        replay(self._accesses, places, image, contradicted_by)
+        return self._accesses.ids[contradicted_by != ABSENT]
 
-    def _initial(self, blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The value and state of each byte in these ascending blocks, when the module starts."""
+    def _replayed(self, start: int, length: int, before: int) -> tuple[Image, np.ndarray, np.ndarray]:
+        """The bytes before an event, the ids that `writer` counts, and the load that belies each byte."""
+        accesses, places = self._touching(start, length)
+        count = accesses.ids.searchsorted(before)
+        image = self._image(start, length, int(self._accesses.ids.searchsorted(before)))
+        replay(Accesses(*(c[:count] for c in accesses)), places[:count], image, np.full(count, ABSENT))
+        doubt = np.where(image.untraced, image.event, ABSENT)
+        later = Accesses(*(column[count:] for column in accesses))
+        look_ahead(later, places[count:], image, image.untraced.copy(), doubt)
+        return image, accesses.ids, doubt
 
-        def bytes_below(address: int) -> int:
-            block, within = divmod(address, _BLOCK)
-            count = int(blocks.searchsorted(np.uint64(min(block, 2**64 - 1))))
-            return count * _BLOCK + (within if count < len(blocks) and blocks[count] == block else 0)
+    def _touching(self, start: int, length: int) -> tuple[Accesses, np.ndarray]:
+        """The accesses that overlap these bytes, and where each begins among them."""
+        # Unsigned subtraction wraps, so one comparison tests both ends.
+        shifted = self._accesses.address - np.uint64((start - WIDEST) % 2**64)
+        rows = np.flatnonzero(shifted < length + WIDEST)
+        places = shifted[rows].astype(np.int64) - WIDEST
+        overlaps = places + self._accesses.width[rows] > 0
+        return Accesses(*(column[rows[overlaps]] for column in self._accesses)), places[overlaps]
 
-        value, state = np.zeros(len(blocks) * _BLOCK, np.uint8), np.zeros(len(blocks) * _BLOCK, np.int8)
-        state[: bytes_below(self._zeroed_bytes)] = INITIAL
-        for start, data in self._segments:
-            places = np.arange(bytes_below(start), bytes_below(start + len(data)))
-            offsets = (blocks[places // _BLOCK] * np.uint64(_BLOCK) - np.uint64(start)).view(np.int64)
-            value[places] = np.frombuffer(data, np.uint8)[offsets + places % _BLOCK]
-            state[places] = INITIAL
-        return value, state
+    def _image(self, start: int, length: int, access_count: int) -> Image:
+        """These bytes as they start, in a memory that has grown as far as the first accesses show."""
+        first, skipped = divmod(start, BLOCK)
+        blocks = np.uint64(first) + np.arange(length // BLOCK + 2, dtype=np.uint64)
+        is_inside = self._initial.zeroed_bytes is None or start + length <= self._initial.zeroed_bytes
+        value, state = self._initial.image(blocks, -1 if is_inside else self._highest(access_count))
+        return _image(value[skipped : skipped + length], state[skipped : skipped + length], length)
+
+    def _highest(self, access_count: int) -> int:
+        return int(self._accesses.address[:access_count].max()) if access_count else -1
 
 
-def _blank_image(length: int) -> Image:
-    events = np.full(length, vocabulary.ABSENT, np.int64)
-    return Image(np.zeros(length, np.uint8), np.zeros(length, np.int8), events, np.zeros(length, bool))
+def _image(value: np.ndarray, state: np.ndarray, tracked: int) -> Image:
+    return Image(value, state, np.full(tracked, ABSENT), np.zeros(tracked, bool), np.full(tracked, ABSENT))

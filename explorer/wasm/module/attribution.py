@@ -41,6 +41,7 @@ def mark_doubts(printed: Printed) -> np.ndarray:
         and not (events["kind"].array.codes >= vocabulary.CALL).any()
     ):
         is_old = (dialects == vocabulary.NODE_16).any()
+        may_be_inlined &= ~_is_added(events)
         may_be_inlined &= (dialects >= vocabulary.NODE_24) | ((dialects == vocabulary.ABSENT) & ~is_old)
     else:
         may_be_inlined[:] = False
@@ -50,14 +51,28 @@ def mark_doubts(printed: Printed) -> np.ndarray:
     return may_be_inlined
 
 
-def check_against(module: Module, printed: Printed, may_be_inlined: np.ndarray, partial: bool) -> list[str]:
+def check_against(
+    module: Module,
+    code: Code,
+    printed: Printed,
+    may_be_inlined: np.ndarray,
+    own: list[int] | None,
+    partial: bool,
+) -> list[str]:
     """Put the module's answer in the events, keeping what was printed beside it. Returns notes.
 
-    With `partial`, lines that do not fit the module become unknown instead of an error.
+    With `partial`, lines that do not fit the module become unknown instead of an error. `own` lists
+    the module's instances, if the trace says what was run. Events of other modules are marked `foreign`.
     """
-    events, code = printed.events, Code(module)
-    kind = plain(events, "kind")
-    ids = np.flatnonzero(kind < vocabulary.CALL)
+    events, run = printed.events, printed.recorded.run
+    if own == [] and not partial:
+        raise ModuleMismatchError(f"{module.binary.name} is not a module that was recorded")
+    # A script may run other modules besides; Node itself runs some.
+    partial |= bool(run and not run.module_hash) or "instance" in events
+    kind, foreign = plain(events, "kind"), np.zeros(len(events), bool)
+    if "instance" in events:
+        foreign = ~events["instance"].isin(own or []).to_numpy(bool)
+    ids = np.flatnonzero((kind < vocabulary.CALL) & ~foreign & ~_is_added(events))
     columns = {name: plain(events, name) for name in ("function", "position", "type", "tier")}
     columns |= {"kind": kind, "operand": plain(events, "memory") | plain(events, "global_index")}
     chosen = slice(None) if len(ids) == len(kind) else ids
@@ -76,13 +91,21 @@ def check_against(module: Module, printed: Printed, may_be_inlined: np.ndarray, 
         is_checkable = answer and not sites[row].may_be_inlined and opcode in _OPCODE_NAMES
         if answer and is_checkable and opcodes.TRACED[answer[0].opcode].name != opcode:
             answers[row] = None
-    complaints = _access_complaints(events, examples, answers) + _call_complaints(module, code, printed)
+    complaints = _access_complaints(events, examples, answers) + _call_complaints(
+        module, code, printed, foreign
+    )
     if complaints and not partial:
         raise ModuleMismatchError(f"{module.binary.name} does not match the trace: {complaints[0]}")
 
     verdicts = np.array(list(map(_verdict, sites, answers)), dtype=np.int64).reshape(-1, 5).T
-    _apply(events, chosen, numbers, verdicts)
+    foreign[chosen] |= np.array([answer is None for answer in answers], bool)[numbers]
+    _apply(events, chosen, numbers, verdicts, foreign)
     return [f"Only part of the trace fits {module.binary.name}: {text}." for text in complaints]
+
+
+def _is_added(events: pd.DataFrame) -> np.ndarray:
+    """The recorder prints each store of its own with the true function, position and opcode."""
+    return plain(events, "origin") != vocabulary.V8 if "origin" in events else np.zeros(len(events), bool)
 
 
 def _access_complaints(events: pd.DataFrame, examples: np.ndarray, answers: list) -> list[str]:
@@ -96,11 +119,11 @@ def _access_complaints(events: pd.DataFrame, examples: np.ndarray, answers: list
     ]
 
 
-def _call_complaints(module: Module, code: Code, printed: Printed) -> list[str]:
-    called = printed.events["function"][printed.events["kind"] == "call"].unique().tolist()
+def _call_complaints(module: Module, code: Code, printed: Printed, foreign: np.ndarray) -> list[str]:
+    called = printed.events["function"][(printed.events["kind"] == "call") & ~foreign].unique().tolist()
     if missing := [function for function in called if not code.body(function)]:
         return [f"function {missing[0]} is called, and the module has no such body"]
-    for function, name in printed.names:
+    for function, name in printed.names if not foreign.any() else ():
         known = module.declared_function_names.get(function)
         if known is not None and known != name and known.isprintable():
             return [f"function {function} is {name!r} in the trace and {known!r} in the module"]
@@ -126,17 +149,30 @@ def _verdict(site: Site, answer: list[Instruction] | None) -> tuple[int, int, in
     )
 
 
-def _apply(events: pd.DataFrame, chosen: np.ndarray | slice, sites: np.ndarray, verdicts: np.ndarray) -> None:
+def _apply(
+    events: pd.DataFrame,
+    chosen: np.ndarray | slice,
+    sites: np.ndarray,
+    verdicts: np.ndarray,
+    foreign: np.ndarray,
+) -> None:
     def with_verdict(column: str, verdict: np.ndarray) -> np.ndarray:
         values = plain(events, column).copy()
         values[chosen] = verdict.astype(values.dtype)[sites]
         return values
 
     attribution = with_verdict("attribution", verdicts[0])
+    if foreign.any():
+        events["foreign"], attribution[foreign] = foreign, vocabulary.UNKNOWN
     events["attribution"] = categorical(attribution, vocabulary.ATTRIBUTIONS)
     for column, verdict in zip(("function", "position"), verdicts[1:3], strict=True):
         events[f"printed_{column}"] = events[column]
         missing = ~present(events, column) | (attribution == vocabulary.UNKNOWN)
         events[column] = nullable(with_verdict(column, verdict), missing)
-    events["opcode"] = categorical(with_verdict("opcode", verdicts[3]), _OPCODE_NAMES)
+    # Rows that were not checked keep the opcode that was printed.
+    names = pd.Index(_OPCODE_NAMES, dtype="str")
+    if "origin" in events:
+        names = names.append(events["opcode"].cat.categories).unique()
+    events["opcode"] = events["opcode"].cat.set_categories(names)
+    events["opcode"] = categorical(with_verdict("opcode", verdicts[3]), names)
     events["kind"] = categorical(with_verdict("kind", verdicts[4]), vocabulary.KINDS)

@@ -15,7 +15,7 @@ Branches only leave blocks, so that is the last one in a block that is still ope
 
 _NAMES_ITS_MEMORY = 0x40
 _TYPE_PREFIXES = (0x62, 0x63, 0x64, 0x65)  # exact, ref null, ref, shared
-_CATCH_ALL = 2
+_CATCH_ALL, _ON_LABEL = 2, 0
 _MOST_NUMBER = (1 << 35) - 1  # five bytes, which is the most that a 32-bit number may take
 
 
@@ -44,6 +44,9 @@ def _after_vector(data: np.ndarray, at: int, end: int, immediate: int) -> int:
         first, at = _number(data, at, end)
         if immediate == opcodes.CATCHES:
             for _ in range(2 if first < _CATCH_ALL else 1):
+                at = _number(data, at, end)[1]
+        elif immediate == opcodes.HANDLERS:
+            for _ in range(2 if first == _ON_LABEL else 1):
                 at = _number(data, at, end)[1]
     return at
 

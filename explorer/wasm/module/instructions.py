@@ -41,6 +41,13 @@ class Code:
         """Whether the place lies behind an instruction that we do not know."""
         return position in self.body(function) and position >= self._read_until[function]
 
+    def unread_functions(self) -> list[int]:
+        """Return the functions that hold an instruction that we do not know."""
+        return [function for function, (_, end) in enumerate(self._spans) if self._read_until[function] < end]
+
+    def with_opcodes(self, wanted: list[int]) -> list[Instruction]:
+        return self._listed(np.isin(self._found["opcode"], wanted))
+
     def at_positions(self, positions: list[int]) -> dict[int, Instruction]:
         return {found.position: found for found in self._listed(np.isin(self._positions, positions))}
 

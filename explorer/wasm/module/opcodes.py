@@ -13,9 +13,10 @@ FIRST_PREFIX, LAST_PREFIX = 0xFB, 0xFE
 PAGE = 0x200
 GC, MISC, SIMD, ATOMIC = (PAGE * page for page in range(1, 5))
 
-NONE, INVALID, NUMBER, OPERAND, MEMARG, BYTE, FOUR_BYTES, TYPE, LABELS, TYPES, CATCHES = range(11)
+NONE, INVALID, NUMBER, OPERAND, MEMARG, BYTE, FOUR_BYTES, TYPE, LABELS, TYPES, CATCHES, HANDLERS = range(12)
 """The kinds of immediate. An OPERAND is a number worth keeping; TYPE is a block, value or heap type."""
 
+MEMORY_INIT, MEMORY_COPY, MEMORY_FILL = MISC + 8, MISC + 10, MISC + 11
 CALLS = (0x10, 0x12)
 INDIRECT_CALLS = (0x11, 0x13, 0x14, 0x15)
 
@@ -37,11 +38,22 @@ _SHAPES: dict[tuple[int, ...], list[int]] = {
     ],
     (NUMBER,): [
         *(0x07, 0x08, 0x09, 0x0C, 0x0D, 0x18, 0x20, 0x21, 0x22, 0x25, 0x26, 0x3F, 0x40, 0x41, 0x42),
-        *(0xD2, 0xD5, 0xD6, *_on(GC, 0, 1, 6, 7, 11, 12, 13, 14, 16), *_on(MISC, 9, 11, 13, 15, 16, 17)),
+        *(
+            0xD2,
+            0xD5,
+            0xD6,
+            0xE0,
+            0xE2,
+            *_on(GC, 0, 1, 6, 7, 11, 12, 13, 14, 16),
+            *_on(MISC, 9, 13, 15, 16, 17),
+        ),
     ],
-    (NUMBER, NUMBER): [*_on(GC, 2, 3, 4, 5, 8, 9, 10, 17, 18, 19), *_on(MISC, 8, 10, 12, 14)],
-    (OPERAND,): [0x10, 0x12, 0x14, 0x15, 0x23, 0x24],
-    (OPERAND, NUMBER): [0x11, 0x13],
+    (NUMBER, NUMBER): [0xE1, 0xE6, *_on(GC, 2, 3, 4, 5, 8, 9, 10, 17, 18, 19), *_on(MISC, 12, 14)],
+    (OPERAND,): [0x10, 0x12, 0x14, 0x15, 0x23, 0x24, MEMORY_FILL],
+    (OPERAND, NUMBER): [0x11, 0x13, MEMORY_COPY],
+    (NUMBER, OPERAND): [MEMORY_INIT],
+    (NUMBER, HANDLERS): [0xE3],
+    (NUMBER, NUMBER, HANDLERS): [0xE4],
     (MEMARG,): [
         *(*_through(0, 0x28, 0x3E), *_on(MISC, 0x30, 0x31), *_through(SIMD, 0, 11), *_on(SIMD, 92, 93)),
         *(*_through(ATOMIC, 0, 2), *_through(ATOMIC, 0x10, 0x4E)),

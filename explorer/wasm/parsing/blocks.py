@@ -12,6 +12,7 @@ from explorer.core.text_scan import PADDING, overlapping_words
 from explorer.wasm import vocabulary
 from explorer.wasm.parsing import skipped_lines
 from explorer.wasm.parsing.line_scan import scan
+from explorer.wasm.parsing.marks import MARK
 
 # The shortest lines of each sort, `1:}` and `x`, bound how many a chunk can hold.
 _SHORTEST_EVENT, _SHORTEST_REJECT, _SHORTEST_WITH_WORD = 4, 2, 16
@@ -31,6 +32,8 @@ class Block:
     words: list[bytes]
     types: list[str]
     skipped: pa.Table | None
+    marks: list[tuple[int, bytes]]
+    """The lines that `record` added, each with its JSON."""
 
 
 class Scanned(NamedTuple):
@@ -42,6 +45,7 @@ class Scanned(NamedTuple):
     rejected_numbers: np.ndarray
     rejected_lines: pa.Array
     skipped: list[pa.Table]
+    marks: list[tuple[int, bytes]]
 
 
 class Workspace:
@@ -60,23 +64,31 @@ class Workspace:
         """The part of the work that needs nothing from earlier chunks."""
         events, rejects, line_count = self._scan(length)
         lines = self._pieces(rejects["start"], rejects["end"])
+        marks = []
+        if len(lines) and (is_mark := pc.match_substring(lines, MARK).to_numpy(zero_copy_only=False)).any():
+            texts = (line.partition(MARK.encode())[2] for line in lines.filter(is_mark).to_pylist())
+            marks = list(zip(rejects["line"][is_mark].tolist(), texts, strict=True))
+            rejects, lines = rejects[~is_mark], lines.filter(~is_mark)
         if len(lines) and (tidied := skipped_lines.tidy(lines)):
             first_numbers, starts, ends = (rejects[name].copy() for name in ("line", "start", "end"))
             for row, line in tidied:
                 self._buffer[starts[row] : ends[row]] = line.rjust(ends[row] - starts[row])
             events, rejects, line_count = self._scan(length)
+            rejects = rejects[np.isin(rejects["line"], first_numbers)]
             lines = lines.take(np.searchsorted(first_numbers, rejects["line"]))
         described = [skipped_lines.describe(rejects["line"], lines)] if len(lines) else []
         return Scanned(
-            length, line_count, events, self._read_floats(events), rejects["line"], lines, described
+            length, line_count, events, self._read_floats(events), rejects["line"], lines, described, marks
         )
 
     def block(
         self, scanned: Scanned, offset: int, is_last: bool, is_cut: bool, owed: skipped_lines.OwedValues
     ) -> Block:
-        length, line_count, events, disagreeing, rejected_numbers, rejected_lines, parts = scanned
+        length, line_count, events, disagreeing, rejected_numbers, rejected_lines, parts, marks = scanned
         suspects = owed.suspects(events, rejected_numbers, rejected_lines, is_last)
         doubts = {skipped_lines.DISAGREES: disagreeing, skipped_lines.INTERLEAVED: suspects}
+        if is_cut and marks and marks[-1][0] == line_count - 1 and not marks[-1][1].endswith((b"}]", b'"]')):
+            marks.pop()
         ends_in_event = len(events) and events["line"][-1] == line_count - 1
         if is_cut and ends_in_event and events["flags"][-1] & vocabulary.OPEN_ENDED:
             doubts[skipped_lines.UNFINISHED] = np.array([len(events) - 1])
@@ -89,7 +101,7 @@ class Workspace:
         spans = self._words[["start", "end"]][: self._slots[-1]].tolist()
         words = [bytes(self._buffer[start:end]) for start, end in spans]
         skipped = pa.concat_tables(parts).sort_by("line") if parts else None
-        return Block(offset, length, line_count, events, words, self._name_references(events), skipped)
+        return Block(offset, length, line_count, events, words, self._name_references(events), skipped, marks)
 
     def _scan(self, length: int) -> tuple[np.ndarray, np.ndarray, int]:
         self._slots[:] = self._heads["text_end"] = 0
@@ -119,7 +131,8 @@ class Workspace:
         texts = self._pieces(events["text_start"][rows], events["text_end"][rows])
         printed = texts.cast(pa.string()).cast(pa.float64()).to_numpy()
         has_bits = events["flags"][rows] & vocabulary.HAS_BITS > 0
-        events["float_value"][rows[~has_bits]] = printed[~has_bits]
+        marked = printed.view(np.uint64) | np.isnan(printed) * vocabulary.PRINTED_NAN
+        events["float_value"][rows[~has_bits]] = marked.view(np.float64)[~has_bits]
         with np.errstate(all="ignore"):
             agrees = np.isclose(printed, events["float_value"][rows], rtol=_DECIMAL_TOLERANCE, atol=0)
         return rows[has_bits & ~agrees]

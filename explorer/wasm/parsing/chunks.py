@@ -32,13 +32,8 @@ def unzipped(stream: BinaryIO) -> Any:
     return gzip.GzipFile(fileobj=stream) if is_gzipped else stream
 
 
-def read_blocks(
-    stream: BinaryIO, consume: Callable[[Block], None], *, pasted: bool = False, workers: int = WORKERS
-) -> None:
-    """Hand `consume` the blocks, in order and one at a time. A block is overwritten afterwards.
-
-    A file's last line may be cut if no newline follows it, whereas `pasted` text seldom ends in one.
-    """
+def read_blocks(stream: BinaryIO, consume: Callable[[Block], None], *, workers: int = WORKERS) -> None:
+    """Hand `consume` the blocks, in order and one at a time. A block is overwritten afterwards."""
     size = stream.seek(0, os.SEEK_END)
     stream.seek(0)
     text = unzipped(stream)
@@ -62,7 +57,7 @@ def read_blocks(
             scanned = own.space.scan(length)
             if earlier:
                 earlier.wait()
-            consume(own.space.block(scanned, offset, is_last, is_cut and not pasted, owed))
+            consume(own.space.block(scanned, offset, is_last, is_cut, owed))
         finally:
             done.set()
 

@@ -1,7 +1,7 @@
 """Gathers blocks into the columns of `events`, and the lines that were skipped."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,8 @@ from explorer.core.files import visible_text
 from explorer.wasm import vocabulary
 from explorer.wasm.parsing import skipped_lines
 from explorer.wasm.parsing.blocks import Block
-from explorer.wasm.runs import Run
+from explorer.wasm.parsing.excerpts import ALL_LINES
+from explorer.wasm.parsing.marks import MarkReader, Recorded, read_opcode
 
 MOST_LISTED = 100_000
 """How many lines of program output `skipped` lists, and how many damaged ones. The rest are counted."""
@@ -32,23 +33,39 @@ class Printed:
     skipped: pd.DataFrame
     skipped_count: int
     names: list[tuple[int, str]]
-    inlining: bool = True
-    """False if we know that it was off."""
-    run: Run | None = None
+    recorded: Recorded = field(default_factory=Recorded)
+    lacks_start: bool = False
+    """Whether `lines=` left out events before the first."""
+
+    @property
+    def inlining(self) -> bool:
+        """False if we know that it was off."""
+        return self.recorded.run.inlining if self.recorded.run else True
+
+
+class TraceTooLargeError(LimitError):
+    """The trace does not fit this machine's memory, though an excerpt of `fitting_lines` lines would."""
+
+    def __init__(self, message: str, fitting_lines: int = 0) -> None:
+        super().__init__(message)
+        self.fitting_lines = fitting_lines
 
 
 def check_fits_in_memory(event_count: int) -> None:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 1 << 40
     if event_count * _BYTES_AN_EVENT > memory * 3 // 4:
-        raise LimitError(
-            f"the trace has over {event_count:,} events, more than this machine's memory holds; "
-            "convert it with wasm.to_parquet and query that file"
-        )
+        raise TraceTooLargeError(
+            f"the trace has over {event_count:,} events, more than this machine's memory holds",
+            memory // 4 // _BYTES_AN_EVENT,
+        ).advising("load a part with lines=(start, stop), or convert it with wasm.to_parquet and query that")
 
 
 class Table:
-    def __init__(self) -> None:
+    """Only the events and skipped lines whose numbers are in `wanted` are kept."""
+
+    def __init__(self, wanted: range = ALL_LINES) -> None:
         self.line_count = self.event_count = 0
+        self._wanted, self._lacks_start, self._marks = wanted, False, MarkReader()
         self._opcodes: dict[bytes, int] = {}
         self._types = {name: code for code, name in enumerate(vocabulary.TYPES)}
         self._names: dict[bytes, None] = {}
@@ -59,7 +76,13 @@ class Table:
     def _start_columns(self) -> None:
         self.row_count = 0
         dtypes = {name: vocabulary.EVENT[name] for name in (*_COPIED, "bits_high", "word", "type")}
-        self._columns = {name: np.zeros(0, dtype) for name, dtype in {**dtypes, "line": np.int64}.items()}
+        dtypes |= {"line": np.dtype(np.int64), "instance": np.dtype(np.int32)}
+        self._columns = {name: np.zeros(0, dtype) for name, dtype in dtypes.items()}
+
+    @property
+    def ends_in_call(self) -> bool:
+        """Whether the last row is a call, whose instance the next block may yet give."""
+        return bool(self.row_count and self._columns["kind"][self.row_count - 1] == vocabulary.CALL)
 
     def append(self, block: Block, expected_blocks: float = 1) -> None:
         """`expected_blocks` is about how many such blocks there are in all, so that columns seldom move."""
@@ -77,14 +100,29 @@ class Table:
         columns["word"][rows] = np.array([*map(self._opcode, block.words), vocabulary.ABSENT], np.int32).take(
             events["word"]
         )
+        entries = self._marks.read([(self.line_count + line + 1, text) for line, text in block.marks])
+        if self._marks.recorded.instances:
+            self._marks.place(columns, rows, entries)
+        else:
+            columns["instance"][rows] = vocabulary.ABSENT
         if block.skipped:
             self._note_skipped(block)
-        self.row_count = rows.stop
+        self.row_count += self._keep_wanted(rows)
         self.event_count += len(events)
         self.line_count += block.line_count
 
+    def _keep_wanted(self, rows: slice) -> int:
+        first, stop = self._columns["line"][rows].searchsorted([self._wanted.start, self._wanted.stop])
+        count = max(int(stop - first), 0)
+        if self._wanted != ALL_LINES:
+            self._lacks_start |= bool(first)
+            for column in self._columns.values():
+                column[rows][:count] = column[rows][first : first + count]
+            self._columns["bits_high"][rows][count:] = 0
+        return count
+
     def _grow(self, wanted: int, needed: int) -> None:
-        check_fits_in_memory(needed)
+        check_fits_in_memory(min(needed, len(self._wanted)))
         # One block for all columns gets huge pages; faulting in small ones costs a quarter of a load.
         aligned = wanted + -wanted % 8
         sizes = [aligned * column.itemsize for column in self._columns.values()]
@@ -107,8 +145,10 @@ class Table:
 
     def _note_skipped(self, block: Block) -> None:
         assert block.skipped is not None
+        number, wanted = pc.field("line") + (self.line_count + 1), self._wanted
+        inside = block.skipped.filter((number >= wanted.start) & (number < wanted.stop))
         for is_output, count in self._skipped_counts.items():
-            rows = block.skipped.filter((pc.field("reason") == skipped_lines.OUTPUT) == is_output)
+            rows = inside.filter((pc.field("reason") == skipped_lines.OUTPUT) == is_output)
             self._skipped_counts[is_output] += len(rows)
             listed = rows.slice(0, max(MOST_LISTED - count, 0)).to_pydict()
             for line, reason, text in zip(*listed.values(), strict=True):
@@ -118,8 +158,13 @@ class Table:
         """The events gathered since the last call, and the dialect of each."""
         columns = {name: column[: self.row_count] for name, column in self._columns.items()}
         self._start_columns()
-        opcodes = pd.Index([visible_text(word) for word in self._opcodes], dtype="str")
-        if not opcodes.is_unique:  # a stray byte and its escape spell the same
+        words = [read_opcode(visible_text(word)) for word in self._opcodes]
+        opcodes = pd.Index([name for name, _, _ in words], dtype="str")
+        if self._marks.recorded.instances:
+            signs = np.array([*(sign for _, *sign in words), (vocabulary.V8, False)], np.int8)
+            columns["origin"], columns["continues"] = (sign[columns["word"]] for sign in signs.T)
+            columns["dialect"][columns["origin"] != vocabulary.V8] = vocabulary.ABSENT
+        if not opcodes.is_unique:  # several words can spell one opcode
             renumbered, opcodes = opcodes.factorize()
             columns["word"] = np.append(renumbered, vocabulary.ABSENT)[columns["word"]]
         return _events_frame(columns, opcodes, list(self._types)), columns["dialect"]
@@ -131,7 +176,9 @@ class Table:
             if index.isdigit() and len(index) <= 10:
                 names.append((int(index), visible_text(name.lstrip()[1:])))
         skipped = skipped_frame(sorted(self._skipped))
-        return Printed(*self.take_events(), skipped, sum(self._skipped_counts.values()), names)
+        skipped_count = sum(self._skipped_counts.values())
+        recorded = self._marks.recorded.within(self._wanted)
+        return Printed(*self.take_events(), skipped, skipped_count, names, recorded, self._lacks_start)
 
 
 def skipped_frame(rows: list) -> pd.DataFrame:
@@ -166,4 +213,11 @@ def _events_frame(columns: dict[str, np.ndarray], opcodes: pd.Index, types: list
         "int_value": nullable(columns["int_value"], flags & vocabulary.HAS_INTEGER == 0),
         "float_value": columns["float_value"],
     }
+    if "origin" in columns:
+        has_no_place = (columns["origin"] == vocabulary.HOST) & (columns["position"] == 0)
+        frame["function"] = nullable(columns["function"], (kind == vocabulary.RETURN) | has_no_place)
+        frame["position"] = nullable(columns["position"], is_call | has_no_place)
+        frame["instance"] = nullable(columns["instance"], columns["instance"] == vocabulary.ABSENT)
+        frame["origin"] = categorical(columns["origin"], vocabulary.ORIGINS)
+        frame["continues"] = columns["continues"].astype(bool)
     return pd.DataFrame(frame, copy=False)

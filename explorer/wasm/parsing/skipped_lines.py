@@ -15,7 +15,7 @@ TORN = "torn: pieces of several trace lines"
 FRAGMENT = "torn: a piece of a trace line"
 CUT = "cut or damaged: the trace line is incomplete"
 DISAGREES = "cut or damaged: the value is incomplete, or its decimal and bits disagree"
-UNFINISHED = "cut: the file ends with no newline, so the value may be incomplete"
+UNFINISHED = "cut: the text ends with no newline, so the value may be incomplete"
 INTERLEAVED = "torn: the value may belong to another thread's line"
 
 _SHOWN_BYTES = 200

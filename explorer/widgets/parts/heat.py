@@ -23,9 +23,18 @@ class HeatMap(Part):
         self.show(np.zeros((0, 0), np.int64), [], [])
 
     def show(
-        self, counts: np.ndarray, rows: Sequence[str], columns: Sequence[str], breaks: Sequence[int] = ()
+        self,
+        counts: np.ndarray,
+        rows: Sequence[str],
+        columns: Sequence[str],
+        breaks: Sequence[int] = (),
+        ends: tuple[Sequence[str], Sequence[str]] | None = None,
     ) -> None:
-        """`rows` and `columns` label each; a line is drawn above the rows in `breaks`."""
+        """`rows` and `columns` label where each starts, and `ends` where each of them ends.
+
+        A line is drawn above the rows in `breaks`.
+        """
+        self.ends = ends or (rows, columns)
         self.counts, self.rows, self.columns, self.breaks = counts, rows, columns, breaks
 
     def on_pick(self, top: int, left: int, bottom: int, right: int) -> None:
@@ -40,5 +49,6 @@ class HeatMap(Part):
             "counts": self.counts.tolist(),
             "rows": list(self.rows),
             "columns": list(self.columns),
+            "ends": [list(labels) for labels in self.ends],
             "breaks": list(self.breaks),
         }

@@ -62,8 +62,9 @@ export class HeatView extends View {
     Object.assign(this.box.style, { top: down(top), left: across(left), height: down(bottom - top + 1), width: across(right - left + 1) });
     this.box.hidden = false;
     const total = counts.slice(top, bottom + 1).flatMap((line) => line.slice(left, right + 1)).reduce((sum, count) => sum + count);
-    const range = (labels, first, last) => (first === last ? labels[first] : `${labels[first]} to ${labels[last]}`);
-    this.readout.textContent = `${range(rows, top, bottom)}, ${range(columns, left, right)}: ${total.toLocaleString("en")} ${unit}`;
+    const range = (first, last) => (first === last ? first : `${first} to ${last}`);
+    const [rowEnds, columnEnds] = this.state.ends;
+    this.readout.textContent = `${range(rows[top], rowEnds[bottom])}, ${range(columns[left], columnEnds[right])}: ${total.toLocaleString("en")} ${unit}`;
   }
 
   pick() {
@@ -101,7 +102,7 @@ export class HeatView extends View {
     const labelled = (row) => row % every === 0 && (every === 1 || row <= rows.length - every / 2 - 1);
     this.side.replaceChildren(...rows.flatMap((label, row) => (labelled(row) ? [placed("", row, label)] : [])));
     this.lines.replaceChildren(...breaks.map((row) => placed("heat-break", row)));
-    [this.ends[0].textContent, this.ends[1].textContent] = [columns[0] ?? "", columns.at(-1) ?? ""];
+    [this.ends[0].textContent, this.ends[1].textContent] = [columns[0] ?? "", this.state.ends[1].at(-1) ?? ""];
     this.paint();
     this.rest();
   }

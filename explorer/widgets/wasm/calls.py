@@ -8,6 +8,7 @@ import pandas as pd
 
 from explorer.widgets.parts import Column, Content, Piece, Record, Table, Text, TreeTable, linked, run
 from explorer.widgets.wasm import cells
+from explorer.widgets.wasm.cells import nan_text
 from explorer.widgets.wasm.columns import ID, VALUE, name_column
 from explorer.widgets.wasm.page import Page, same_event
 
@@ -119,5 +120,7 @@ class CallsPage(Page):
 
 
 def _rounded(call: Record, result: Content) -> Content:
+    if call["result"] is None:
+        return nan_text(call)
     is_float = isinstance(call["result"], float)
     return [Piece("≈", title="V8 prints six decimal places"), result] if is_float else result

@@ -6,8 +6,9 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 import numpy as np
+import pandas as pd
 
-from explorer.wasm import Trace
+from explorer.wasm import Trace, nans
 from explorer.widgets.parts import Content, Piece, Record, hex_text, records_of, shortened
 
 ATTRIBUTION_HINTS = {
@@ -43,10 +44,12 @@ def function_label(trace: Trace, function: int) -> str:
 
 def function_text(trace: Trace, event: Record) -> Content:
     attribution = event["attribution"]
+    if event["function"] is None and event.get("origin") == "host":
+        return "the host"
     if event["function"] is None:
         return Piece("?", "warning", title=ATTRIBUTION_HINTS.get(attribution, "Its call is not in the trace"))
     label = function_label(trace, event["function"])
-    if attribution == "trusted":
+    if attribution in ("trusted", "contradicted"):
         return label
     if attribution == "doubtful":
         return [label, Piece(" ?", "warning", title=ATTRIBUTION_HINTS[attribution])]
@@ -69,6 +72,17 @@ def bits_text(event: Record) -> str:
     return f"0x{bits:0{2 * (event['width'] or 0)}x}"
 
 
+def nan_text(row: Record) -> str:
+    """Return "nan" or "-nan" if the value of an event or a call is a NaN that has no bits in the text."""
+    return _nan_text(np.float64(row["float_value"]).tobytes())
+
+
+@lru_cache(16)
+def _nan_text(bits: bytes) -> str:
+    nan = nans(pd.DataFrame({"float_value": np.frombuffer(bits)})).iloc[0]
+    return "" if pd.isna(nan) else str(nan)
+
+
 def value_text(event: Record) -> Content:
     number = event["float_value"]
     if event["int_value"] is not None:
@@ -77,6 +91,8 @@ def value_text(event: Record) -> Content:
         if event["bits_high"] is not None:
             return bits_text(event)
         return str(np.float32(number) if event["type"] == "f32" else number)
+    if math.isnan(number) and (nan := nan_text(event)):
+        return nan
     if not math.isnan(number):
         return Piece(f"≈{number}", title="The text has no bits for this value")
     return "" if event["kind"] in ("call", "return") else Piece("?", "muted", title="The text has no bits")
@@ -91,7 +107,8 @@ def source_text(event: Record) -> str:
 def summary(trace: Trace, event: Record) -> Content:
     """An event in a line."""
     where = f", {source}" if (source := source_text(event)) else ""
-    words = " ".join(filter(None, [event["kind"], place_text(event), event["type"]]))
+    verb = event["opcode"] if event.get("origin") in ("instruction", "host") else event["kind"]
+    words = " ".join(filter(None, [verb, place_text(event), event["type"]]))
     value = value_text(event)
     return [words, value and [" ", value], " in ", function_text(trace, event), where]
 

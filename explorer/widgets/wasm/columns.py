@@ -54,6 +54,7 @@ def event_columns(
         (Column("kind", dress=_coloured), True),
         (Column("function", dress=_doubted), True),
         (name_column(trace), bool(trace.function_names)),
+        (Column("instance"), len(trace.instances) > 1),
         (Column("memory"), trace.memories not in ([], [0])),
         (Column("address", hex_text), True),
         (Column("type"), True),
@@ -87,6 +88,8 @@ def _coloured(event: Record, kind: Content) -> Content:
 
 def _doubted(event: Record, number: Content) -> Content:
     hint = cells.ATTRIBUTION_HINTS.get(event["attribution"])
+    if event["function"] is None and event.get("origin") == "host":
+        return Piece("host", "muted", title="JavaScript wrote this outside any import")
     if event["function"] is None:
         return Piece("?", "warning", title=hint or "Its call is not in the trace")
     if event["attribution"] == "repaired":

@@ -81,21 +81,24 @@ class EventDetail(Stack):
             return ""
         trace = self._page.host.trace
         writers = trace.last_write(event["address"], event.id, event["width"] or 1, event["memory"])
+        is_belied = (writers["contradicted_by"] <= event.id).any()
+        writers = writers[writers["kind"] == "store"]
         lines: list[Content] = [
             [self._page.link(store.id), ": ", summary_with_caller(trace, store)]
             for store in records_of(writers.iloc[::-1].head(_SHOWN_WRITERS))
         ]
         if len(writers) > _SHOWN_WRITERS:
             lines.append(Piece(f"and {len(writers) - _SHOWN_WRITERS} more; see the history", "muted"))
-        if event.id in trace.untraced_writes.index:
+        if is_belied:
             cause = "an untraced write (bulk memory, an atomic or the host)"
             lines.insert(0, Piece(f"{cause}, made after:" if lines else cause, "warning"))
         elif not lines and event["kind"] == "load":
             states = trace.memory_at(event.id, event["address"], 1, event["memory"])["state"]
-            is_initial = (states == "initial").all()
-            lines = [
-                Piece("no traced store" + "; this is the module's initial data" * int(is_initial), "muted")
-            ]
+            reasons = {
+                "initial": "no traced store; this is the module's initial data",
+                "written before these lines": "written before these lines",
+            }
+            lines = [Piece(reasons.get(states.iloc[0], "no traced store"), "muted")]
         return cells.lines(lines)
 
     def _to_call(self, frame: Record) -> Content:

@@ -35,6 +35,8 @@ class _EventList(Page):
         return event_columns(self.host.trace, self.go_to_writer, self.host.subject.trace)
 
     def _mark(self, event: Record) -> str:
+        if event.get("untraced_write"):
+            return "warning"
         is_load = event["kind"] == "load"
         return "warning" if is_load and event.id in self.host.trace.untraced_writes.index else ""
 
@@ -65,7 +67,11 @@ class EventsPage(_EventList):
         starts = heat.addresses.tolist()
         breaks = [row for row, (low, high) in enumerate(pairwise(starts), 1) if high - low > heat.block_bytes]
         periods = [f"line {line:,}" for line in heat.lines[:-1].tolist()]
-        self._heat_map.show(heat.counts, list(map(hex_text, starts)), periods, breaks)
+        last_bytes = [hex_text(start + heat.block_bytes - 1) for start in starts]
+        last_lines = [f"line {line - 1:,}" for line in heat.lines[1:].tolist()]
+        self._heat_map.show(
+            heat.counts, list(map(hex_text, starts)), periods, breaks, (last_bytes, last_lines)
+        )
 
     def _narrow(self, rows: range, columns: range) -> None:
         heat, answer = self._heat, self.table.arrangement.answer
@@ -100,8 +106,11 @@ class HistoryPage(_EventList):
             self._summary.value = ""
             self.table.show(None, empty="Type an address, or follow an event's history link.")
             return
-        history = self.host.subject.trace.history(Hex(address), width, memory)
-        self.table.show(history, self._columns())
+        history = self.host.subject.trace.history(Hex(address), width, memory, **self.place.instance(trace))
+        doubt = Column(
+            "contradicted_by", title="The load that shows that something untraced wrote these bytes"
+        )
+        self.table.show(history, [*self._columns(), *([doubt] if len(trace.untraced_writes) else [])])
         with untracked():
             kinds = self.table.result["kind"]
         stores = int((kinds == "store").sum())

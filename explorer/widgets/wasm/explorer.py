@@ -32,6 +32,7 @@ from explorer.widgets.parts import (
 from explorer.widgets.wasm.calls import CallsPage, FunctionsPage
 from explorer.widgets.wasm.comparing import DiffPage
 from explorer.widgets.wasm.events import EventsPage, HistoryPage
+from explorer.widgets.wasm.excerpts import Lines, read_what_fits
 from explorer.widgets.wasm.memory import MemoryPage
 from explorer.widgets.wasm.page import Subject
 from explorer.widgets.wasm.recording import RecordPage
@@ -92,24 +93,30 @@ class WasmTraceExplorer(Explorer[Subject]):
         return None if comparison is None else run(comparison)
 
     @redraws
-    def load(self, source: files.Source | Trace | Diff, module: ModuleSource = None) -> None:
-        """Show another trace, named by `module`. The same path again keeps your place."""
+    def load(
+        self, source: files.Source | Trace | Diff, module: ModuleSource = None, lines: Lines | None = None
+    ) -> None:
+        """Show another trace, named by `module`. The same path again keeps your place.
+
+        `lines=(start, stop)` shows only those lines of a file. One that is too large opens at its first lines.
+        """
         given = _module_argument(module)
         modules = [] if given is None else [given]
         is_text = isinstance(source, str) and not files.names_a_file(source) and " " in source
         diff = named("diff", source)
+        excerpt: Content = ""
         if isinstance(source, Trace | Diff):
             call = diff.a if isinstance(source, Diff) else named("given" if modules else "trace", source)
             call = call.with_module(given) if modules else call
+            trace = call if isinstance(source, Trace) and not modules else named("trace", call)
+        elif is_text:
+            trace = named("trace", api.wasm.parse(named("text", source), *modules))
         else:
-            call = (
-                api.wasm.parse(named("text", source), *modules)
-                if is_text
-                else api.wasm.load(file_argument(source), *modules)
-            )
-        trace = call if isinstance(source, Trace) and not modules else named("trace", call)
+            trace, excerpt = read_what_fits(source, modules, lines, partial(self._show_lines, source))
         run(trace)
-        self.show_subject(Subject(trace, trace, given), source, text=str(source) if is_text else None)
+        self.show_subject(
+            Subject(trace, trace, given, excerpt=excerpt), source, text=str(source) if is_text else None
+        )
         if isinstance(source, Diff):
             self.page(DiffPage).compare(diff.b, source.rule)
             self._visit(DiffPage.tab)
@@ -118,14 +125,17 @@ class WasmTraceExplorer(Explorer[Subject]):
         self.show_subject(self.read(path), path)
 
     def read(self, source: files.Source) -> Subject:
-        return self._under_present_module(api.wasm.load(file_argument(source)))
+        origin, excerpt = read_what_fits(source, [], None, partial(self._show_lines, source))
+        return self._under_present_module(origin)._replace(excerpt=excerpt)
+
+    def _show_lines(self, source: files.Source, lines: Lines) -> None:
+        self.load(source, self.module_source.path or self.trace.module, lines)
 
     def read_paste(self, text: str) -> Subject:
-        return self._under_present_module(api.wasm.parse(named("text", text)))
+        return self._under_present_module(named("trace", api.wasm.parse(named("text", text))))
 
-    def _under_present_module(self, loading: Call) -> Subject:
+    def _under_present_module(self, origin: Call) -> Subject:
         """Keep the module if it fits the new trace. It is read again, since it may have been rebuilt."""
-        origin = named("trace", loading)
         run(origin)
         path = self.module_source.path
         module = _module_argument(path) if path and path.is_file() else self.subject.module
@@ -149,7 +159,8 @@ class WasmTraceExplorer(Explorer[Subject]):
     def use_module(self, module: ModuleSource, *, partial: bool = False) -> None:
         """Name the events by this module, or with None by none. `partial` accepts one that fits only some."""
         try:
-            self._subject = _named_by(self.subject.origin, _module_argument(module), partial)
+            renamed = _named_by(self.subject.origin, _module_argument(module), partial)
+            self._subject = renamed._replace(excerpt=self.subject.excerpt)
         except wasm.ModuleMismatchError as error:
             raise offering(error, Piece("Was it rebuilt since?"), self._use_anyway(module)) from None
         self._show_module()
@@ -166,7 +177,7 @@ class WasmTraceExplorer(Explorer[Subject]):
 
     def _summarise(self) -> None:
         trace, aside = self.trace, self.subject.set_aside
-        notes = [note for note in (aside, *trace.notes) if note]
+        notes = [note for note in (self.subject.excerpt, aside, *trace.notes) if note]
         self._notes.value = [["\n" * bool(row), note] for row, note in enumerate(notes)]
         summary: list[Content] = [plural(len(trace.events), "event"), ", "]
         skipped = f"{plural(trace.skipped_count, 'line')} skipped"
@@ -237,7 +248,7 @@ class WasmTraceExplorer(Explorer[Subject]):
     def show_history(self, address: int, width: int = 1, memory: int = 0, event: int | None = None) -> None:
         """List every access to these bytes, with `event` chosen."""
         page = self.page(HistoryPage)
-        page.place.point(self.trace, address, width, memory)
+        page.place.point(self.trace, address, width, memory, event)
         self._visit(page.tab)
         if page.table.has(event):
             super().reveal(event)

@@ -14,6 +14,8 @@ class Subject(NamedTuple):
     module: Call | None = None
     set_aside: Content = ""
     """Says why the module of the trace before is not used."""
+    excerpt: Content = ""
+    """Says which lines of the file are shown, and leads to the others."""
 
 
 class Host(Protocol):
@@ -54,7 +56,7 @@ class Page(TabPage[Host]):
         """Choose the store that gave a load its value, or else the load itself, whose detail says why."""
         trace = self.host.trace
         writers = trace.last_write(load["address"], load.id, load["width"] or 1, load["memory"])
-        is_explained = len(writers) and load.id not in trace.untraced_writes.index
+        is_explained = len(writers) and not writers["untraced_write"].any()
         self.host.show_event(int(writers.index[-1]) if is_explained else load.id)
 
 

@@ -4,6 +4,7 @@ from explorer.core.errors import whole_number
 from explorer.core.scalars import parse_integer
 from explorer.wasm import Trace
 from explorer.widgets.parts import Input, blame, hex_text
+from explorer.widgets.wasm.cells import event_record
 
 
 def typed_number(field: Input, default: int) -> int:
@@ -16,14 +17,27 @@ class Place:
         self.address = Input("Address", placeholder="0x414", width=18)
         self._width = Input("Bytes", placeholder="1", width=6)
         self._memory = Input("Memory", width=3)
-        self.fields = [self.address, self._width, self._memory]
+        self._instance = Input("Instance", placeholder="auto", width=5)
+        self.fields = [self.address, self._width, self._memory, self._instance]
 
-    def point(self, trace: Trace, address: int, width: int, memory: int) -> None:
+    def point(self, trace: Trace, address: int, width: int, memory: int, event: int | None = None) -> None:
         """Fill in the fields, for a link or a caller. What the trace would refuse changes nothing."""
         trace.last_write(address, 0, width, memory)
         self.address.value = hex_text(whole_number(address, "the address"))
         self._width.value = str(width)
         self._memory.value = "" if memory == _first_memory(trace) else str(memory)
+        if event is not None and len(trace.instances) > 1 and 0 <= event < len(trace.events):
+            self._instance.value = str(event_record(trace, event)["instance"] or 0)
+
+    def instance(self, trace: Trace) -> dict[str, int]:
+        """Return the keyword argument for the instance that was typed, if one was."""
+        self._instance.visible = len(trace.instances) > 1 or bool(self._instance.value)
+        if not self._instance.value.strip():
+            return {}
+        instance = typed_number(self._instance, 0)
+        with blame(self._instance):
+            trace.last_write(0, 0, 1, instance=instance)
+        return {"instance": instance}
 
     def memory(self, trace: Trace) -> int:
         self._memory.placeholder = str(_first_memory(trace))

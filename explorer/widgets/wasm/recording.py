@@ -3,7 +3,6 @@
 import shlex
 
 from explorer import wasm
-from explorer.binary import container_format
 from explorer.core.errors import ExplorerError
 from explorer.wasm import Trace
 from explorer.widgets.parts import Bar, Button, Choice, Input, Text, Toggle
@@ -19,6 +18,10 @@ class RecordPage(Page):
         self._program = Input("Run")
         self._export = Input("Export", placeholder="main", width=12)
         self._arguments = Input("Arguments", width=16)
+        self._module = Input("Its module", placeholder="the .wasm file that a script runs", width=30)
+        self._stdin = Input("Input", placeholder="text for stdin", width=16)
+        self._folder = Input("Folder", placeholder="none is opened", width=16)
+        self._instrument = Toggle("Bulk and host writes", value=True)
         self._tier = Choice("Tier", ["liftoff", "turbofan", "mixed"])
         self._calls, self._globals = Toggle("Calls", value=True), Toggle("Globals")
         self._node = Input("Node", value="node", width=16)
@@ -27,9 +30,14 @@ class RecordPage(Page):
             Button("Record and compare", self._compare, title="Run it and diff with the open trace"),
         ]
         self.parts = [
-            Text("Runs the program under Node on the kernel's machine, for up to a minute.", "muted"),
+            Text(
+                "Runs the program under Node on the kernel's machine, for up to a minute. "
+                "A WASI module sees only the Folder, as its root.",
+                "muted",
+            ),
             Bar(self._program, self._export, self._arguments),
-            Bar(self._tier, self._calls, self._globals, self._node, *buttons),
+            Bar(self._module, self._stdin, self._folder),
+            Bar(self._tier, self._calls, self._globals, self._instrument, self._node, *buttons),
         ]
         self.derive(self._suggest_program, self._program)
 
@@ -54,7 +62,10 @@ class RecordPage(Page):
             program,
             arguments,
             export=self._export.value.strip() or None,
-            module=None if container_format(program) else self.host.trace.module,
+            module=self._module.value.strip() or None,
+            stdin=self._stdin.value,
+            folders={"/": folder} if (folder := self._folder.value.strip()) else None,
+            instrument=self._instrument.value,
             tier=self._tier.value,
             calls=self._calls.value,
             globals=self._globals.value,
