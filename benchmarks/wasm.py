@@ -14,6 +14,7 @@ import pandas as pd
 from benchmarks.inputs import input_folder, output_of
 from benchmarks.job import Job
 from explorer import WasmTraceExplorer, samples, wasm
+from tests.support import needs
 
 OLD_NODE, NEW_NODE = "20.20.2", "26.10.0"
 WORDS = 15_000
@@ -48,7 +49,16 @@ def node(version: str) -> Path:
 def trace(version: str, tier: str = "liftoff", words: int = WORDS) -> Path:
     path = input_folder() / f"wordcount-{words}-{version}-{tier}.txt"
     if not path.is_file():
-        wasm.record(MODULE, [words], tier=tier, inlining=True, node=node(version), out=path, timeout=600)
+        wasm.record(
+            MODULE,
+            [words],
+            tier=tier,
+            inlining=True,
+            instrument=False,
+            node=node(version),
+            out=path,
+            timeout=600,
+        )
     return path
 
 
@@ -141,6 +151,21 @@ def growth() -> str:
     return "\n".join(["| Wasm traces | 107 MB | 1 GB |", "|---|--:|--:|", *rows])
 
 
+def instrumenting() -> str:
+    """The best of three recordings of sql.js each way, taken in turns."""
+    package, rows = needs.npm("sql.js@1.13.0"), []
+    script = Path(needs.__file__).parents[1] / "wasm/writers/sql.cjs"
+    for count in (1, 1000):
+        seconds: dict[bool, list[float]] = {False: [], True: []}
+        for instrument in (False, True) * 3:
+            start = time.perf_counter()
+            wasm.record(script, [package, count], node=node(NEW_NODE), instrument=instrument)
+            seconds[instrument].append(time.perf_counter() - start)
+        plain, full = map(min, seconds.values())
+        rows.append(f"| {count:,} rows | {plain:.2f} s | {full:.2f} s | {full / plain:.2f} |")
+    return "\n".join(["| Recording sql.js | Untouched | Instrumented | Ratio |", "|---|--:|--:|--:|", *rows])
+
+
 def reading(version: str, pattern: str, address_base: int) -> Job:
     return Job(
         name=f"1.2 million trace lines of Node {version[:2]} to pandas",
@@ -168,4 +193,4 @@ JOBS = [
         target=5,
     ),
 ]
-REPORTS = [growth]
+REPORTS = [growth, instrumenting]

@@ -8,7 +8,7 @@ from tests.support import needs
 RECORD = """
 import explorer
 module = explorer.samples.path("wasm/wordcount.wasm")
-explorer.wasm.record(module, [15000], out="million.txt")
+explorer.wasm.record(module, [15000], out="million.txt", instrument=False)
 widget = explorer.WasmTraceExplorer("million.txt")
 widget
 """

@@ -1,4 +1,5 @@
-from explorer import WasmTraceExplorer, samples
+from explorer import WasmTraceExplorer, samples, wasm
+from tests.support import needs
 from tests.support.playing import Play
 from tests.support.screen import Screen
 from tests.wasm import recorded
@@ -31,7 +32,16 @@ def carry_over(used, fresh):
     new.show_tab(tab)
 
 
+def two_instances():
+    script = recorded.HERE / "writers/twice.cjs"
+    trace = wasm.record(
+        script, [recorded.module("bulk")], module=recorded.module("bulk"), calls=True, node=needs.tool("node")
+    )
+    return filled(WasmTraceExplorer(trace), trace)
+
+
 SCENES = {
+    "two instances": two_instances,
     "sample": lambda: filled(WasmTraceExplorer(), TURBOFAN),
     "untraced": lambda: filled(
         WasmTraceExplorer(path("bulk.node26.liftoff"), recorded.module("bulk")), path("bulk.node26.liftoff")
@@ -47,6 +57,8 @@ PLAYS = {
             "Other trace": ["", TURBOFAN, path("calls.node26.liftoff"), "no-such-file"],
             "Address": ["", "0x2980", "0x20", "-1", "there"],
             "Bytes": ["", "4", "0x7fffffffff", "few"],
+            "Instance": ["", "0", "7"],
+            "Its module": ["", "no-such-file"],
             "After event": ["", "3", "1500", "99999", "then"],
             "Filter": ["value > 100", "id == 102", "wordcount.c:55", "copy_word"],
             "Arguments": ["3", "'"],

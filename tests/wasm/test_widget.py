@@ -66,7 +66,7 @@ def test_memory_follows_the_slider():
         return found["hex"][:10], found["spans"][0][-1]
 
     for event, expected in enumerate(
-        [("0000000000", "initial"), ("0100000000", "stored"), ("2222222200", "untraced")]
+        [("????????00", "unknown"), ("0100000000", "stored"), ("2222222200", "untraced")]
     ):
         screen.send("Time", "change", event)
         assert line() == expected

@@ -12,7 +12,7 @@ const { customSections } = Module;
 const PREFIX = "#explorer ";
 const THREAD = `${process.pid}-${threadId}`;
 // Imports a function of four f64 and an i32 and exports it again, which makes it fit for a table.
-const ADAPTER = new Module(Buffer.from("0061736d0100000001090160057c7c7c7c7f000207010168016800000705010168" + "0000", "hex"));
+const ADAPTER = new Module(Buffer.from("0061736d0100000001090160057c7c7c7c7f0002070101680168000007050101680000", "hex"));
 
 // A custom section of exactly `length` bytes: its size always takes five.
 function customSection(name, contents, length = 7 + name.length + contents.length) {

@@ -12,7 +12,7 @@ const RECENT_PAGES = 32;
 // How many bytes may be compared in whole scans: at first, for each turn of the host's, and for each store.
 const FIRST_CREDIT = 256 << 20, TURN_CREDIT = 256 << 10, STORE_CREDIT = 8 << 10;
 // The address is decimal before Node 26, whose lines have no colon after "func".
-const STORE = /func(:?) *\d+:0x\S+? *(?:mem.\d+ +)?(?:\S*store\S*|[&+]\S+) +to +([0-9a-f]{16})/g;
+const STORE = /func(:?) *\d+:0x\S+? *(?:mem.\d+ +)?(?:[\w.]*store\S*|&?\+\S+) +to +([0-9a-f]{16})/g;
 
 const watches = [];
 const traceFile = fs.openSync(settings.trace, "r");

@@ -45,8 +45,8 @@ function noteTrap(error) {
 }
 
 process.on("uncaughtExceptionMonitor", (error) => {
+  if (!process.listenerCount("uncaughtException")) tell({ uncaught: true, trap: undefined });
   noteTrap(error);
-  if (!process.listenerCount("uncaughtException")) tell({ uncaught: true });
 });
 
 module.exports = { placements, restorePositions, framesOf, noteTrap, tell };

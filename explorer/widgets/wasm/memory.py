@@ -78,7 +78,7 @@ class _Replayed:
 
     def spans(self, start: int, stop: int) -> Iterator[Span]:
         frame = self._frame(start, stop)
-        for label, run in groupby(map(_state, frame["state"], frame["contradicted_by"].notna())):
+        for label, run in groupby(map(_state, frame["state"], frame["untraced_write"])):
             length = len(list(run))
             yield Span(start, start + length, label)
             start += length
@@ -186,7 +186,7 @@ class MemoryPage(Page):
 
     def _describe(self, byte: Record, width: int, memory: int) -> None:
         trace, address = self.host.trace, byte["address"]
-        state = _state(byte["state"], byte["contradicted_by"] is not None)
+        state = _state(byte["state"], byte["untraced_write"])
         history = partial(self.host.show_history, address, width, memory, byte["event"])
         facts: dict[str, Content] = {
             "byte": [f"{address:#x}  ", Piece("history", action=history)],
