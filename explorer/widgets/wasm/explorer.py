@@ -98,7 +98,7 @@ class WasmTraceExplorer(Explorer[Subject]):
     ) -> None:
         """Show another trace, named by `module`. The same path again keeps your place.
 
-        `lines=(start, stop)` shows only those lines of a file. One that is too large opens at its first lines.
+        `lines=(start, stop)` shows only those lines of a file. One that is too large opens at its start.
         """
         given = _module_argument(module)
         modules = [] if given is None else [given]
