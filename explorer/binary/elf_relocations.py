@@ -33,7 +33,7 @@ def relocate(binary: Binary, tables: list[Section], symbols: SymbolTable, first_
                 table.name, "compact relocations are not read; build without -Wa,--crel, or link the file"
             )
             table.data = None
-    parsed = [(binary.sections[t.info], None if t.data is None else _parse(binary, t)) for t in tables]
+    parsed = [(binary.sections[t.info], None if t.data is None else parse_table(binary, t)) for t in tables]
     rows, values = symbols.rows, symbols.values()
     is_homeless = (rows["shndx"] == SHN_UNDEF) | (rows["shndx"] == SHN_COMMON)
     is_external = is_homeless & (rows["name"] != 0) & (rows["info"] & 0xF != STT_TLS)
@@ -44,7 +44,8 @@ def relocate(binary: Binary, tables: list[Section], symbols: SymbolTable, first_
     )
 
 
-def _parse(binary: Binary, table: Section) -> Relocations:
+def parse_table(binary: Binary, table: Section) -> Relocations:
+    """Return the rows of a REL or RELA section as columns."""
     size = binary.address_size
     has_addends = table.type == SHT_RELA
     rows = records(table.data, f"offset:u{size} info:u{size}" + f" addend:i{size}" * has_addends, binary)

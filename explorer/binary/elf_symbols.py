@@ -32,8 +32,10 @@ def symbol_sections(binary: Binary) -> list[Section]:
 class SymbolTable:
     """The table as stored. It keeps no hold on the binary, which would delay freeing the debug sections."""
 
-    def __init__(self, binary: Binary) -> None:
-        table, strings, long_numbers = [*(s.data for s in symbol_sections(binary)), None, None, None][:3]
+    def __init__(self, binary: Binary, sections: list[Section] | None = None) -> None:
+        """`sections` names another table and its strings than those of `symbol_sections`."""
+        stored = [section.data for section in sections or symbol_sections(binary)]
+        table, strings, long_numbers = [*stored, None, None, None][:3]
         self.rows = records(table, _FIELDS[binary.address_size], binary)
         self._strings = strings
         self._long_numbers = records(long_numbers, "number:u4", binary)["number"]

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ from explorer.dwarf.changes.build import Build
 from explorer.dwarf.changes.table import diff_frame
 from explorer.dwarf.finding import Finder, likeliest, scope_names
 from explorer.dwarf.globals.table import MAX_ELEMENTS, Globals, with_runtime_addresses
+from explorer.dwarf.globals.values import InitialValues
 from explorer.dwarf.index import tables
 from explorer.dwarf.index.broken_links import dangling_problems
 from explorer.dwarf.index.file_tables import header_frame, producer_frame
@@ -301,14 +302,26 @@ class DebugInfo:
         depth: int | None = None,
         variable: int | None = None,
         bias: int | str = 0,
+        values: bool = True,
     ) -> pd.DataFrame:
         """Global and static variables in address order, each followed by its fields, such as `a.b[0].c`.
 
         An array of over `max_elements`, counting those around it, stays one row until `path` names it or
         a slice of it. `depth` limits the levels under each variable. Of several variables with one name,
         `variable` picks one by its `variable_entry`. A load `bias` adds the column `runtime_address`.
+        `value` is what a field starts as; `values=False` leaves that column out, which is quicker.
         """
-        return with_runtime_addresses(self.statics.frame(path, max_elements, depth, variable), bias)
+        frame = self.statics.frame(path, max_elements, depth, variable)
+        if values:
+            frame.insert(frame.columns.get_loc("type") + 1, "value", self.initial_values(frame))
+        return with_runtime_addresses(frame, bias)
+
+    def initial_values(self, rows: pd.DataFrame) -> pd.Series:
+        """Return as text the value that the file gives each of some rows of `globals`.
+
+        It is missing for a struct, and where the file does not hold the value or a relocation hides it.
+        """
+        return pd.Series(self._initial_values.of(rows), rows.index)
 
     def globals_at(self, addresses: Addresses, bias: int | str = 0, *, every: bool = False) -> pd.DataFrame:
         """A row for each data address: the innermost field there, and the `offset` into it.
@@ -346,6 +359,10 @@ class DebugInfo:
     @cached_property
     def _referrers(self) -> Referrers:
         return Referrers(self.catalogue)
+
+    @cached_property
+    def _initial_values(self) -> InitialValues:
+        return InitialValues(self.catalogue, self.address_names, partial(self.statics.at, every=False))
 
     @cached_property
     def statics(self) -> Globals:

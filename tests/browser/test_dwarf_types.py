@@ -26,6 +26,7 @@ def test_from_a_layout_to_its_users_and_its_next_revision(notebook):
         expect(output.get_by_role("grid", name="Users")).to_contain_text("firstrestockstruct item *")
 
         output.get_by_role("tab", name="Globals").click()
+        expect(output.get_by_role("grid", name="Globals")).to_contain_text("NULL")
         output.get_by_role("textbox", name="At", exact=True).fill("store+0x54")
         output.get_by_role("textbox", name="At", exact=True).press("Enter")
         expect(output.get_by_role("grid", name="Fields at addresses")).to_contain_text("store.items[1].count")
@@ -36,7 +37,7 @@ def test_from_a_layout_to_its_users_and_its_next_revision(notebook):
         output.get_by_role("tab", name="Compare").click()
         output.get_by_role("button", name="Samples").nth(1).click()
         output.get_by_text("The small program's next revision").click()
-        expect(output.get_by_role("grid", name="Changes")).to_contain_text("itemresized6448")
+        expect(output.get_by_role("grid", name="Changes")).to_contain_text("itemresizedyes6448")
         expect(output.get_by_role("group", name="The newer layout")).to_contain_text("int supplier;")
 
 

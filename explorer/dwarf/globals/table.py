@@ -175,6 +175,7 @@ class Globals:
             "function": statics.function.take(rows["root"]),
             "entry": known(rows["entry"]),
             "variable_entry": known(statics.entry[rows["root"]]),
+            "type_entry": known(rows["type"]),
             **{name: column.take(rows["root"]) for name, column in self._origins.items()},
         }
 

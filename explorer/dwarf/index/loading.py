@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from explorer.binary import Binary, Problem, read_binaries, read_binary
+from explorer.binary import Binary, Problem, Section, is_debug, read_binaries, read_binary
 from explorer.binary import companions as search
+from explorer.binary.initial_memory import holds_variables
 from explorer.core import files, progress
 from explorer.core.errors import ExplorerError, LimitError
 from explorer.dwarf.index import arrays
@@ -34,7 +35,12 @@ class Loaded:
 
 
 def load_all(source: files.Source, debug_dirs: search.DebugDirs, arch: str | None = None) -> Loaded:
-    return load_binaries(read_binaries(source, arch=arch), debug_dirs)
+    return load_binaries(read_binaries(source, _is_kept, arch), debug_dirs)
+
+
+def _is_kept(section: Section) -> bool:
+    """The file may be gone by the time that a variable's value is asked for."""
+    return is_debug(section) or holds_variables(section)
 
 
 def load_binaries(binaries: list[Binary], debug_dirs: search.DebugDirs = None) -> Loaded:

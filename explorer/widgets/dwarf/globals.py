@@ -123,18 +123,18 @@ class GlobalsPage(Page):
         if path and (only := self._only(path)):
             options["variable"] = only["variable_entry"]
             self._which.value = self._say_which(only)
-        call = self.host.call.globals(path, **options) if path else self._all(options)
+        call = self.host.call.globals(path, **options, values=False) if path else self._all(options)
         self._fields.show(call, self._columns(run(call)))
 
     def _all(self, options: dict[str, int]) -> Call:
         """Return the call for all globals. It is kept, so that coming back to them takes no time."""
         info, bias = self.host.call, options.get("bias", 0)
         if self._every is None or self._every[:2] != (info, bias):
-            call = info.globals(**options)
+            call = info.globals(**options, values=False)
             try:
                 run(call)
             except LimitError:
-                call = info.globals(depth=0, **options)
+                call = info.globals(depth=0, **options, values=False)
             self._every = info, bias, call
         return self._every[2]
 
@@ -147,7 +147,7 @@ class GlobalsPage(Page):
             return None
         if self.namesake.read_from is self.host.call:
             return row
-        again = records_of(self.host.info.globals(row["variable"], depth=0))
+        again = records_of(self.host.info.globals(row["variable"], depth=0, values=False))
         return next((new for new in again if all(new[name] == row[name] for name in _ORIGIN)), None)
 
     def _say_which(self, row: Record) -> Content:
@@ -173,6 +173,7 @@ class GlobalsPage(Page):
             Column("offset", title="Bytes into the field"),
             Column("kind"),
             *map(Column, ("byte_size", "type")),
+            Column("value", derive=self.host.call.initial_values, title="What it starts as, in the file"),
             Column("hidden_elements", _elements, self._expander, title="Of an array that is not listed"),
             Column("note", lambda note: Piece(note, "muted")),
             Column("bit_offset", title="Of a bit-field: its first bit, from its first byte"),
@@ -184,14 +185,19 @@ class GlobalsPage(Page):
             Column("storage", lambda storage: Piece(storage, "muted" * (storage == "static"))),
             Column("storage_offset", hex_text),
         ]
-        return [column for column in columns if column.name in frame and not _is_blank(frame[column.name])]
+        # Values are read only for the rows in view, so that the list opens as fast as without them.
+        shown = {"value"} if "storage" in frame else set()
+        shown |= {
+            column.name for column in columns if column.name in frame and not _is_blank(frame[column.name])
+        }
+        return [column for column in columns if column.name in shown]
 
     def _expander(self, row: Record, words: Content) -> Content:
         return linked(words, partial(self._expand, row), "List them")
 
     def _expand(self, row: Record) -> None:
         path = row["name"] + f"[:{_MOST_ELEMENTS}]" * (row["hidden_elements"] > _MOST_ELEMENTS)
-        variables = self.host.info.globals(depth=0)["variable"]
+        variables = self.host.info.globals(depth=0, values=False)["variable"]
         has_namesakes = (variables == row["variable"]).sum() > 1
         self.show(path, _Namesake(row, self.host.call) if has_namesakes else None)
         self.host.settle()
