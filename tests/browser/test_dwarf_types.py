@@ -26,7 +26,7 @@ def test_from_a_layout_to_its_users_and_its_next_revision(notebook):
         expect(output.get_by_role("grid", name="Users")).to_contain_text("firstrestockstruct item *")
 
         output.get_by_role("tab", name="Globals").click()
-        expect(output.get_by_role("grid", name="Globals")).to_contain_text("NULL")
+        expect(output.get_by_role("grid", name="Globals")).to_contain_text("STATE_ON_SHELF")
         output.get_by_role("textbox", name="At", exact=True).fill("store+0x54")
         output.get_by_role("textbox", name="At", exact=True).press("Enter")
         expect(output.get_by_role("grid", name="Fields at addresses")).to_contain_text("store.items[1].count")
