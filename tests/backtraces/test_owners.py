@@ -6,6 +6,7 @@ import pytest
 from explorer import DwarfExplorer, ExplorerError, dwarf, samples
 from explorer.binary.intervals import Intervals
 from tests.backtraces.building import answers, build, places
+from tests.dwarf.test_lookup import code_addresses, symbolized
 from tests.support import needs
 from tests.support.screen import Screen
 
@@ -40,6 +41,22 @@ def test_folded_functions(tmp_path, compiler, options):
     assert set(places(info.lines(0).query("line < 4"))) == {("twin_a", 1), ("twin_b", 3)}
     assert set(info.variables_at("twin_b")["function"]) == {"twin_b"}
     assert info.entry(info.symbol_entry("twin_b", start)).name == "twin_b"
+
+
+@pytest.mark.slow
+def test_folded_templates_answer_as_in_a_build_without_folding(tmp_path):
+    options = ["-O1", "-fno-inline", "-ffunction-sections", "-fuse-ld=lld"]
+    plain, folded = (
+        dwarf.load(build(tmp_path, "clang++", "lambdas.cpp", *options, f"-Wl,--icf={level}", name=level))
+        for level in ("none", "all")
+    )
+    symbols = plain.symbols.query("byte_size > 0 and section == '.text'")
+    middles = [
+        f"{name}+{size // 2}" for name, size in zip(symbols["symbol"], symbols["byte_size"], strict=True)
+    ]
+    found, columns = folded.lookup(middles), ["asked", "qualified_name", "line", "symbol"]
+    assert found["shared_with"].notna().sum() > 20
+    assert found[columns].equals(plain.lookup(middles)[columns])
 
 
 @pytest.fixture(scope="module")
@@ -151,8 +168,6 @@ def test_lookup_takes_the_names_that_the_tables_print(lambdas):
 
 @pytest.mark.slow
 def test_the_addresses_of_a_line_are_those_where_llvm_finds_it(lambdas):
-    from tests.dwarf.test_lookup import code_addresses, symbolized
-
     info = dwarf.load(lambdas)
     addresses = code_addresses(info)
     expected = {}

@@ -89,6 +89,11 @@ def test_frames_are_read_with_no_binary():
     ]
 
 
+def test_esp_idf_and_a_list_of_one(info):
+    assert places(info.backtrace("Backtrace: 0x00400150:0x3ffb1230 0x0040019d:0x3ffb1250")) == EXPECTED
+    assert places(info.backtrace("[0x400150]")) == EXPECTED[:1]
+
+
 def test_a_wrong_line_is_pointed_out(info):
     row = info.backtrace("#0  0x0000000000400150 in record () at stock.c:40").iloc[0]
     assert row["line"] == 11 and "says line 40" in row["note"]

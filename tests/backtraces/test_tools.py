@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
+import wasmtime
 
 from explorer import DwarfExplorer, dwarf, samples
 from tests.backtraces.building import PROGRAMS, answers, build, places, printed, under_gdb
@@ -97,6 +98,14 @@ def test_demangled_backtrace_symbols_as_ceph_prints_them(tmp_path):
     text = re.sub(r"(?m)^[^(]*(\(.*\))\[", r" 1: \1 [", needs.run("c++filt", input=printed(path)))
     assert "(Disk::read(int)+0x" in text
     assert answers(path, text) == [("read", 3), ("read", 4), ("main", 5)]
+
+
+def test_a_build_id_outweighs_the_name(tmp_path):
+    path = build(tmp_path, "clang", "wrong-build.c", "-fsanitize=address", "-Wl,--build-id")
+    text = printed(needs.tool("setarch"), "-R", path, env={"ASAN_OPTIONS": "symbolize=0"})
+    assert answers(path.rename(tmp_path / "renamed"), text) == [("victim", 4), ("main", 5)]
+    rebuilt = build(tmp_path, "clang", "wrong-build.c", "-fsanitize=address", "-Wl,--build-id", "-DNEW")
+    assert "another build ID" in dwarf.load(rebuilt).backtrace(text)["note"][0]
 
 
 def test_inlined_templates_are_listed_once(tmp_path):
@@ -204,8 +213,6 @@ def test_node(module, tmp_path):
 
 @pytest.mark.parametrize("details", ["0", "1"])
 def test_wasmtime(module, monkeypatch, details):
-    import wasmtime
-
     monkeypatch.setenv("WASMTIME_BACKTRACE_DETAILS", details)
     store = wasmtime.Store()
     instance = wasmtime.Instance(store, wasmtime.Module.from_file(store.engine, module), [])

@@ -1,4 +1,4 @@
-"""Pasted backtraces: from the tools that are here, and written out for those that are not."""
+"""Pasted backtraces and lists. The harder cases of each tool are in tests/backtraces."""
 
 import os
 import random

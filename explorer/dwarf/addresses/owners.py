@@ -82,31 +82,38 @@ class SharedCode:
             there = [s for s in there if s.byte_size and (s.source == binary.name or not binary.is_object)]
             same = [s for s in there if s.symbol == name]
             alike = same or [s for s in there if names_agree(name_parts(name), name_parts(s.symbol))]
-            found.append(alike[0] if alike else there[0] if len(there) == 1 else None)
+            fitting = alike or there
+            found.append(fitting[0] if len(fitting) == 1 else None)
         return found
 
     def _folded(self, discarded: Ranges, functions: Intervals) -> Ranges:
         """Find the functions without an address whose symbol stands, with their size, on another's code."""
         aliases = self._names.aliases() if len(discarded.row) else []
-        entries = discarded.row[np.isin(discarded.high, [alias.byte_size for alias in aliases])]
-        keys = [name_parts(a.symbol)[-1:] if a.is_local else () for a in aliases]
-        # gcc gives no linkage name to a C++ function that is local to its unit.
+        claims = pd.DataFrame({"entry": discarded.row, "size": discarded.high})
+        claims = claims[claims["size"].isin([alias.byte_size for alias in aliases])]
+        claims["linked"] = linkage_names(self._index, claims["entry"].to_numpy())
+        # gcc gives no linkage name to a C++ function that is local to its unit, so its plain name must do.
+        claims["name"] = claims["linked"].str.replace(r"(\w)<.*", r"\1", regex=True)
         places = pd.DataFrame(
             [
-                (name, a.byte_size, a.address)
-                for a, key in zip(aliases, keys, strict=True)
-                for name in {a.symbol, *key}
+                (name, alias.byte_size, alias.address)
+                for alias in aliases
+                for name in {alias.symbol, *(name_parts(alias.symbol)[-1:] if alias.is_local else ())}
             ],
             columns=["name", "size", "low"],
         ).astype({"name": "str", "size": np.uint64, "low": np.uint64})
-        sizes = discarded.high[np.isin(discarded.row, entries)]
-        claims = pd.DataFrame({"entry": entries, "name": linkage_names(self._index, entries), "size": sizes})
-        found = claims.merge(places)
+        found = claims.merge(places.drop_duplicates()).drop_duplicates("entry", keep=False)
         kept = functions.covering(found["low"].to_numpy())
-        found = found[(kept >= 0) & (found["name"] != linkage_names(self._index, kept))]
+        is_copy = (found["linked"] == linkage_names(self._index, kept)) & (
+            self._declared_lines(found["entry"].to_numpy()) == self._declared_lines(kept)
+        )
+        found = found[(kept >= 0) & ~is_copy]
         return Ranges(
             found["entry"].to_numpy(), found["low"].to_numpy(), (found["low"] + found["size"]).to_numpy()
         )
+
+    def _declared_lines(self, entries: np.ndarray) -> np.ndarray:
+        return self._index.column(entries, "decl_line", inherit=True).constant(0)
 
     def _distinct(self, ranges: pd.DataFrame) -> pd.DataFrame:
         """Leave out further descriptions of one function, and the ranges that then overlap nothing."""
@@ -122,7 +129,7 @@ class SharedCode:
         ranges = ranges.assign(
             name=qualified_names(index, entries),
             file=np.array([*map(os.path.basename, paths), ""])[files],
-            line=index.column(entries, "decl_line", inherit=True).constant(0),
+            line=self._declared_lines(entries),
             source=[index.binary_of(unit).name for unit in index.unit[entries]],
         )
         # An assembler describes each of the labels of one piece of code as a function.

@@ -8,6 +8,7 @@ import pandas as pd
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.ragged import spread
 from explorer.dwarf.addresses.address_map import AddressMap
+from explorer.dwarf.addresses.function_names import name_parts, names_agree
 from explorer.dwarf.addresses.line_code import FILE_AND_LINE, line_code_frame
 from explorer.dwarf.addresses.lookup import lookup_frame
 from explorer.dwarf.addresses.symbols import (
@@ -19,7 +20,7 @@ from explorer.dwarf.addresses.symbols import (
     strongest,
 )
 from explorer.dwarf.attributes.lists import Ranges, address_ranges
-from explorer.dwarf.names.qualified import enclosing
+from explorer.dwarf.names.qualified import enclosing, qualified_names
 from explorer.dwarf.names.search import find_typed
 from explorer.dwarf.spec.tags import tag_code
 
@@ -90,18 +91,22 @@ def symbol_places(code: AddressMap, symbols: list[Symbol], offset: int) -> list[
     for symbol in symbols:
         address = (symbol.address + offset) % ADDRESS_LIMIT
         ranges, _ = code.shared.covering(np.array([address], np.uint64))
-        owners = (
-            zip(code.shared.entry[ranges].tolist(), code.shared.symbols(ranges), strict=True)
-            if len(ranges)
-            else ()
-        )
-        own = [
-            Place(address, function)
-            for function, its in owners
-            if its and its.source == symbol.source and symbol.symbol in (its.symbol, its.section)
-        ]
-        places += own or [Place(address)]
+        places += [Place(address, owner) for owner in _owners_named(code, ranges, symbol) or [-1]]
     return places
+
+
+def _owners_named(code: AddressMap, ranges: np.ndarray, symbol: Symbol) -> list[int]:
+    """Return the functions, among some that share code, that belong to a symbol or lie in a section."""
+    if not len(ranges):
+        return []
+    entries, parts = code.shared.entry[ranges], name_parts(symbol.symbol)
+    own = [
+        entry
+        for entry, its in zip(entries.tolist(), code.shared.symbols(ranges), strict=True)
+        if its and its.source == symbol.source and symbol.symbol in (its.symbol, its.section)
+    ]
+    names = zip(entries.tolist(), qualified_names(code.index, entries).fillna(""), strict=True)
+    return own or [entry for entry, name in names if names_agree(parts, name_parts(name))]
 
 
 def function_ranges(code: AddressMap, name: str) -> Ranges:

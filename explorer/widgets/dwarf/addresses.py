@@ -75,6 +75,7 @@ class AddressesPage(Page):
             plain=True,
         )
         self._source = SourceView(around=3)
+        self._note = Text(style="warning")
         self._doubt = Text(style="muted")
         self._detail = Split(
             Stack(self._doubt, self._variables, title="Variables of this frame and its callers"),
@@ -82,8 +83,9 @@ class AddressesPage(Page):
             0.55,
         )
         self._controls = Bar(self._bias, self._returns, self._module)
-        self.parts = [self._pasted, self._controls, self._summary, self.table, self._detail]
+        self.parts = [self._pasted, self._controls, self._summary, self.table, self._note, self._detail]
         self.derive(self._list_frames, self.table, self._summary, blame=self._pasted)
+        self.derive(self._show_note, self._note)
         self.derive(self._list_variables, self._variables, self._doubt)
         self.derive(self._show_source, self._source)
 
@@ -146,20 +148,20 @@ class AddressesPage(Page):
     def _columns(self, frames: pd.DataFrame) -> list[Column]:
         running = Column("runtime_address", hex_text, title="That address plus the load bias")
         return [
-            Column("text_line", title="The line of the pasted text"),
             *[Column("frame", title="The number that the text gives it")] * _has_any(frames, "frame"),
             Column("address", hex_text, title="In the file; for a return address, one byte before it"),
             *[running] * bool(frames.attrs["bias"]),
             *[Column("source")] * (len(self.host.info.binaries) > 1),
             *place_columns(),
             Column("depth", title="0 is the innermost inline frame"),
-            Column("qualified_name", dress=self._into_tree, keeps_end=True),
+            Column("qualified_name", dress=self._into_tree, keeps_end=True, least=28),
             Column("file", short_path, keeps_end=True),
             *map(Column, ("line", "column")),
             *[Column("shared_with", title="The other functions at this address")]
             * _has_any(frames, "shared_with"),
             *[Column("note", least=30)] * _has_any(frames, "note"),
             Column("symbol", demangle),
+            Column("text_line", title="The line of the pasted text"),
             Column("text", lambda text: Piece(text, "muted")),
         ]
 
@@ -167,8 +169,8 @@ class AddressesPage(Page):
     def _choose_first_known(self) -> None:
         rows = passing_rows(self.table)
         known = rows.index[rows["entry"].notna() | rows["line"].notna()]
-        if self.table.selected is None and len(known):
-            self.table.select(known[0])
+        if self.table.selected is None and len(rows):
+            self.table.select(known[0] if len(known) else rows.index[0])
 
     def _summarise(self, frames: pd.DataFrame) -> str:
         asked = frames.drop_duplicates("asked")
@@ -189,6 +191,11 @@ class AddressesPage(Page):
     def _found_frame(self) -> Record | None:
         row = self.table.selected
         return row if row and row["found_by"] else None
+
+    def _show_note(self) -> None:
+        """Repeat the chosen frame's note in full, since its column may be out of view."""
+        row = self.table.selected
+        self._note.value = (row and row["note"]) or ""
 
     def _list_variables(self) -> None:
         row = self._found_frame

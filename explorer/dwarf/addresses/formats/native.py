@@ -18,8 +18,9 @@ _OFFSET = rf"\+ ?0x(?P<offset>{HEX})"
 # Programs such as Ceph demangle what backtrace_symbols gives them, and number its lines.
 _SYMBOLS = re.compile(
     rf"(?<![^\s\"])(?:{NUMBER}: )?{MODULE}??(?:\((?:(?P<function>.*)\+(?:0x)?(?P<offset>{HEX}))?\) ?)?"
-    rf"\[{ADDRESS}\](?=\"?,?$)"
+    rf"\[{ADDRESS}\]\"?,?$"
 )
+_SYMBOLS_END = re.compile(rf'\[0x{HEX}\]"?,?$')
 _ANDROID = (
     rf"#{NUMBER}\s+pc (?P<offset>{HEX})\s+(?P<module>\S+)(?: \(offset \w+\))?"
     r"(?: \((?!BuildId)(?P<function>.+?)(?:\+\d+)?\)(?= \(BuildId|$))?(?: \(BuildId: (?P<build_id>\w+))?"
@@ -34,8 +35,11 @@ _JAVA = re.compile(r"(?:^|# )\s*(?:j  |J \d+%? +(?:(?:c1|c2|C1|C2|jvmci) )? *|v 
 
 
 def _backtrace_symbols(lines: list[str], at: int) -> Frame | None:
-    match = _SYMBOLS.search(lines[at])
-    if not match or not (match["module"] or match["offset"] or match["number"] or not match.start()):
+    if not (match := _SYMBOLS_END.search(lines[at]) and _SYMBOLS.search(lines[at])):
+        return None
+    # A static program prints the address alone, and one such line is more likely a list.
+    is_in_stack = any(_SYMBOLS_END.search(line_at(lines, near)) for near in (at - 1, at + 1))
+    if not (match["module"] or match["offset"] or match["number"] or (is_in_stack and not match.start())):
         return None
     # Ceph puts a pair of brackets after a name that it cannot demangle, even an empty one.
     if match["function"] not in (None, "", "()"):
