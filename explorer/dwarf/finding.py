@@ -28,7 +28,9 @@ from explorer.dwarf.types.shapes import STRUCT_TAGS, is_local
 
 _FUNCTION, _INLINED = sr.FUNCTION_TAGS
 _USES = [_INLINED, *map(tag_code, ("call_site", "GNU_call_site", "imported_declaration"))]
-_PATH = re.compile(r"&.*|[^()]*(?:\.\w+|\.\(discriminant\)|\])")
+_SYMBOLS = map(tag_code, ("subprogram", "variable", "constant", "enumerator", "namespace", "module"))
+_MAJOR = [*np.flatnonzero((sr.ROLES != sr.OTHER) & (sr.ROLES <= sr.FIELD)).tolist(), *_SYMBOLS]
+_PATH = re.compile(r"&.*|.*(?:\.\w+|\.\(discriminant\)|\])")
 _MOST_LISTED = 20
 
 
@@ -50,9 +52,9 @@ class Finder:
         readings = (with_tags(self._index, ids, tags) for ids in self._readings(as_shown(name), tags))
         return next((ids for ids in readings if len(ids)), np.empty(0, np.int64))
 
-    def distinct(self, name: str) -> EntryIds:
+    def distinct(self, name: str, tags: TagCodes = None) -> EntryIds:
         """Return an id for each different thing of this name: types, symbols, then members and locals."""
-        index, ids = self._index, self.entries(name)
+        index, ids = self._index, self.entries(name, tags)
         # A template's constructors have its bare name, which the class itself has not.
         if _is_constructor(index, ids).any():
             ids = np.union1d(ids, find_typed(index, name, STRUCT_TAGS))
@@ -69,7 +71,8 @@ class Finder:
 
     def only(self, name: str) -> int:
         """Return the one thing of this name. Members, constructors and locals count only failing others."""
-        index, ids = self._index, self.distinct(name)
+        # Parameters and inlined calls are most of a program, and their names need seldom be read.
+        index, ids = self._index, self.distinct(name, _MAJOR if len(self.entries(name, _MAJOR)) else None)
         # The users of `struct item` take in those of a typedef for it that is called `item` too.
         types = look_through(index, ids, lambda passed: index.tag[passed] == TYPEDEF)
         is_alias = (index.tag[ids] == TYPEDEF) & np.asarray(index.names(types) == index.names(ids))

@@ -38,7 +38,7 @@ from explorer.dwarf.index.loading import Loaded, load_all
 from explorer.dwarf.lines.line_tables import LineTables
 from explorer.dwarf.lines.source_text import SourceText, read_source_text
 from explorer.dwarf.names import search
-from explorer.dwarf.names.qualified import qualified_names
+from explorer.dwarf.names.qualified import qualified_column
 from explorer.dwarf.names.trails import Trail, follow_trail, trail_to
 from explorer.dwarf.names.type_names import TypeNames
 from explorer.dwarf.sizes import size_frame
@@ -389,5 +389,5 @@ class DebugInfo:
         if name == "type_name":
             return self.catalogue.type_names(ids)
         if name == "qualified_name":
-            return qualified_names(self.index, ids)
+            return qualified_column(self.index, ids)
         return attribute_column(self.index, self._decoder, self.files, ids, attribute_code(name), inherit)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cached_property, reduce
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
@@ -21,6 +21,7 @@ LINKAGE_NAMES = ("linkage_name", "MIPS_linkage_name")
 TagCodes = Collection[int] | None
 
 _STRIDE = 1 << 20  # keys that are compared at a time, so that the result stays in the cache
+_FEW_KEYS = 12  # comparing with each of these is quicker than looking every key up
 _BY_INDEX: "WeakKeyDictionary[Index, NameKeys]" = WeakKeyDictionary()
 
 
@@ -66,7 +67,9 @@ class NameKeys:
         is_wanted, found = _marks(keys), [np.empty(0, np.int64)]
         for start in range(0, len(self._keys), _STRIDE):
             some = self._keys[start : start + _STRIDE]
-            found.append(start + np.flatnonzero(some == keys[0] if len(keys) == 1 else is_wanted[some]))
+            is_few = 0 < len(keys) <= _FEW_KEYS
+            fits = reduce(np.logical_or, (some == key for key in keys)) if is_few else is_wanted.take(some)
+            found.append(start + np.flatnonzero(fits))
         return with_tags(self._index, np.concatenate(found), tags)
 
     def linked_as(self, name: str) -> EntryIds:

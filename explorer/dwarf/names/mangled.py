@@ -7,7 +7,7 @@ import pandas as pd
 
 from explorer.binary import Binary
 from explorer.binary.demangling import demangle
-from explorer.binary.symbols import NO_SECTION
+from explorer.binary.symbols import NO_SECTION, Symbols
 from explorer.dwarf.index.arrays import EntryIds
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.names.keys import (
@@ -25,6 +25,7 @@ from explorer.dwarf.names.spellings import is_shorthand
 from explorer.dwarf.names.type_names import TypeNames
 from explorer.dwarf.names.typed import TypedName, read_typed, stem
 
+_MOST_WORDS = 8
 _RUST_IMPL = re.compile(r"<(?:impl (?:.+ for )?)?(?:&(?:mut )?)?(.+?)(?: as .+)?>")
 
 
@@ -48,12 +49,28 @@ def with_linkage_name(index: Index, name: str, tags: TagCodes) -> EntryIds:
 
 
 def symbol_addresses(binaries: list[Binary], name: str) -> np.ndarray:
-    """Return the addresses of the defined symbols that have just this name."""
+    """Return the addresses of the defined symbols that have just this name, as stored or demangled."""
     found = [np.empty(0, np.uint64)]
     for symbols in (binary.symbols for binary in binaries if name):
         starts = [match.start() for match in re.finditer(re.escape(as_stored(name)) + b"\0", symbols.strings)]
-        found.append(symbols.address[np.isin(symbols.name_offset, starts) & (symbols.section != NO_SECTION)])
+        rows = np.flatnonzero(np.isin(symbols.name_offset, starts))
+        if not len(rows) and ("::" in name or "(" in name):
+            rows = _may_demangle_as(symbols, name)
+            rows = rows[np.array([demangle(symbol) == name for symbol in symbols.names(rows)], bool)]
+        found.append(symbols.address[rows[symbols.section[rows] != NO_SECTION]])
     return np.unique(np.concatenate(found))
+
+
+def _may_demangle_as(symbols: Symbols, name: str) -> np.ndarray:
+    """Return the rows of the symbols that hold a name's rarest word, which is mangled with its length."""
+    words = list(dict.fromkeys(re.findall(r"[A-Za-z_]\w+", name)))[:_MOST_WORDS]
+    counts = {stored: symbols.strings.count(stored) for stored in (as_stored(f"{len(w)}{w}") for w in words)}
+    if (rarest := min(filter(counts.__getitem__, counts), key=counts.__getitem__, default=None)) is None:
+        return np.empty(0, np.int64)
+    places = np.array([match.start() for match in re.finditer(rarest, symbols.strings)])
+    starts = np.array([symbols.strings.rfind(0, 0, place) for place in places.tolist()])
+    following = np.searchsorted(places, symbols.name_offset)
+    return np.flatnonzero(np.append(starts, len(symbols.strings))[following] < symbols.name_offset)
 
 
 def demangled_as(index: Index, ids: EntryIds, typed: TypedName, exactly: bool) -> EntryIds:

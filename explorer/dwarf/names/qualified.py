@@ -8,8 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from explorer.dwarf.index.attribute_column import as_strings
+from explorer.core.ragged import first_rows
+from explorer.dwarf.index.attribute_column import as_strings, strings_at
 from explorer.dwarf.index.index import Index, as_ids
+from explorer.dwarf.spec import forms
 from explorer.dwarf.spec.tags import tag_code
 
 KEYWORDS = {
@@ -32,6 +34,8 @@ _NOTHING, _SEPARATOR = (pa.scalar(text, pa.large_string()) for text in ("", "::"
 # Damage can tie references into a cycle; real programs stay far below these.
 _MOST_HOPS = 8
 _MOST_SCOPES = 64
+_TAG_COUNT = 1 << 16
+_MOST_REPEATED_TEXT = 1 << 28
 
 
 def declarations(index: Index, ids: ArrayLike) -> np.ndarray:
@@ -82,6 +86,46 @@ def qualified_names(
     ids = as_ids(ids)
     names = index.column(ids, "name", inherit=True).arrow_chunks()
     return as_strings(_qualify(index, ids, names, inline_namespaces, 0).chunks)
+
+
+def coded_qualified_names(
+    index: Index, ids: ArrayLike
+) -> tuple[np.ndarray, pd.api.extensions.ExtensionArray]:
+    """Return the distinct qualified names of some entries, and before them each entry's row there, or -1.
+
+    Each unit repeats the names of its headers, and this spells out only one of the copies.
+    """
+    ids = as_ids(ids)
+    groups = _read_alike(index, ids, 0)
+    codes, names = pd.factorize(qualified_names(index, ids[first_rows(groups, groups.max(initial=-1) + 1)]))
+    return codes[groups], names
+
+
+def qualified_column(index: Index, ids: ArrayLike) -> pd.api.extensions.ExtensionArray:
+    """Return `qualified_names` for a table. If the text would be huge, the column is categorical."""
+    codes, names = coded_qualified_names(index, ids)
+    lengths = np.append(pd.Series(names).str.len().to_numpy(np.int64), 0)
+    if lengths[codes].sum() <= _MOST_REPEATED_TEXT:
+        return names.take(codes, allow_fill=True)
+    order = names.argsort()
+    return pd.Categorical.from_codes(np.append(np.argsort(order), -1)[codes], pd.Index(names.take(order)))
+
+
+def _read_alike(index: Index, ids: np.ndarray, depth: int) -> np.ndarray:
+    """Number the entries so that those with one number have the same name, as have all their scopes."""
+    if depth > _MOST_SCOPES or not (ids >= 0).any():
+        return np.zeros(len(ids), np.int64)
+    rows, outer = pd.factorize(scopes(index, ids))
+    keys = _read_alike(index, outer, depth + 1)[rows] * (len(ids) + _TAG_COUNT)
+    return pd.factorize(keys + _name_codes(index, ids))[0]
+
+
+def _name_codes(index: Index, ids: np.ndarray) -> np.ndarray:
+    """Number the entries by their names, and those without one by their tags."""
+    names = index.column(ids, "name", inherit=True)
+    rows, positions = pd.factorize(np.where(names.kind == forms.STRING, names.value, -1))
+    codes = pd.factorize(strings_at(index.data, positions))[0][rows]
+    return np.where(codes >= 0, codes + _TAG_COUNT, index.tags_of(ids))
 
 
 def scope_prefixes(index: Index, ids: np.ndarray, inline: bool = True, depth: int = 0) -> pa.ChunkedArray:

@@ -16,12 +16,13 @@ from explorer.dwarf.index.index import Index
 from explorer.dwarf.names.aliases import look_through
 from explorer.dwarf.names.keys import TagCodes, as_stored, keys_of_column, keys_of_texts, name_keys, with_tags
 from explorer.dwarf.names.mangled import demangled_as, taking, with_linkage_name
-from explorer.dwarf.names.qualified import KEYWORDS, declarations, qualified_names
+from explorer.dwarf.names.qualified import KEYWORDS, coded_qualified_names, declarations, qualified_names
 from explorer.dwarf.names.scoping import fits_exactly, fits_loosely, holders, lie_in
 from explorer.dwarf.names.typed import TypedName, as_shown, read_typed, split_scopes, stem, without_suffixes
 from explorer.dwarf.spec.tags import tag_code
 
 _TYPEDEF = tag_code("typedef")
+_LINKED_TAGS = frozenset(map(tag_code, ("subprogram", "inlined_subroutine", "variable")))
 _KEYWORD_TAGS = {keyword: tag for tag, keyword in KEYWORDS.items()}
 _WITH_KEYWORD = re.compile(r"(struct|class|union|enum) +(?!(?:struct|class|union|enum) )(\S.*)")
 _NEEDS_BACKTRACKING = re.compile(r"\(\?<?[=!]|\\[1-9]")
@@ -55,8 +56,8 @@ def find_namesakes(index: Index, ids: EntryIds, tags: TagCodes = None) -> EntryI
     """Return the entries that have the same qualified name as one of `ids`."""
     names = index.column(ids, "name", inherit=True)
     alike = name_keys(index).candidates(keys_of_column(names), tags)
-    alike = alike[index.names(alike).isin(names.strings().unique())]
-    return alike[qualified_names(index, alike).isin(qualified_names(index, ids).unique())]
+    codes, _ = coded_qualified_names(index, np.concatenate([alike, ids]))
+    return alike[np.isin(codes[: len(alike)], codes[len(alike) :]) & (codes[: len(alike)] >= 0)]
 
 
 def find_begun(index: Index, text: str, tags: TagCodes = None) -> EntryIds:
@@ -105,7 +106,7 @@ def _readings(index: Index, text: str, tags: TagCodes) -> Iterator[EntryIds]:
     if (demangled := demangle(symbol)) != symbol:
         yield with_linkage_name(index, symbol, tags)
     yield from _loose_readings(index, read_typed(demangled), tags)
-    if re.fullmatch(r"[\w.$]+", symbol):
+    if re.fullmatch(r"[\w.$]+", symbol) and (tags is None or not _LINKED_TAGS.isdisjoint(tags)):
         yield with_linkage_name(index, symbol, tags)
 
 

@@ -17,6 +17,7 @@ _NEUTRAL = (
     (r"\b_Bool\b", "bool"),
     (r"\(void\)", "()"),
     (r"\b(\d+)[UL]+\b", r"\1"),
+    (r"\((?:unsigned )?(?:short|int|long|long long)\)(-?\d)", r"\1"),
     (r"\b(?:struct|class|union|enum) ", ""),
     (r"([<,] ?)([\w: ]+) const\b", r"\1const \2"),
     (r"\b(?:__complex__|_Complex|complex) (?:float|double|long double)\b", "complex"),

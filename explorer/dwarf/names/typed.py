@@ -8,7 +8,13 @@ from typing import NamedTuple
 _OPERATOR = r"\boperator\b\s*(?:\(\)|\[\]|->\*?|<=>|<<=?|>>=?|[<>]=?|,)?"
 _TOKENS = re.compile(rf"{_OPERATOR}|'\\?.'|->|::|[<>()\[\]{{}} .,]")
 _OPENING, _CLOSING = frozenset("<([{"), frozenset(">)]}")
-_ABI_TAG = re.compile(r"\[abi:\w+\]")
+# From what demanglers write to what DWARF has.
+_DEMANGLERS_WORDS = (
+    (re.compile(r"\[abi:\w+\]"), ""),
+    (re.compile(r"\b_GLOBAL__N_1\b"), "(anonymous namespace)"),
+    (re.compile(r"(?<=\w)::<(?!impl )"), "<"),
+    (re.compile(r"\bstd::(string|i?o?stream)::(~?)\1\b"), r"std::\1::\2basic_\1"),
+)
 # What compilers and linkers add to the symbol of a copy, a part, a version or a static local.
 _SYMBOL_SUFFIX = re.compile(
     r"(?: ?\[clone [.\w]+\]|@@?[\w.]+|::h[0-9a-f]{16}"
@@ -18,6 +24,7 @@ _AFTER_PARAMETERS = re.compile(r"(?: ?(?:const|volatile|&&?|noexcept))*")
 _MADE_FOR = re.compile(r"(?:[\w-]+ ){1,4}(?:for|to) ")
 _SPACE_IN_OPERATOR = re.compile(r"^operator\s+(?=[^\w\s:])")
 _LEADING_QUALIFIERS = re.compile(r"^(?:(?:const|volatile|restrict|_Atomic) )+")
+_RUST_ARRAY = re.compile(r"\[+(.+?)(?:; \d+\])+")
 _DECLARATOR = re.compile(r"\[| [*&]| \((?!anonymous)| const\b")
 _MOST_SUFFIXES = 8
 
@@ -72,7 +79,9 @@ def without_suffixes(symbol: str) -> str:
 
 def read_typed(text: str) -> TypedName:
     """Read a name, leaving out any return type, ABI tags, quotes, and words such as `vtable for`."""
-    text = _ABI_TAG.sub("", without_suffixes(text))
+    text = without_suffixes(text)
+    for pattern, replacement in _DEMANGLERS_WORDS:
+        text = pattern.sub(replacement, text)
     if quoted := re.fullmatch(r"['`\"]([^'\"]+)['`\"](::.+)?", text):
         text = quoted[1] + (quoted[2] or "")
     if made_for := _MADE_FOR.match(text):
@@ -96,6 +105,8 @@ def stem(part: str) -> str:
 
 def base_type(spelled: str) -> str:
     """Return the named type that a spelling such as `const struct item *[4]` is built on."""
+    if in_rust := _RUST_ARRAY.fullmatch(spelled):
+        return in_rust[1]
     spelled = _LEADING_QUALIFIERS.sub("", spelled)
     ends = (token.start() for token in outside_brackets(spelled) if _DECLARATOR.match(spelled, token.start()))
     return spelled[: next(ends, None)].rstrip("*& ")

@@ -12,7 +12,13 @@ from explorer.dwarf.index.attribute_column import as_strings
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.lines.line_tables import LineTables
 from explorer.dwarf.names.aliases import look_through
-from explorer.dwarf.names.qualified import KEYWORDS, enclosing, qualified_names, scope_prefixes
+from explorer.dwarf.names.qualified import (
+    KEYWORDS,
+    coded_qualified_names,
+    enclosing,
+    qualified_names,
+    scope_prefixes,
+)
 from explorer.dwarf.names.type_names import TypeNames
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
@@ -107,7 +113,7 @@ class Catalogue:
         return names.take(codes)
 
     def _coded_names(self, ids: np.ndarray) -> tuple[np.ndarray, Strings]:
-        codes, names = pd.factorize(qualified_names(self.index, ids))
+        codes, names = coded_qualified_names(self.index, ids)
         found = [pd.Series(names)]
         namings = (
             self._typedef_names,

@@ -102,6 +102,8 @@ def _named(catalogue: Catalogue, text: str) -> np.ndarray:
     if not len(index):
         raise ExplorerError("the file has no debug information, so no types").advising(".problems says why")
     keyword = _KEYWORD.fullmatch(text)
+    # Go names a struct by its whole declaration, keyword included.
+    keyword = keyword if keyword and not keyword[2].startswith("{ ") and keyword[2] != "{}" else None
     name, tags = (keyword[2], _KEYWORD_TAGS[keyword[1]]) if keyword else (text, _NAMED_TYPES)
     if len(found := find_typed(index, name, tags)) or len(found := unnamed_types(catalogue, text)):
         return found

@@ -10,7 +10,7 @@ from explorer.core.limits import NESTING
 from explorer.core.threads import WORKERS, map_in_threads
 from explorer.dwarf.index.arrays import Lookup
 from explorer.dwarf.index.index import Index, as_ids
-from explorer.dwarf.names.qualified import qualified_names
+from explorer.dwarf.names.qualified import coded_qualified_names
 from explorer.dwarf.spec import array_bounds
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
@@ -92,7 +92,7 @@ def _match_declarations(index: Index) -> Lookup:
     """The definition of each declared struct. Where those of one name differ in size, there is none."""
     ids = index.with_tag(*STRUCT_TAGS)
     ids = ids[~is_local(index, ids)]
-    names, _ = pd.factorize(qualified_names(index, ids))
+    names, _ = coded_qualified_names(index, ids)
     ids, names = ids[names >= 0], names[names >= 0]
     defines = is_definition(index, ids)
     sizes = pd.Series(index.column(ids[defines], "byte_size").constant()).groupby(names[defines])

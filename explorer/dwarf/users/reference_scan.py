@@ -14,11 +14,26 @@ from explorer.dwarf.attributes.lists import read_lists
 from explorer.dwarf.index.attribute_column import chunks
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.spec import forms
-from explorer.dwarf.spec.attributes import EXPRESSION_ATTRIBUTES, LOCATION_ATTRIBUTES, attribute_code
+from explorer.dwarf.spec.attributes import (
+    EXPRESSION_ATTRIBUTES,
+    LOCATION_ATTRIBUTES,
+    attribute_code,
+    attribute_codes,
+)
 from explorer.dwarf.spec.operations import OPERANDS, OPERATION_NAMES
 from explorer.dwarf.spec.tags import tag_code
+from explorer.dwarf.types import shape_records as sr
 
-_REFERRING = (forms.UNIT_REFERENCE, forms.SECTION_REFERENCE, forms.SHARED_REFERENCE, forms.SIGNATURE)
+_LEAVING_UNIT = (forms.SECTION_REFERENCE, forms.SHARED_REFERENCE, forms.SIGNATURE)
+# The two commonest kinds of reference each lead to one kind of entry, and most questions need only one.
+_TO_TYPES, _WITHIN_CODE, _OTHERS = range(3)
+_TYPE, _LINKS = (
+    attribute_code("type"),
+    set(attribute_codes("abstract_origin specification call_origin object_pointer")),
+)
+_CODE = "subprogram inlined_subroutine lexical_block label variable formal_parameter call_site GNU_call_site"
+_IS_CODE = np.isin(np.arange(1 << 16), list(map(tag_code, _CODE.split())))
+_IS_TYPE = (sr.ROLES != sr.OTHER) & (sr.ROLES < sr.FIELD)
 _BASE_TYPE = tag_code("base_type")
 _VALUES = [tag_code(name) for name in ("variable", "formal_parameter", "constant", "dwarf_procedure")]
 
@@ -51,22 +66,61 @@ class References(NamedTuple):
         return References._make(part[rows] for part in self)
 
 
-def attribute_references(index: Index) -> References:
-    """`sibling` only helps a reader to skip ahead, so it does not count."""
-    specs = index.tables.specs
-    may_refer = np.isin(forms.MEANING.take(specs["form"], mode="clip"), _REFERRING) | (
-        specs["form"] == forms.INDIRECT
-    )
-    codes = set(np.unique(specs["name"][may_refer]).tolist()) - {0, attribute_code("sibling")}
+class AttributeReferences:
+    """Reads only the entries and attributes that could refer to what is asked about, and each only once."""
 
-    def read(rows: slice) -> References:
-        found = []
+    def __init__(self, index: Index) -> None:
+        self._index, self._chunks = index, chunks(len(index))
+        self._read: dict[tuple[int, int], References] = {}
+        specs, abbreviations = index.tables.specs, index.tables.abbreviations
+        meanings = forms.MEANING.take(specs["form"], mode="clip")
+        leaves_unit = np.isin(meanings, _LEAVING_UNIT) | (specs["form"] == forms.INDIRECT)
+        # `sibling` only helps a reader to skip ahead, so it does not count.
+        codes = set(np.unique(specs["name"][leaves_unit | (meanings == forms.UNIT_REFERENCE)]).tolist())
+        self._codes = codes - {0, attribute_code("sibling")}
+        before = np.append(0, np.cumsum(leaves_unit))
+        before = np.append(
+            0, np.cumsum(before[abbreviations["end_spec"]] > before[abbreviations["first_spec"]])
+        )
+        firsts = index.units["first_abbreviation"]
+        self._looks_out = before[firsts + index.units["abbreviation_count"]] > before[firsts]
+
+    def to(self, targets: np.ndarray) -> References:
+        """Return the references to any of `targets`."""
+        index, tags = self._index, self._index.tag[targets]
+        is_near = self._looks_out.copy()
+        is_near[index.unit[targets]] = True
+        is_needed = {
+            _TO_TYPES: not _IS_CODE[tags].all(),
+            _WITHIN_CODE: not _IS_TYPE[tags].all(),
+            _OTHERS: True,
+        }
+        pieces = [
+            (number, kind)
+            for number, rows in enumerate(self._chunks)
+            if is_near[index.unit[rows.start] : index.unit[rows.stop - 1] + 1].any()
+            for kind in is_needed
+            if is_needed[kind]
+        ]
+        is_target = np.zeros(len(index), bool)
+        is_target[targets] = True
+
+        def among(piece: tuple[int, int]) -> References:
+            if piece not in self._read:
+                self._read[piece] = self._scan(self._chunks[piece[0]], piece[1])
+            return self._read[piece].take(np.flatnonzero(is_target.take(self._read[piece].target)))
+
+        return References.join(map_in_threads(among, pieces, "Reading references"))
+
+    def _scan(self, rows: slice, kind: int) -> References:
+        index, found = self._index, []
+        codes = {_TO_TYPES: {_TYPE}, _WITHIN_CODE: _LINKS, _OTHERS: self._codes - {_TYPE}}[kind] & self._codes
         for code, ids in _holders(index, rows, codes):
+            if code in _LINKS:
+                ids = ids[_IS_CODE[index.tag[ids]] == (kind == _WITHIN_CODE)]
             targets = index.column(ids, code).reference
             found.append(References.of(ids[targets >= 0], targets[targets >= 0], code))
         return References.join(found)
-
-    return References.join(map_in_threads(read, chunks(len(index)), "Reading references"))
 
 
 def expression_references(index: Index, targets: np.ndarray) -> References:

@@ -1,7 +1,5 @@
 """Who uses an entry, with the copies of both merged."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
@@ -14,7 +12,7 @@ from explorer.dwarf.types import copies
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import mixed
 from explorer.dwarf.types.catalogue import Catalogue, known
-from explorer.dwarf.users.reference_scan import References, attribute_references, expression_references
+from explorer.dwarf.users.reference_scan import AttributeReferences, References, expression_references
 
 _TYPE, _SIGNATURE, _SPECIFICATION = map(attribute_code, ("type", "signature", "specification"))
 
@@ -23,10 +21,7 @@ class Referrers:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._index = catalogue.index
-
-    @cached_property
-    def _references(self) -> References:
-        return attribute_references(self._index)
+        self._references = AttributeReferences(catalogue.index)
 
     def frame(self, entry: int, through: bool, merge: bool) -> pd.DataFrame:
         index, catalogue = self._index, self._catalogue
@@ -71,9 +66,8 @@ class Referrers:
         seen, distance = np.zeros(len(index), bool), np.zeros(len(targets), np.int16)
         while len(targets):
             limits.NESTING.check(len(found) - 2, "the types that lead to the entry")
-            is_new = np.zeros(len(index), bool)
-            is_new[targets] = seen[targets] = True
-            step = references.take(np.flatnonzero(is_new[references.target]))
+            seen[targets] = True
+            step = references.to(targets)
             before, roles = distance[np.searchsorted(targets, step.target)], sr.ROLES[index.tag[step.user]]
             # A stand-in for a type unit is the type itself, and so is the definition of a declaration.
             stands_in = step.attribute == _SIGNATURE
