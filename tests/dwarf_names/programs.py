@@ -37,7 +37,9 @@ func main()                      { println(work(First([]int{4}), &settings)) }
 
 
 def libstdcxx():
-    return dwarf.load(needs.system_file("/usr/lib/x86_64-linux-gnu/debug/libstdc++.so.6", "libstdc++6-12-dbg"))
+    return dwarf.load(
+        needs.system_file("/usr/lib/x86_64-linux-gnu/debug/libstdc++.so.6", "libstdc++6-12-dbg")
+    )
 
 
 def rust(folder):

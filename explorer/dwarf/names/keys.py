@@ -62,12 +62,13 @@ class NameKeys:
 
     def candidates(self, keys: np.ndarray, tags: TagCodes = None) -> EntryIds:
         """Return the entries, of some tags or of any, whose own or inherited name has one of these keys."""
+        if not len(keys := np.unique(keys[keys != NO_NAME])):
+            return np.empty(0, np.int64)
         self._read(self._unread if tags is None else self._unread.intersection(tags))
-        keys = np.unique(keys[keys != NO_NAME])
         is_wanted, found = _marks(keys), [np.empty(0, np.int64)]
         for start in range(0, len(self._keys), _STRIDE):
             some = self._keys[start : start + _STRIDE]
-            is_few = 0 < len(keys) <= _FEW_KEYS
+            is_few = len(keys) <= _FEW_KEYS
             fits = reduce(np.logical_or, (some == key for key in keys)) if is_few else is_wanted.take(some)
             found.append(start + np.flatnonzero(fits))
         return with_tags(self._index, np.concatenate(found), tags)

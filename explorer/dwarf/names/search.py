@@ -16,7 +16,7 @@ from explorer.dwarf.index.index import Index
 from explorer.dwarf.names.aliases import look_through
 from explorer.dwarf.names.keys import TagCodes, as_stored, keys_of_column, keys_of_texts, name_keys, with_tags
 from explorer.dwarf.names.mangled import demangled_as, taking, with_linkage_name
-from explorer.dwarf.names.qualified import KEYWORDS, coded_qualified_names, declarations, qualified_names
+from explorer.dwarf.names.qualified import KEYWORDS, coded_qualified_names, declarations
 from explorer.dwarf.names.scoping import fits_exactly, fits_loosely, holders, lie_in
 from explorer.dwarf.names.typed import TypedName, as_shown, read_typed, split_scopes, stem, without_suffixes
 from explorer.dwarf.spec.tags import tag_code
@@ -62,10 +62,10 @@ def find_namesakes(index: Index, ids: EntryIds, tags: TagCodes = None) -> EntryI
 
 def find_begun(index: Index, text: str, tags: TagCodes = None) -> EntryIds:
     """Return the members of a scope whose names begin as a qualified name ends, as `thread::jo` does."""
-    *scopes, start = read_typed(as_shown(text)).parts
-    if not scopes or not re.fullmatch(r"~?\w*", start):
+    scope, _, start = as_shown(text).rpartition("::")
+    if not scope or not re.fullmatch(r"~?\w*", start):
         return np.empty(0, np.int64)
-    outer = _scopes_named(index, "::".join(scopes), [*KEYWORDS, _TYPEDEF])
+    outer = _scopes_named(index, scope, [*KEYWORDS, _TYPEDEF])
     _, members = index.children_of(outer)
     members = members[pd.Series(index.names(members)).str.lower().str.startswith(start.lower()).to_numpy()]
     return find_namesakes(index, members, tags)
@@ -144,29 +144,29 @@ def _loose_readings(index: Index, typed: TypedName, tags: TagCodes) -> Iterator[
     def overloads(ids: EntryIds) -> EntryIds:
         return taking(index, ids, typed.parameters) if typed.parameters and len(ids) else ids
 
+    def as_demangled(ids: EntryIds) -> EntryIds:
+        same = demangled_as(index, ids, typed, exactly=True) if typed.parameters else ids[:0]
+        # clang gives a constructor's linkage name only to its definitions.
+        return ids[np.isin(declarations(index, ids), declarations(index, same))] if len(same) else same
+
     named = alike[fits_loosely(index, alike, stem(last))]
     near = named[lie_in(index, named, list(map(stem, scopes)), fits_loosely, typed.is_rooted)]
-    if typed.parameters and len(same := demangled_as(index, near, typed, exactly=True)):
-        yield _with_same_declaration(index, near, same)
+    yield as_demangled(near)
     ids = near[fits_loosely(index, near, last)]
     # A name that is whole but for its arguments means that one, and not its namesakes in other scopes.
     if scopes or typed.parameters:
         yield overloads(ids[lie_in(index, ids, scopes, fits_loosely, True)])
     yield overloads(ids[lie_in(index, ids, scopes, fits_loosely, typed.is_rooted)])
-    if scopes:
-        ids = named[fits_loosely(index, named, last)]
-        classes = qualified_names(index, _scopes_named(index, "::".join(scopes), [_TYPEDEF])).dropna()
-        if len(classes):
-            codes, outer = pd.factorize(holders(index, ids))
-            yield overloads(ids[qualified_names(index, outer).isin(classes.unique())[codes]])
-    yield demangled_as(index, alike, typed, exactly=True)
-    if scopes:
-        yield overloads(demangled_as(index, alike, typed, exactly=False))
-
-
-def _with_same_declaration(index: Index, ids: EntryIds, chosen: EntryIds) -> EntryIds:
-    """clang gives a constructor's linkage name only to its definitions."""
-    return ids[np.isin(declarations(index, ids), declarations(index, chosen))]
+    if not scopes:
+        return
+    if len(classes := _scopes_named(index, "::".join(scopes), [_TYPEDEF])):
+        ids = named[np.isin(holders(index, named), classes)]
+        yield as_demangled(ids)
+        yield overloads(ids[fits_loosely(index, ids, last)])
+    # Rust's symbols name the type and the trait of a method, where its entries have only `{impl#0}`.
+    ids = alike[np.isin(index.languages, ["DW_LANG_Rust"])[index.unit[alike]]]
+    yield demangled_as(index, ids, typed, exactly=True)
+    yield demangled_as(index, ids, typed, exactly=False)
 
 
 def _scopes_named(index: Index, text: str, tags: list[int]) -> EntryIds:

@@ -55,13 +55,28 @@ def is_shorthand(typed: str, names: Strings) -> np.ndarray:
     if len(typed) > _LONGEST_TYPED:
         return np.zeros(len(names), bool)
     codes, distinct = pd.factorize(names)
-    wanted = _plain(pd.array([typed], "str"))[0]
+    wanted = _plain(pd.array([_const_first(typed)], "str"))[0]
     pattern = _ANY_SCOPES.join(map(re.escape, _ARGUMENT_START.split(wanted)))
     pattern = f"^{pattern}$" if wanted.startswith("::") else f"::{pattern}$"
     whole = ("::" + _plain(distinct)).tolist()
     spellings = pd.Series(whole + [_without_defaults(name) for name in whole], dtype="str")
     fits = spellings.str.contains(pattern).to_numpy().reshape(2, -1).any(axis=0)
     return np.append(fits, False)[codes]
+
+
+def _const_first(typed: str) -> str:
+    """Demanglers write `Box<int> const&` where compilers write `const Box<int> &`."""
+    starts, written = [0], ""
+    for token in re.split(r"([<>(),]|(?<=[\w>]) const\b)", typed):
+        if token == " const" and len(starts) > 1 and "*" not in written[starts[-1] :].rpartition(">")[2]:
+            written = f"{written[: starts[-1]]}const {written[starts[-1] :].lstrip()}"
+            continue
+        written += token
+        if token in (">", ")", ",") and len(starts) > 1:
+            starts.pop()
+        if token in ("<", "(", ","):
+            starts.append(len(written))
+    return written
 
 
 def _plain(names: Strings) -> pd.Series:

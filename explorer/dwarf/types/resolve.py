@@ -80,7 +80,7 @@ def definitions(catalogue: Catalogue, ids: np.ndarray) -> np.ndarray:
     """What some entries stand for, with each declaration replaced by all the definitions of its name."""
     index = catalogue.index
     defined, declared = _under_typedefs(catalogue, ids)
-    named = find_namesakes(index, declared, STRUCT_TAGS) if len(declared) else declared
+    named = find_namesakes(index, declared, STRUCT_TAGS)
     return np.union1d(defined, named[is_definition(index, named) & ~is_local(index, named)])
 
 
