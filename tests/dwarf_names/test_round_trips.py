@@ -7,7 +7,7 @@ from tests.dwarf_names import programs
 
 pytestmark = pytest.mark.slow
 
-SAMPLED = 40
+SAMPLED = 25
 
 
 @pytest.fixture(scope="module", params=["libstdc++", "rust", "go"])

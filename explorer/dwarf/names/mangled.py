@@ -26,6 +26,10 @@ from explorer.dwarf.names.type_names import TypeNames
 from explorer.dwarf.names.typed import TypedName, read_typed, stem
 
 _MOST_WORDS = 8
+# The standard library's best known classes have abbreviations in place of names.
+_SCOPE_WORD = re.compile(
+    r"\b(?!std\b|basic_|allocator|char_traits|i?o?stream|string|operator)[A-Za-z]\w*(?=::|<)"
+)
 _RUST_IMPL = re.compile(r"<(?:impl (?:.+ for )?)?(?:&(?:mut )?)?(.+?)(?: as .+)?>")
 
 
@@ -80,10 +84,9 @@ def demangled_as(index: Index, ids: EntryIds, typed: TypedName, exactly: bool) -
     """
     codes, names = pd.factorize(_linkage_names(index, ids))
     is_likely = pd.Series(names).str.startswith(("_Z", "_R"))
-    # Demangling is slow. The standard library's best known classes have abbreviations in place of names.
-    for part in typed.parts[-3:-1]:
-        if re.fullmatch(r"(?!std$|basic_|allocator|i?o?stream|string)\w+", word := stem(part)):
-            is_likely &= pd.Series(names).str.contains(word, regex=False)
+    # Demangling is slow, and a mangled name holds the names of its scopes as they are.
+    for word in list(dict.fromkeys(_SCOPE_WORD.findall(typed.qualified)))[-_MOST_WORDS:]:
+        is_likely &= pd.Series(names).str.contains(word, regex=False)
     fits = np.zeros(len(names) + 1, bool)
     for row, name in zip(np.flatnonzero(is_likely).tolist(), names[is_likely.to_numpy()], strict=True):
         own = read_typed(demangle(name))
