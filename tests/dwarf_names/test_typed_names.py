@@ -80,8 +80,17 @@ def test_a_name_leads_to_its_definition(info, typed, source):
 
 @pytest.mark.parametrize(
     "typed",
-    ["other::Clock", "::Clock::join", "Clock::add(float)", "Box<int>::get", "run::nothing", "'a.cpp'::wall"]
-    + ["::", "(", ")", "<>", "operator", "&", "a::" * 5000, "(" * 5000, "struct " * 5000, "\0", "\ud800"],
+    [
+        *[
+            "other::Clock",
+            "::Clock::join",
+            "Clock::add(float)",
+            "Box<int>::get",
+            "run::nothing",
+            "'a.cpp'::wall",
+        ],
+        *["::", "(", ")", "<>", "operator", "&", "a::" * 5000, "(" * 5000, "struct " * 5000, "\0", "\ud800"],
+    ],
     ids=lambda typed: ascii(typed[:20]),
 )
 def test_other_names_find_nothing(info, typed):
@@ -138,7 +147,8 @@ def test_a_huge_column_of_names_is_categorical_with_the_same_values(info, monkey
 
 
 def test_old_llvm_tags():
-    text = '!0 = !{!"0x11\\0012\\00clang\\000", !1}\n!1 = !{!"a.c", !"/src"}\n!2 = metadata !{metadata !"0x29"}\n2e'
+    text = '!0 = !{!"0x11\\0012\\00clang\\000", !1}\n!1 = !{!"a.c", !"/src"}\n'
+    text += '!2 = metadata !{metadata !"0x29"}\n2e'
     assert dwarf.decode_tags(text)["code"].tolist() == [0x11, 0x29, 0x2E]
 
 

@@ -73,7 +73,7 @@ def find_places(code: AddressMap, text: str) -> list[Place]:
         return list(dict.fromkeys(map(Place, runs["low"].tolist(), runs["within_entry"].fillna(-1).tolist())))
     (name, offset), names = split_offset(text), code.names
     places = (
-        symbol_places(code, names.called(name), offset or 0)
+        symbol_places(code, names.called(name) or names.printed_as(name), offset or 0)
         or _function_places(code, name, offset or 0)
         or symbol_places(code, names.demangled_as(name) or names.sections(name), offset or 0)
         or ([] if offset else _inlined_places(code, name))

@@ -15,6 +15,7 @@ from explorer.binary.demangling import demangle
 from explorer.binary.symbols import NO_SECTION, STB_LOCAL, STB_WEAK, STT_FUNC, STT_TLS
 from explorer.core.errors import ExplorerError
 from explorer.dwarf.addresses.function_names import name_parts, names_agree, spelled_alike
+from explorer.dwarf.names.mangled import symbol_addresses
 from explorer.dwarf.names.typed import outside_brackets, without_suffixes
 
 Addresses = int | str | Iterable[int | str]
@@ -97,6 +98,12 @@ class AddressNames:
         """Return the symbols with exactly this name. A strong definition hides the weak ones."""
         return strongest(self._described(np.flatnonzero(self._names == name)))
 
+    def printed_as(self, name: str) -> list[Symbol]:
+        """Return the symbols that `symbols` prints just so, for a name with parameters, or a vtable's."""
+        addresses = symbol_addresses(self.binaries, name).tolist() if "(" in name or " for " in name else []
+        there = (symbol for address in addresses for symbol in self.starting_at(address))
+        return strongest([symbol for symbol in there if demangle(symbol.symbol) == name])
+
     def resembling(self, name: str) -> list[Symbol]:
         """Return the symbols that a tool may print as `name`: overloads, instances and clones included."""
         parts = name_parts(name)
@@ -163,7 +170,7 @@ class AddressNames:
     def resolve(self, text: str) -> int:
         """Return the one address that a symbol or section stands for, with any offset, as in `main+0x1c`."""
         name, offset = split_offset(text)
-        found = self.called(name) or self.demangled_as(name) or self.sections(name)
+        found = self.called(name) or self.printed_as(name) or self.demangled_as(name) or self.sections(name)
         if not found:
             raise ExplorerError(f"{text[:80]!r} is not a hex address, or a symbol or section of this file")
         return (only_address(name, [symbol.address for symbol in found]) + (offset or 0)) % ADDRESS_LIMIT

@@ -16,24 +16,39 @@ _EFFECTS = np.full(256, _PART, np.uint8)
 _EFFECTS[list(b"\0 <([{")] = _ENDS
 _EFFECTS[list(b"./")] = _RESTARTS
 _DOT, _PARENTHESIS = b".("
+_KEY_BITS, _KEY_MASK = 16, 0xFFFF
 _LONGEST_STEM, _FURTHEST = 48, 512
 
 
+@compiled(helper=True)
+def _key_at(data: np.ndarray, start: int) -> int:
+    state = length = previous = 0
+    for position in range(start, start + _FURTHEST):
+        byte = widen(data[position])
+        if _EFFECTS[byte] == _PART and length < _LONGEST_STEM:
+            state, length = state * 33 + byte, length + 1
+        elif _EFFECTS[byte] == _RESTARTS or (byte == _PARENTHESIS and previous == _DOT):
+            state = length = 0
+        else:
+            break
+        previous = byte
+    return max((state + 1) * 0x2545F4914F6CDD1D >> 40 & _KEY_MASK, NO_NAME + 1)
+
+
 @compiled
-def key_strings(data: np.ndarray, kinds: np.ndarray, positions: np.ndarray, keys: np.ndarray) -> None:
-    """Set the key of each row's string, or `NO_NAME` where it has none."""
+def key_strings(
+    data: np.ndarray, kinds: np.ndarray, positions: np.ndarray, memo: np.ndarray, keys: np.ndarray
+) -> None:
+    """Set the key of each row's string, or `NO_NAME` where it has none.
+
+    Units share their strings, so `memo`, a power of two of numbers that start as -1, keeps recent keys. One
+    number holds both a position and its key, which lets threads share the memo.
+    """
     for row, kind in enumerate(kinds):
-        if kind != forms.STRING:
-            keys[row] = NO_NAME
-            continue
-        state = length = previous = 0
-        for position in range(positions[row], positions[row] + _FURTHEST):
-            byte = widen(data[position])
-            if _EFFECTS[byte] == _PART and length < _LONGEST_STEM:
-                state, length = state * 33 + byte, length + 1
-            elif _EFFECTS[byte] == _RESTARTS or (byte == _PARENTHESIS and previous == _DOT):
-                state = length = 0
-            else:
-                break
-            previous = byte
-        keys[row] = max((state + 1) * 0x2545F4914F6CDD1D >> 40 & 0xFFFF, NO_NAME + 1)
+        known = NO_NAME
+        if kind == forms.STRING:
+            slot = positions[row] >> 2 & len(memo) - 1
+            known = memo[slot]
+            if known >> _KEY_BITS != positions[row]:
+                memo[slot] = known = positions[row] << _KEY_BITS | _key_at(data, positions[row])
+        keys[row] = known & _KEY_MASK

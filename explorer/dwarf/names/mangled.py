@@ -23,13 +23,9 @@ from explorer.dwarf.names.qualified import declarations
 from explorer.dwarf.names.scoping import FUNCTION_TAGS
 from explorer.dwarf.names.spellings import is_shorthand
 from explorer.dwarf.names.type_names import TypeNames
-from explorer.dwarf.names.typed import TypedName, read_typed, stem
+from explorer.dwarf.names.typed import TypedName, read_typed, stem, telling_words
 
 _MOST_WORDS = 8
-# The standard library's best known classes have abbreviations in place of names.
-_SCOPE_WORD = re.compile(
-    r"\b(?!std\b|basic_|allocator|char_traits|i?o?stream|string|operator)[A-Za-z]\w*(?=::|<)"
-)
 _RUST_IMPL = re.compile(r"<(?:impl (?:.+ for )?)?(?:&(?:mut )?)?(.+?)(?: as .+)?>")
 
 
@@ -67,7 +63,7 @@ def symbol_addresses(binaries: list[Binary], name: str) -> np.ndarray:
 
 def _may_demangle_as(symbols: Symbols, name: str) -> np.ndarray:
     """Return the rows of the symbols that hold a name's rarest word, which is mangled with its length."""
-    words = list(dict.fromkeys(re.findall(r"[A-Za-z_]\w+", name)))[:_MOST_WORDS]
+    words = telling_words(name)[:_MOST_WORDS]
     counts = {stored: symbols.strings.count(stored) for stored in (as_stored(f"{len(w)}{w}") for w in words)}
     if (rarest := min(filter(counts.__getitem__, counts), key=counts.__getitem__, default=None)) is None:
         return np.empty(0, np.int64)
@@ -85,7 +81,7 @@ def demangled_as(index: Index, ids: EntryIds, typed: TypedName, exactly: bool) -
     codes, names = pd.factorize(_linkage_names(index, ids))
     is_likely = pd.Series(names).str.startswith(("_Z", "_R"))
     # Demangling is slow, and a mangled name holds the names of its scopes as they are.
-    for word in list(dict.fromkeys(_SCOPE_WORD.findall(typed.qualified)))[-_MOST_WORDS:]:
+    for word in telling_words("::".join(typed.parts[:-1]))[-_MOST_WORDS:]:
         is_likely &= pd.Series(names).str.contains(word, regex=False)
     fits = np.zeros(len(names) + 1, bool)
     for row, name in zip(np.flatnonzero(is_likely).tolist(), names[is_likely.to_numpy()], strict=True):

@@ -12,7 +12,7 @@ from explorer.dwarf.index.index import Index
 from explorer.dwarf.names.keys import as_stored, keys_of_column, keys_of_texts
 from explorer.dwarf.names.qualified import KEYWORDS, declarations, enclosing, qualified_names
 from explorer.dwarf.names.spellings import is_shorthand
-from explorer.dwarf.names.typed import stem
+from explorer.dwarf.names.typed import stem, telling_words
 from explorer.dwarf.spec import forms
 from explorer.dwarf.spec.tags import tag_code
 
@@ -51,7 +51,7 @@ def fits_loosely(index: Index, ids: EntryIds, part: str) -> np.ndarray:
         fits[rows] = texts.str.match(rf"{re.escape(wanted)}(?: ?<.*>)?$").to_numpy()[codes]
     else:
         is_likely = texts.str.startswith(wanted)
-        for word in set(re.findall(r"[A-Za-z_]\w{2,}", part)) - {"std", "int", "struct", "class", "__cxx11"}:
+        for word in telling_words(part):
             is_likely &= texts.str.contains(word, regex=False)
         rows = rows[is_likely.to_numpy()[codes]]
         fits[rows] = is_shorthand(part, qualified_names(index, ids[rows]))

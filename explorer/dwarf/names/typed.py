@@ -26,6 +26,12 @@ _SPACE_IN_OPERATOR = re.compile(r"^operator\s+(?=[^\w\s:])")
 _LEADING_QUALIFIERS = re.compile(r"^(?:(?:const|volatile|restrict|_Atomic) )+")
 _RUST_ARRAY = re.compile(r"\[+(.+?)(?:; \d+\])+")
 _DECLARATOR = re.compile(r"\[| [*&]| \((?!anonymous)| const\b")
+# Keywords, the classes that mangling abbreviates, and the words that demanglers add.
+_VARYING = re.compile(
+    r"void|bool|w?char\w*|short|int|long|(?:un)?signed|float|double|const|volatile|struct|class|true|false"
+    r"|std|__cxx11|basic_\w+|allocator|i?o?stream|string|operator|anonymous|namespace|lambda|abi"
+    r"|closure|shim|impl|as|for|dyn|mut|[iuf]\d+|[iu]size|str|vtable|typeinfo|virtual|override|thunk|offset"
+)
 _MOST_SUFFIXES = 8
 
 
@@ -110,6 +116,13 @@ def base_type(spelled: str) -> str:
     spelled = _LEADING_QUALIFIERS.sub("", spelled)
     ends = (token.start() for token in outside_brackets(spelled) if _DECLARATOR.match(spelled, token.start()))
     return spelled[: next(ends, None)].rstrip("*& ")
+
+
+def telling_words(name: str) -> list[str]:
+    """Return the words that every spelling of a name holds, even a mangled one."""
+    return [
+        word for word in dict.fromkeys(re.findall(r"\b[A-Za-z_]\w*", name)) if not _VARYING.fullmatch(word)
+    ]
 
 
 def _after_return_type(name: str) -> int:
