@@ -35,6 +35,8 @@ _FLAGS = pefile.SECTION_CHARACTERISTICS
 _CODE = _FLAGS["IMAGE_SCN_CNT_CODE"] | _FLAGS["IMAGE_SCN_MEM_EXECUTE"]
 _FOR_THE_LINKER = _FLAGS["IMAGE_SCN_LNK_INFO"] | _FLAGS["IMAGE_SCN_LNK_REMOVE"]
 _NOT_LOADED = (".debug", ".zdebug", ".gnu_debug", ".gnu.debuglto", ".gnu.lto", ".symtab")
+# Linkers cut the names of loaded sections to 8 bytes.
+_CUT_NAMES = {".eh_fram": ".eh_frame", ".svm_hea": ".svm_heap"}
 _FILE_HEADER_SIZE = 20
 _SECTION_HEADER_SIZE = 40
 # An object with more than 65,279 sections has this header, which pefile lacks.
@@ -157,7 +159,7 @@ def _section(index: int, name: str, header: Any, is_object: bool) -> Section:
     stored_size = min(header.SizeOfRawData, byte_size) if header.PointerToRawData else 0
     return Section(
         index,
-        ".eh_frame" if name == ".eh_fram" else name,
+        _CUT_NAMES.get(name, name),
         SHT_PROGBITS if stored_size else SHT_NOBITS,
         flags,
         address=0 if is_object else header.VirtualAddress,

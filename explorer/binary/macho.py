@@ -173,7 +173,7 @@ def _section(index: int, header: Any) -> Section:
 
 
 def _standard_name(stored: str) -> str:
-    if not stored.startswith(("__debug_", "__zdebug_", "__eh_frame")):
+    if not stored.startswith(("__debug_", "__zdebug_", "__eh_frame", "__svm_heap")):
         return stored
     prefix, _, kind = stored[2:].partition("_")
     if len(stored) == _NAME_SIZE:

@@ -29,7 +29,7 @@ _NO_RANGES = np.empty((0, 2), np.int64)
 class Section:
     index: int
     name: str
-    """DWARF's sections go by their names in ELF, such as .debug_info for Mach-O's __debug_info."""
+    """The sections that we decode go by their names in ELF, such as .debug_info for Mach-O's __debug_info."""
     type: int
     flags: int
     address: int

@@ -31,8 +31,9 @@ _STRING_VALUE_OFFSETS = range(4, 28, 4)
 HUB_FIELD_OFFSETS = range(4, 256, 4)
 # Until the header shift is known, headers are compared without the most flag bits that it could leave.
 _SURE_HEADER_BITS = Encoding(0, 0, max(_HEADER_SHIFTS)).header_mask
-# Real images have a few candidates at each step. A flood of them comes from data that is something else.
-_MOST_CANDIDATES = 32
+# Real images have up to a few dozen candidates at a step. A flood comes from data that is something else.
+_MOST_CANDIDATES = 128
+_MOST_COPIES_OF_A_NAME = 32
 _NAMES_FOR_BIAS = 7
 
 Places = dict[str, np.ndarray]
@@ -131,7 +132,7 @@ def _arrays_holding(heap: Heap, texts: Places, arrays: NameArrays) -> Iterator[A
 def _encodings(heap: Heap, anchors: Anchors) -> Iterator[Anchors]:
     """The bias is whole pages, so the low bits of a reference are known before the bias is."""
     rarest = sorted(anchors.places.values(), key=len)[:_NAMES_FOR_BIAS]
-    rarest = [positions for positions in rarest if len(positions) <= _MOST_CANDIDATES]
+    rarest = [positions for positions in rarest if len(positions) <= _MOST_COPIES_OF_A_NAME]
     plausible = np.zeros(_PAGE, bool)
     for shift, positions in product(_REFERENCE_SHIFTS, rarest):
         for low_bits in (positions % _PAGE) >> shift:

@@ -79,6 +79,17 @@ _LANGUAGES = _counted(
     "C_plus_plus_17 C_plus_plus_20 C17 Fortran18 Ada2005 Ada2012 HIP Assembly C_sharp Mojo",
     first=1,
 )
+_CONVENTIONS = (
+    _counted("DW_CC_", "normal program nocall pass_by_reference pass_by_value", 1)
+    | _counted("DW_CC_GNU_", "renesas_sh borland_fastcall_i386", 0x40)
+    | _counted("DW_CC_BORLAND_", "safecall stdcall pascal msfastcall msreturn thiscall fastcall", 0xB0)
+    | _counted(
+        "DW_CC_LLVM_",
+        "vectorcall Win64 X86_64SysV AAPCS AAPCS_VFP IntelOclBicc SpirFunction OpenCLKernel Swift "
+        "PreserveMost PreserveAll X86RegCall",
+        0xC0,
+    )
+)
 ENUMERATIONS = {
     attribute_code(attribute): names
     for attribute, names in {
@@ -86,7 +97,8 @@ ENUMERATIONS = {
         "encoding": _by_code(enums.ENUM_DW_ATE),
         "accessibility": _by_code(enums.ENUM_DW_ACCESS),
         "inline": _by_code(enums.ENUM_DW_INL),
-        "calling_convention": _counted("DW_CC_", "normal program nocall pass_by_reference pass_by_value", 1),
+        "APPLE_runtime_class": _LANGUAGES,
+        "calling_convention": _CONVENTIONS,
         "visibility": _counted("DW_VIS_", "local exported qualified", 1),
         "virtuality": _counted("DW_VIRTUALITY_", "none virtual pure_virtual"),
         "identifier_case": _counted("DW_ID_", "case_sensitive up_case down_case case_insensitive"),
