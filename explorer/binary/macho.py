@@ -91,7 +91,7 @@ def read_macho(window: Window, path: Path | None, want: Want, first_address: int
     if uuid := commands.get(mach_o.LC_UUID):
         binary.build_id = bytes(uuid.uuid)
     if main := commands.get(mach_o.LC_MAIN):
-        binary.entry = (binary.image_base + main.entryoff) % 2**64
+        binary.entry = ((binary.image_base or 0) + main.entryoff) % 2**64
     symbols = macho_symbols.SymbolTable(window, binary, commands, section_headers)
     binary.read_symbols = symbols.columns
     if binary.is_object:

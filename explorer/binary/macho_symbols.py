@@ -56,7 +56,7 @@ class SymbolTable:
         self.moves = np.zeros(len(binary.sections) + 1, np.uint64)
         """How far each section was moved. The last row serves NO_SECTION."""
         self._sections = binary.sections
-        self._image_base = binary.image_base
+        self._image_base = binary.image_base or 0
         self._thread_local = [
             n for n, h in enumerate(headers) if h.flags & mach_o.SECTION_TYPE in _THREAD_LOCAL
         ]

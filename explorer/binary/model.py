@@ -31,14 +31,16 @@ class _Format(NamedTuple):
 
     title: str
     sections_are_in_memory: bool
+    states_symbol_sizes: bool
+    is_for_windows: bool
 
 
 _FORMATS = {
-    "elf": _Format("ELF", sections_are_in_memory=True),
-    "mach-o": _Format("Mach-O", sections_are_in_memory=True),
-    "pe": _Format("PE", sections_are_in_memory=True),
-    "coff": _Format("COFF", sections_are_in_memory=True),
-    "wasm": _Format("Wasm", sections_are_in_memory=False),
+    "elf": _Format("ELF", sections_are_in_memory=True, states_symbol_sizes=True, is_for_windows=False),
+    "mach-o": _Format("Mach-O", sections_are_in_memory=True, states_symbol_sizes=False, is_for_windows=False),
+    "pe": _Format("PE", sections_are_in_memory=True, states_symbol_sizes=False, is_for_windows=True),
+    "coff": _Format("COFF", sections_are_in_memory=True, states_symbol_sizes=False, is_for_windows=True),
+    "wasm": _Format("Wasm", sections_are_in_memory=False, states_symbol_sizes=True, is_for_windows=False),
 }
 
 
@@ -65,7 +67,7 @@ class Binary:
     """Apple's name for the architecture of a Mach-O file, such as arm64."""
     flags: int = 0
     entry: int = 0
-    image_base: int = 0
+    image_base: int | None = None
     """The address of a Mach-O or PE program's header. The offsets in crash reports count from there."""
     build_id: bytes | None = None
     """ELF's build ID, Mach-O's UUID, or the GUID that a PE file shares with its PDB."""
@@ -96,6 +98,16 @@ class Binary:
     def sections_are_in_memory(self) -> bool:
         """Whether code and data share one address space. Wasm's addresses count bytes of its code section."""
         return _FORMATS[self.format].sections_are_in_memory
+
+    @property
+    def states_symbol_sizes(self) -> bool:
+        """Whether symbols have exact sizes. Otherwise each reaches to the next, and so includes padding."""
+        return _FORMATS[self.format].states_symbol_sizes
+
+    @property
+    def is_for_windows(self) -> bool:
+        """Whether the code follows the conventions of Windows."""
+        return _FORMATS[self.format].is_for_windows
 
     @property
     def has_provisional_addresses(self) -> bool:

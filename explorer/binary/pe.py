@@ -83,7 +83,7 @@ def _linking_symbols(image: pefile.PE, binary: Binary) -> Symbols:
     """Return the exports and imports, which are all the names that a program without a symbol table has."""
     rows, sizes = [], _function_sizes(image, binary)
     for export in getattr(_directory(image, binary, "EXPORT"), "symbols", []):
-        address = (binary.image_base + (export.address or 0)) % 2**64
+        address = (image.OPTIONAL_HEADER.ImageBase + (export.address or 0)) % 2**64
         if export.name and not export.forwarder and (place := binary.place(address)):
             kind = STT_FUNC if place[0].is_code else STT_OBJECT
             rows.append(

@@ -71,6 +71,11 @@ class Symbols:
         offsets = self.name_offset if rows is None else self.name_offset[np.asarray(rows, np.int64)]
         return read_names(self.strings, offsets.tolist())
 
+    @property
+    def has_underscores(self) -> bool:
+        """Whether the file puts an underscore before the names that `names` gives."""
+        return self.stored_offset is not None and bool((self.stored_offset != self.name_offset).any())
+
     def stored_names(self) -> list[str]:
         """Return all names as the file spells them, where `names` spells them as DWARF does."""
         return (

@@ -78,7 +78,7 @@ def symbol_table(binaries: Sequence[Binary]) -> pd.DataFrame:
         return np.concatenate([getattr(table, name) for table in tables])
 
     names = [name for table in tables for name in table.names()]
-    has_prefixes = any(table.stored_offset is not None for table in tables)
+    has_prefixes = any(table.has_underscores for table in tables)
     stored = [name for table in tables for name in table.stored_names()] if has_prefixes else names
     homes = [
         None if number == NO_SECTION else binary.sections[number].name

@@ -15,6 +15,7 @@ from explorer.binary.tables import section_table, symbol_table
 from explorer.core.errors import ExplorerError
 from explorer.core.files import PathLike, Source, source_name
 from explorer.core.results import cached_result
+from explorer.dwarf import universal
 from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.addresses.backtrace import backtrace_frame
 from explorer.dwarf.addresses.line_code import line_code_frame
@@ -48,6 +49,7 @@ from explorer.dwarf.types.bulk_names import summaries
 from explorer.dwarf.types.catalogue import Catalogue
 from explorer.dwarf.types.layout import Expand, Layout, read_layout
 from explorer.dwarf.types.structs import struct_frame
+from explorer.dwarf.universal import per_slice
 from explorer.dwarf.users.referrers import Referrers
 
 Tags = str | int | Iterable[str | int] | None
@@ -95,7 +97,7 @@ class DebugInfo:
         self.read_at = time.time()
         """When the file was read, in seconds since the epoch."""
         self.binaries = loaded.binaries
-        """The file that was opened, or an archive's members."""
+        """The file that was opened, or an archive's members, or a universal file's slices."""
         self.companions = loaded.companions
         self.index = loaded.index
         self.types = TypeNames(self.index)
@@ -147,6 +149,16 @@ class DebugInfo:
     def producers(self) -> pd.DataFrame:
         """The compilers and options that the units name, commonest first."""
         return producer_frame(self.units)
+
+    @cached_property
+    def slices(self) -> dict[str, "DebugInfo"]:
+        """Each slice of a universal Mach-O program, by its architecture. Any other file has none."""
+        parts = universal.split(Loaded(self.index, self.binaries, self.companions, self.load_problems))
+        return {arch: DebugInfo(part.binaries[0].name, part) for arch, part in parts.items()}
+
+    def slice_of(self, report: str) -> str | None:
+        """Return the name in `slices` that a macOS crash report is about, if it tells."""
+        return universal.named_in(report, self.binaries) if self.slices else None
 
     def entry(self, id: int) -> Entry:
         """One entry with its attributes decoded."""
@@ -229,6 +241,7 @@ class DebugInfo:
             frame[name] = column
         return frame
 
+    @per_slice
     def lookup(self, addresses: Addresses, bias: int | str = 0) -> pd.DataFrame:
         """A row for each inline frame at each address, innermost first: function, file, line and column.
 
@@ -238,6 +251,7 @@ class DebugInfo:
         """
         return lookup_typed(self.address_map, addresses, bias)
 
+    @per_slice
     def line_addresses(self, place: str) -> pd.DataFrame:
         """Return the code of a source line such as "file.c:120", in every unit and every inlined copy.
 
@@ -246,6 +260,7 @@ class DebugInfo:
         """
         return line_code_frame(self.address_map, place)
 
+    @per_slice
     def backtrace(
         self, text: str, bias: int | str | None = None, returns: bool | None = None, module: str | None = None
     ) -> pd.DataFrame:
@@ -257,6 +272,7 @@ class DebugInfo:
         """
         return backtrace_frame(self.address_map, text, bias, returns, module)
 
+    @per_slice
     def variables_at(self, address: int | str, bias: int | str = 0, owner: int = 0) -> pd.DataFrame:
         """Return a row for each variable of each inline frame at an address, with where its value is.
 
@@ -266,16 +282,20 @@ class DebugInfo:
         place = only_place(self.address_map, address, bias, owner)
         return variable_frame(self.address_map, self._decoder, self.types, *place)
 
+    @per_slice
     def lines(self, unit: int) -> pd.DataFrame:
         """The line table of a unit, by its number in `units`, in the order that it is stored."""
         return line_frame(self.address_map, unit)
 
+    @per_slice
     def ranges(self, id: int) -> pd.DataFrame:
         """The real code of an entry, from `low` up to but not including `high`."""
         return range_frame(self.address_map, self.index.checked(id))
 
     def symbol_entry(self, symbol: str, address: int) -> int | None:
         """The id of the function or variable behind a row of `symbols`."""
+        if self.slices:
+            return universal.symbol_entry(self, symbol, address)
         return symbol_entry(self.address_map, self._decoder, symbol, address)
 
     def source_text(self, file: str, source_dirs: Iterable[PathLike] | PathLike = ()) -> SourceText | None:
@@ -294,6 +314,7 @@ class DebugInfo:
         """A row for each distinct layout of a struct, class or union, by id; the most wasteful first."""
         return struct_frame(self.catalogue)
 
+    @per_slice
     def globals(
         self,
         path: str | None = None,
@@ -323,6 +344,7 @@ class DebugInfo:
         """
         return pd.Series(self._initial_values.of(rows), rows.index)
 
+    @per_slice
     def globals_at(self, addresses: Addresses, bias: int | str = 0, *, every: bool = False) -> pd.DataFrame:
         """A row for each data address: the innermost field there, and the `offset` into it.
 
@@ -374,6 +396,8 @@ class DebugInfo:
 
     @cached_property
     def address_map(self) -> AddressMap:
+        if self.slices:
+            raise universal.overlap_error(self.name, list(self.slices))
         return AddressMap(self.index, self.files, self.address_names)
 
     @cached_property

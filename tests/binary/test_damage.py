@@ -8,6 +8,7 @@ import pytest
 from explorer import ExplorerError, dwarf, samples
 from explorer.binary import read_binaries
 from explorer.binary.wasm import read_module
+from tests.binary.builds import built
 from tests.dwarf.test_damage import ROUNDS, mutated
 
 LOG = (
@@ -44,6 +45,10 @@ def fuzz(path):
     spans += [(s.file_offset, s.stored_size) for s in sections if s.name == ".debug_line"] * 8
     # The file header, and the section headers at the end.
     spans += [(0, 64), (0, len(data)), *[(max(len(data) - 64 * len(sections), 0), 64 * len(sections))] * 8]
+    # Mach-O and PE have theirs at the start, and their symbols after the last section.
+    if not data.startswith((b"\x7fELF", b"\0asm")):
+        end = max(start + size for start, size in spans[: len(sections)])
+        spans += [(0, 80 * len(sections) + 400)] * 16 + [(end - 1, len(data) - end + 1)] * 8
     loaded = 0
     for _ in range(2 * ROUNDS):
         with suppress(ExplorerError):
@@ -65,3 +70,20 @@ def test_mutations_of_the_sample():
 )
 def test_mutations_of_the_corpus(case, name):
     fuzz(case(name))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(
+            "arm64/shop",
+            "arm64/shop.dSYM/Contents/Resources/DWARF/shop",
+            "x86_64/start.o",
+            "i386-macos/start.o",
+        ),
+        *("universal/shop.dSYM/Contents/Resources/DWARF/shop", "universal/libshop.a", "msvc/static.lib"),
+        *("x86_64-gnu/shop.exe", "i686-gnu/shop.exe", "pdb/shop.dll", "x86_64-gnu/start.o", "link/big.o"),
+    ],
+)
+def test_mutations_of_files_for_macos_and_windows(name):
+    fuzz(built(name))

@@ -10,7 +10,7 @@ import pandas as pd
 from explorer.binary import Binary
 from explorer.binary.demangling import demangle
 from explorer.core.columns import nullable
-from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.errors import DecodeError
 from explorer.core.ragged import rows_of_groups
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.addresses.address_map import AddressMap, Frames, Owners, SourcePlaces
@@ -154,9 +154,7 @@ def section_columns(binaries: list[Binary], addresses: np.ndarray, linked: bool 
 
 
 def line_frame(code: AddressMap, unit: int) -> pd.DataFrame:
-    tables, count = code.line_tables, len(code.index.units)
-    if isinstance(unit, bool) or not isinstance(unit, int | np.integer) or not 0 <= unit < count:
-        raise ExplorerError(f"there is no unit {unit!r}: the file has {count:,}, counted from 0 as in .units")
+    tables, unit = code.line_tables, code.index.checked_unit(unit)
     numbers = [table] if (table := int(tables.of_unit[unit])) >= 0 else []
     rows = tables.run(numbers)
     if numbers and (fault := tables.fault(table)):
@@ -207,13 +205,19 @@ def range_frame(code: AddressMap, entry: int) -> pd.DataFrame:
 
 
 def symbol_entry(code: AddressMap, decoder: AttributeDecoder, symbol: str, address: int) -> int | None:
+    # Mach-O and 32-bit Windows store an underscore before each name.
+    there = [found.symbol for found in code.names.starting_at(address)]
+    symbol = symbol[1:] if symbol not in there and symbol[1:] in there else symbol
     owners = code.owners(np.array([address], np.uint64))
     if owners.function[0] >= 0:
         is_named = _symbols(code, np.full(len(owners.row), address, np.uint64), owners) == symbol
         return int(owners.function[np.argmax(is_named)])
     # Compilers number or prefix the symbols of static locals: calls.0 and main.calls.
+    # Microsoft's mangling starts with the name, as in ?calls@.
     index = code.index
-    for name in dict.fromkeys([symbol, *symbol.split("."), demangle(symbol).rpartition("::")[2]]):
+    for name in dict.fromkeys(
+        [symbol, *symbol.lstrip("?").replace("@", ".").split("."), demangle(symbol).rpartition("::")[2]]
+    ):
         named = find_typed(index, name, [tag_code("variable")])
         for entry in named[index.column(named, "location").is_block].tolist():
             operations = decoder.entry(entry)["location"].value

@@ -211,6 +211,8 @@ class Placer:
     def _image_base(self) -> int:
         if not self._binary.has_final_addresses or not self._binary.placed:
             return 0
+        if self._binary.image_base is not None:
+            return self._binary.image_base
         first = self._binary.placed[0]
         # A file of debug data alone may keep no offsets, but the headers before the first section are short.
         return (
@@ -221,14 +223,16 @@ class Placer:
 
     def _own_stems(self) -> set[str]:
         """There are none if the file came as bytes or is named after its build ID."""
-        stems = {_stem(self._binary.name)}
+        stems = {_stem(self._binary.name.removesuffix(f"({self._binary.arch})"))}
         stems |= {_stem(os.path.realpath(self._binary.path))} if self._binary.path else set()
         return set() if len(self._names.opened) > 1 or any(map(_NAMELESS_FILE.fullmatch, stems)) else stems
 
 
 def _stem(name: str) -> str:
     """Return what stays of a file's name through versions, debug copies and the kernel's spelling."""
-    return re.split(r"\.(?:so|ko|debug|dbg|elf|wasm|dylib|dSYM|app)\b", base_name(name))[0].replace("-", "_")
+    return re.split(r"\.(?:so|ko|debug|dbg|elf|wasm|dylib|dSYM|app|exe|dll|EXE|DLL)\b", base_name(name))[
+        0
+    ].replace("-", "_")
 
 
 def _fits(symbol: Symbol, frame: Frame) -> bool:

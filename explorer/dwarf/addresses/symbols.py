@@ -50,7 +50,8 @@ class AddressNames:
     @cached_property
     def binaries(self) -> list[Binary]:
         """The files whose symbols count. A stripped file's were moved to its debug file."""
-        is_moved = len(self.opened) == 1 and any(len(debug.symbols) for debug in self._debug_files)
+        has_debug_files = len(self._debug_files) == len(self.opened)
+        is_moved = has_debug_files and any(len(debug.symbols) for debug in self._debug_files)
         return self._debug_files if is_moved else self.opened
 
     def symbols(self, addresses: np.ndarray) -> pd.api.extensions.ExtensionArray:
@@ -95,8 +96,11 @@ class AddressNames:
         return self._described(rows[pd.Index(self._defined["address"][rows]).duplicated(keep=False)])
 
     def called(self, name: str) -> list[Symbol]:
-        """Return the symbols with exactly this name. A strong definition hides the weak ones."""
-        return strongest(self._described(np.flatnonzero(self._names == name)))
+        """Return the symbols with this plain or stored name. A strong definition hides the weak ones."""
+        rows = np.flatnonzero(self._names == name)
+        if not len(rows) and name.startswith("_") and any(b.symbols.has_underscores for b in self.binaries):
+            rows = np.flatnonzero(self._names == name[1:])
+        return strongest(self._described(rows))
 
     def printed_as(self, name: str) -> list[Symbol]:
         """Return the symbols that `symbols` prints just so, for a name with parameters, or a vtable's."""

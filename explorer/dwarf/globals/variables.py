@@ -194,10 +194,10 @@ def _is_live(index: Index, segments: np.ndarray, symbol_files: list[Binary]) -> 
 
 
 def symbol_size(binary: Binary, address: int, name: str) -> int | None:
-    """Of the loaded symbol for a variable, whose name may have been mangled or numbered."""
+    """Return the size of a variable's symbol, whose name may be mangled or numbered; 0 if it states none."""
     symbols = binary.symbols
     there = (symbols.address == address) & (symbols.type == STT_OBJECT) & (symbols.section != NO_SECTION)
     for row in np.flatnonzero(there).tolist():
         if name and name in symbols.name(row) and binary.sections[symbols.section[row]].is_allocated:
-            return int(symbols.byte_size[row])
+            return int(symbols.byte_size[row]) if binary.states_symbol_sizes else 0
     return None

@@ -72,6 +72,15 @@ class Index:
             raise ExplorerError(f"there is no entry {entry}: the file has {len(self):,}, counted from 0")
         return int(entry)
 
+    def checked_unit(self, unit: int) -> int:
+        """Return the number of a unit that came from a user."""
+        count = len(self.units)
+        if isinstance(unit, bool) or not isinstance(unit, int | np.integer) or not 0 <= unit < count:
+            raise ExplorerError(
+                f"there is no unit {unit!r}: the file has {count:,}, counted from 0 as in .units"
+            )
+        return int(unit)
+
     def binary_of(self, unit: int) -> Binary:
         """The file that gives meaning to a unit's addresses."""
         return self.sources[self.units["source"][self.units["skeleton"][unit]]].binary

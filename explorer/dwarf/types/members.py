@@ -47,6 +47,9 @@ def read_members(shapes: Shapes, structs: ArrayLike, whole: ArrayLike = True) ->
     # Rust wraps each variant's fields in a struct as large as the whole enum.
     is_rust = shapes.is_rust[index.unit[entries]]
     parts["kind"][(holders == _VARIANT) & is_rust & (parts["role"] == sr.STRUCT)] = VARIANT
+    # Objective-C's runtime places a class's variables, and clang gives each the offset 0.
+    is_objective_c = index.column(structs, "APPLE_runtime_class").present[owners]
+    parts["bit_offset"][is_objective_c & (parts["kind"] == MEMBER)] = sr.UNKNOWN
 
     sharing = np.unique(owners[found["flags"] & (sr.VIRTUAL | sr.HAS_VIRTUAL_BASES) != 0])
     sharing = sharing[np.broadcast_to(whole, len(structs))[sharing]]
@@ -104,7 +107,9 @@ def read_gaps(shapes: Shapes, parts: np.ndarray, bit_sizes: np.ndarray) -> np.nd
 
     # Bits are not called unused if something of unknown place or size may lie in them.
     is_virtual = parts["kind"] == VIRTUAL_BASE
-    in_doubt = any_part((start < 0) & ~is_virtual)
+    # Microsoft's ABI keeps a pointer to the virtual bases, which clang does not describe.
+    is_microsoft = shapes.is_microsoft[shapes.index.unit[parts["entry"]]]
+    in_doubt = any_part((start < 0) & (~is_virtual | is_microsoft))
     hides_bases = any_part(((start < 0) & is_virtual) | (parts["flags"] & sr.LACKS_BASE != 0))
     in_doubt |= hides_bases & (found.is_tail | (found.start == 0))
     # gcc leaves out the members of a transparent union, and bit-fields without names are never listed.

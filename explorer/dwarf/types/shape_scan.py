@@ -38,6 +38,7 @@ class Types(NamedTuple):
     tag: np.ndarray
     end: np.ndarray
     first_index: np.ndarray  # of arrays, by unit
+    is_microsoft: np.ndarray  # by unit
     definitions: Lookup  # for the ids of declarations
     byte_bits: int
 
@@ -115,6 +116,9 @@ def _start(shape: Any, tables: Tables, types: Types, slots: np.ndarray) -> None:
         target = -1
     elif role == sr.POINTER or role == sr.MEMBER_POINTER:
         shape.fingerprint, shape.data_bits, view = 0, 8 * unit.address_size, _POINTED_AT
+        # There the size turns on how the class inherits, and on pragmas that DWARF does not record.
+        if role == sr.MEMBER_POINTER and types.is_microsoft[tables.unit[entry]]:
+            shape.data_bits = sr.UNKNOWN
     elif role == sr.UNSPECIFIED:
         shape.fingerprint = 0
         shape.data_bits = unspecified_bits(tables.data, slots, present, 8 * unit.address_size)
@@ -151,7 +155,9 @@ def _take_type(shape: Any, inner: Any) -> None:
     if role == sr.POINTER or role == sr.MEMBER_POINTER:
         shape.fingerprint = inner.fingerprint
         # A pointer to a method also holds the adjustment of `this`.
-        shape.data_bits *= 2 if role == sr.MEMBER_POINTER and inner.role == sr.FUNCTION else 1
+        shape.data_bits *= (
+            2 if role == sr.MEMBER_POINTER and inner.role == sr.FUNCTION and shape.data_bits > 0 else 1
+        )
         return
     if shape.alignment == 0 or role == sr.FIELD:
         shape.alignment = max(shape.alignment, inner.alignment)

@@ -12,6 +12,7 @@ from explorer.dwarf.index.arrays import Lookup
 from explorer.dwarf.index.index import Index, as_ids
 from explorer.dwarf.names.qualified import coded_qualified_names
 from explorer.dwarf.spec import array_bounds
+from explorer.dwarf.spec.forms import STRING
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.shape_scan import Scratch, Types, read_shapes
@@ -54,6 +55,18 @@ class Shapes:
         return np.array([language == "DW_LANG_Rust" for language in self.index.languages], bool)
 
     @cached_property
+    def is_microsoft(self) -> np.ndarray:
+        """By unit, whether C++ follows Microsoft's ABI, as its file's mangled names show."""
+        index = self.index
+        if not any(source.binary.is_for_windows for source in index.sources):
+            return np.zeros(len(index.units), bool)
+        ids = index.with_tag("subprogram", "variable")
+        names = index.column(ids, "linkage_name")
+        rows = np.flatnonzero(names.kind == STRING)
+        units = index.unit[ids[rows[index.data[names.value[rows]] == ord("?")]]]
+        return np.isin(index.units["source"], index.units["source"][units])
+
+    @cached_property
     def first_index(self) -> np.ndarray:
         """By unit, what the indices of arrays start at."""
         return np.array([array_bounds.first_index(language) for language in self.index.languages], np.int64)
@@ -62,7 +75,9 @@ class Shapes:
         self, ids: np.ndarray, rows: np.ndarray, field: str | None, out: np.ndarray, definitions: Lookup
     ) -> np.ndarray:
         """Fill some rows of `out`, and give those that met a declaration."""
-        types = Types(self.index.tag, self.index.end, self.first_index, definitions, self.byte_bits)
+        types = Types(
+            self.index.tag, self.index.end, self.first_index, self.is_microsoft, definitions, self.byte_bits
+        )
 
         def read(piece: np.ndarray) -> np.ndarray:
             found, done, room = np.empty(len(piece), sr.SHAPE), 0, _FIRST_MEMO

@@ -2,7 +2,7 @@
 
 DWARF leaves that to the vtable, so this follows the Itanium C++ ABI (section 2.4). The ABI turns on things
 that DWARF does not record, so each reading is tried, and an offset is given only if all the readings
-that add up to the class's size agree on it.
+that add up to the class's size agree on it. Under Microsoft's ABI the offsets are left unknown.
 """
 
 from collections.abc import Iterator
@@ -57,8 +57,11 @@ def place_virtual_bases(shapes: Shapes, classes: np.ndarray) -> Iterator[list[tu
     for entry in classes.tolist():
         unit = shapes.index.unit[entry]
         pointer = 8 * int(shapes.index.units["address_size"][unit])
-        is_i386 = shapes.index.binary_of(unit).machine == EM_386
-        yield _Hierarchy(known, entry, pointer, 32 if is_i386 else sr.MOST_BITS).place()
+        binary = shapes.index.binary_of(unit)
+        # On i386, only Windows aligns a double to 8 bytes.
+        most_alignment = 32 if binary.machine == EM_386 and not binary.is_for_windows else sr.MOST_BITS
+        placed = _Hierarchy(known, entry, pointer, most_alignment).place()
+        yield [(base, sr.UNKNOWN) for base, _ in placed] if shapes.is_microsoft[unit] else placed
 
 
 def _read_hierarchies(shapes: Shapes, classes: np.ndarray) -> dict[int, _Class]:

@@ -1,5 +1,6 @@
 """Holds the open file and the tabs."""
 
+import platform
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,7 @@ from explorer.widgets.dwarf.tag_codes import TagCodesPage
 from explorer.widgets.dwarf.users import UsersPage
 from explorer.widgets.parts import (
     Call,
+    Choice,
     Explorer,
     Piece,
     Text,
@@ -50,6 +52,7 @@ _TAG_CODES_LABEL = "Tag codes in decimal or 0x hex, tag names, or old LLVM metad
 _TAG_CODES = "0x11, 786449, 0xC0100, 0xC0047, 0x4109, -1"
 # Checking more entries would hold up the first view, so for such a file that waits for the File tab.
 _MOST_CHECKED = 1_000_000
+_OWN_ARCH = {"aarch64": "arm64", "AMD64": "x86_64"}.get(platform.machine(), platform.machine())
 _SAMPLES = {
     "A small C and C++ program": samples.path("dwarf/inventory"),
     "Its next revision": samples.path("dwarf/inventory-revised"),
@@ -65,18 +68,30 @@ class DwarfExplorer(Explorer[Call]):
         super().__init__("DWARF", samples=_SAMPLES, path_hint="a program, object, archive or .dSYM")
         self.debug_dirs = debug_dirs
         # What the user pasted outlasts the file.
-        self.pasted_backtrace = TextArea("Backtrace, log or addresses", placeholder=_BACKTRACE_HINT, lines=3)
+        self.pasted_backtrace = TextArea(
+            "Backtrace, log or addresses", self._follow_report, placeholder=_BACKTRACE_HINT, lines=3
+        )
         self.pasted_tag_codes = TextArea(_TAG_CODES_LABEL, value=_TAG_CODES, lines=3)
         self._trouble = Text(style="warning")
-        self.mount(self._trouble)
+        self._slice = Choice("Slice", [], value=_OWN_ARCH)
+        self._slice_calls: tuple[Call | None, dict[str, Call]] = (None, {})
+        self.mount(self._slice, self._trouble)
         self.derive(self._show_problems, self._trouble)
         self.load(next(iter(_SAMPLES.values())) if source is None else source)
 
     def read(self, source: files.Source | dwarf.DebugInfo) -> Call:
-        return self.loaded("info", source)
+        return self._whole("info", source)
 
     def loaded(self, name: str, source: files.Source | dwarf.DebugInfo) -> Call:
-        """Read a file, and return the call that stands for its `DebugInfo` under `name` in the code."""
+        """Read a file, and return the call that stands for its `DebugInfo` under `name` in the code.
+
+        Of a universal program, that is the slice for the architecture on screen.
+        """
+        call = self._whole(name, source)
+        archs, shown = list(run(call).slices), self.info.binaries[0].arch
+        return call.slices[shown if shown in archs else archs[0]] if archs else call
+
+    def _whole(self, name: str, source: files.Source | dwarf.DebugInfo) -> Call:
         if isinstance(source, dwarf.DebugInfo):
             return named(name, source)
         options = {} if self.debug_dirs is None else {"debug_dirs": self.debug_dirs}
@@ -85,9 +100,18 @@ class DwarfExplorer(Explorer[Call]):
         return call
 
     def show_subject(self, subject: Call, source: object = None, **options: Any) -> None:
+        archs = list(run(subject).slices)
+        self._slice.options, self._slice.visible = {arch: arch for arch in archs}, bool(archs)
+        if archs:
+            reported = run(subject).slice_of(self.pasted_backtrace.value)
+            self._slice.value = reported or (self._slice.value if self._slice.value in archs else archs[0])
         super().show_subject(subject, source, **options)
         if not len(self.info.index):
             self.show_tab(OverviewPage.tab)
+
+    def _follow_report(self, text: str) -> None:
+        if arch := run(self.subject).slice_of(text):
+            self._slice.value = arch
 
     def _show_problems(self) -> None:
         is_huge = len(self.info.index) > _MOST_CHECKED
@@ -104,18 +128,26 @@ class DwarfExplorer(Explorer[Call]):
     def make_pages(self, subject: Call) -> list[Page]:
         pages = [kind(self) for kind in _PAGES]
         # A reload keeps the earlier pages, so this stays the build that was first opened.
-        next(page for page in pages if isinstance(page, ComparePage)).first_build = subject
+        next(page for page in pages if isinstance(page, ComparePage)).first_build = self._chosen_slice(
+            subject
+        )
         return pages
 
     @property
     def call(self) -> Call:
         """The recorded call that gives `info`."""
-        return self.subject
+        return self._chosen_slice(self.subject)
+
+    def _chosen_slice(self, subject: Call) -> Call:
+        """The slices of a universal program use the same addresses, so the tabs show one at a time."""
+        if self._slice_calls[0] is not subject:
+            self._slice_calls = subject, {arch: subject.slices[arch] for arch in run(subject).slices}
+        return self._slice_calls[1].get(self._slice.value, subject)
 
     @property
     def info(self) -> dwarf.DebugInfo:
         """The debug information of the open file."""
-        info: dwarf.DebugInfo = run(self.subject)
+        info: dwarf.DebugInfo = run(self.call)
         return info
 
     @property

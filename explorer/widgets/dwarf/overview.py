@@ -29,8 +29,9 @@ class OverviewPage(Page):
 
     def build(self) -> None:
         self._facts = Facts()
-        sections = [
+        self._section_columns = [
             Column("name"),
+            Column("segment"),
             *map(Column, ("type", "flags")),
             *(Column(name, hex_text) for name in ("address", "file_offset")),
             Column("stored_size", _count_text, title="Bytes in the file"),
@@ -55,7 +56,7 @@ class OverviewPage(Page):
         ]
         table = partial(Table, height=11)
         self._tables = {
-            "Sections": table("Sections", sections, key=["name", "source"], facets=["type"]),
+            "Sections": table("Sections", self._section_columns, key=["name", "source"], facets=["type"]),
             "Symbols": table(
                 "Symbols",
                 symbols,
@@ -88,8 +89,11 @@ class OverviewPage(Page):
 
     def _list(self) -> None:
         self.table = self._tables[self.lists.current]
+        # Only Mach-O has segments.
+        sections = [column for column in self._section_columns if column.name in self.host.info.sections]
         for title, table in self._tables.items():
-            table.show(getattr(self.host.call, _NAMES[title]) if table is self.table else None)
+            call = getattr(self.host.call, _NAMES[title]) if table is self.table else None
+            table.show(call, sections if title == "Sections" else None)
 
     def _spell_out(self) -> None:
         """A message is often longer than its cell."""
@@ -114,13 +118,15 @@ def _describe(info: DebugInfo) -> list[tuple[Content, Content]]:
     if first.sections_are_in_memory:
         container = f"{8 * first.address_size}-bit {first.order}-endian {container}"
     what = f"{container} {_KINDS.get(first.kind, first.kind)} for {first.machine_name}"
-    if len(info.binaries) > 1:
+    if len(info.binaries) > 1 and len({binary.arch for binary in info.binaries}) > 1:
+        what = f"Universal file of {len(info.binaries):,} objects; the first is a {what}"
+    elif len(info.binaries) > 1:
         what = f"Static archive of {len(info.binaries):,} members; the first is a {what}"
     facts: list[tuple[Content, Content]] = [("Format", what)]
     if first.entry or first.flags:
         facts.append(("Header", f"entry point {first.entry:#x}, flags {first.flags:#x}"))
     if first.build_id:
-        facts.append(("Build ID", Piece(first.build_id.hex(), "code")))
+        facts.append(("UUID" if first.arch else "Build ID", Piece(first.build_id.hex(), "code")))
     versions = ", ".join(map(str, sorted(set(units["version"]))))
     amount = f"{plural(len(info.index), 'entry', 'entries')} in {plural(len(units), 'unit')}"
     facts.append(("DWARF", f"version {versions}; {amount}" if len(units) else "none"))
