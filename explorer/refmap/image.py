@@ -34,10 +34,10 @@ _LONGEST_NAME = 2000
 
 
 def recognises(source: Source) -> bool:
-    """Whether `source` is an ELF file with an image heap."""
+    """Whether `source` is a program or library with an image heap."""
     try:
-        is_elf = container_format(source) == "elf"
-        return is_elf and read_binary(source, want=lambda section: False).section(_SECTION) is not None
+        is_program = container_format(source) in ("elf", "mach-o", "pe")
+        return is_program and read_binary(source, want=lambda section: False).section(_SECTION) is not None
     except ExplorerError:
         return False
 

@@ -72,6 +72,7 @@ def test_mutations_of_the_corpus(case, name):
     fuzz(case(name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

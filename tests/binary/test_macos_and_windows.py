@@ -192,7 +192,7 @@ def test_common_symbols_get_addresses_of_their_own(tmp_path, target):
 
 @pytest.mark.slow
 def test_a_coff_section_with_more_relocations_than_its_header_can_count(tmp_path):
-    source = "".join(f"int v{number};" for number in range(34_000))
+    source = "\n".join(f"int v{number} = 1;" for number in range(34_000))
     info = compiled(tmp_path, "x86_64-w64-windows-gnu", "c", source)
     variables, symbols = info.globals().set_index("name"), info.symbols.set_index("name")
     assert len(variables) == 34_000

@@ -117,3 +117,21 @@ def test_the_upper_half_of_a_header_counts_unless_it_holds_a_hash():
     assert load("h2gis").class_of(0x2C2AC6C1_07F76200) == "java.util.HashMap$Node"
     with pytest.raises(ExplorerError, match="names no class"):
         load("nodusdb").class_of(0xDEADBEEF_0065D442)
+
+
+def test_a_windows_dll():
+    image = refmap.load(needs.wheel("h2gis==0.0.3", "any") / "h2gis/lib/h2gis.dll")
+    assert (image.reference_size, len(image.classes), len(image.maps)) == (4, 10954, 669)
+    assert hashlib.sha256(image.table).hexdigest().startswith("a636a639499e6850")
+    assert (len(image.stack_table), (image.stack_maps["slots"] > 0).sum()) == (453_599, 43_987)
+
+
+@pytest.mark.parametrize(("system", "name"), [("windows", "compiler.exe"), ("macos", "compiler")])
+def test_programs_for_windows_and_macos(system, name):
+    path = needs.npm(f"google-closure-compiler-{system}@20261109.0.0") / name
+    assert refmap.recognises(path)
+    image = refmap.load(path)
+    # A node has a key, a value, the next node and a monitor, around its hash.
+    assert image.walk("java.util.HashMap$Node").offsets == [8, 16, 24, 40]
+    assert "com.google.javascript.jscomp.Compiler" in image.classes["name"].tolist()
+    assert len(image.safepoints) > len(image.stack_maps) > 10_000

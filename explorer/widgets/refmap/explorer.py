@@ -214,7 +214,7 @@ class RefMapExplorer(Explorer[Subject]):
 
 def _read_map(source: files.Source) -> Call | str:
     data = files.read_source(source, limits.PASTE.most + 1)
-    limits.PASTE.check(len(data), f"{files.source_name(source)} is not an ELF file, so it is read as one map")
+    limits.PASTE.check(len(data), f"{files.source_name(source)} is not a program, so it is read as one map")
     files.refuse_utf16(data)
     # Every map has a zero byte, and no dump does.
     is_text = files.source_path(source) is not None and b"\0" not in data
