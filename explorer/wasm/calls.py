@@ -31,6 +31,9 @@ def find_stacks(events: pd.DataFrame) -> Stacks | None:
     if not (kind >= vocabulary.CALL).any():
         return None
     depth, function = plain(events, "depth"), plain(events, "function").copy()
+    # A write that the host makes outside any import is in no function.
+    is_outside = ~present(events, "function") & (kind == vocabulary.STORE)
+    function[is_outside] = np.iinfo(function.dtype).max
     owner, stack, breaks = (np.empty(len(kind), np.int64) for _ in range(3))
     last = np.full(len(kind), vocabulary.ABSENT, np.int64)
     breaks = breaks[: match_calls(kind, depth, function, owner, last, stack, breaks)].copy()
@@ -45,7 +48,7 @@ def find_stacks(events: pd.DataFrame) -> Stacks | None:
     returns = np.flatnonzero((kind == vocabulary.RETURN) & ~orphan)
     tier = plain(events, "tier")
     function[returns], tier[returns] = function[owner[returns]], tier[owner[returns]]
-    events["function"] = nullable(function, (kind == vocabulary.RETURN) & orphan)
+    events["function"] = nullable(function, ((kind == vocabulary.RETURN) & orphan) | is_outside)
     events["tier"] = categorical(tier, vocabulary.TIERS)
     if "instance" in events:
         source = np.arange(len(kind))

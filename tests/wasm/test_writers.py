@@ -127,6 +127,16 @@ def test_instances_are_told_apart_and_survive_saving(build, node, tmp_path):
         wasm.load(tmp_path / "parquet", build("grow"))
 
 
+def test_javascript_writes_inside_and_outside_an_import():
+    module = recorded.module("bulk")
+    trace = wasm.record(SOURCES / "twice.cjs", [module], module=module, calls=True)
+    written = trace.events.query("origin == 'host' and instance == 1")
+    assert rows(written, "opcode", "function_name", "address", "int_value") == [
+        ("host", None, 0x10, 2),
+        ("poke", "main", 0x20, 0x44),
+    ]
+
+
 def test_another_module_feeds_no_replay_and_gets_no_variable(build, tmp_path):
     (tmp_path / "both.cjs").write_text(
         "for (const file of process.argv.slice(2))\n"
@@ -239,12 +249,12 @@ def test_a_component_is_named_as_one():
 @pytest.mark.parametrize(
     ("script", "package", "module", "printed"),
     [
-        ("sql.cjs", "sql.js@1.13.0", "dist/sql-wasm.wasm", "[[30,465,200]]"),
+        ("sql.cjs", "sql.js@1.13.0", "dist/sql-wasm.wasm", "[[60,1830,200]]"),
         ("brotli.cjs", "brotli-wasm@3.0.1", "pkg.node/brotli_wasm_bg.wasm", "true"),
     ],
 )
 def test_no_load_contradicts_the_replay_of_a_real_package(node, script, package, module, printed):
     folder = needs.npm(package)
-    trace = wasm.record(SOURCES / script, [folder, 30], module=folder / module, node=node)
+    trace = wasm.record(SOURCES / script, [folder, 60], module=folder / module, node=node)
     assert trace.outcome == printed and (trace.events.origin == "host").any()
     assert trace.untraced_writes.empty and trace.notes == [] and trace.skipped_count == 0

@@ -123,7 +123,8 @@ function wrap(value) {
         noteTrap(error);
         throw error;
       } finally {
-        leaveWasm([result]);
+        // An allocator returns a buffer whose length was its last argument.
+        leaveWasm([result, args.at(-1)]);
       }
     };
     Object.defineProperties(wrapper, { name: { value: value.name }, length: { value: value.length } });

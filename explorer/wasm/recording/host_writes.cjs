@@ -8,17 +8,17 @@ const { settings } = require("./lines.cjs");
 
 const PAGE = 4096;
 const SPAN = 64 * PAGE;
-const RECENT_PAGES = 32;
+const RECENT_PAGES = 16;
 // How many bytes may be compared in whole scans: at first, for each turn of the host's, and for each store.
-const FIRST_CREDIT = 256 << 20, TURN_CREDIT = 256 << 10, STORE_CREDIT = 8 << 10;
-// The address is decimal before Node 26, whose lines have no colon after "func".
-const STORE = /func(:?) *\d+:0x\S+? *(?:mem.\d+ +)?(?:[\w.]*store\S*|&?\+\S+) +to +([0-9a-f]{16})/g;
+const FIRST_CREDIT = 128 << 20, TURN_CREDIT = 32 << 10, STORE_CREDIT = 1 << 10;
+const LONGEST_BUFFER = 1 << 20;
 
 const watches = [];
 const traceFile = fs.openSync(settings.trace, "r");
 const chunk = Buffer.allocUnsafe(1 << 20);
 let readUntil = 0, credit = FIRST_CREDIT, turn = 0;
 const recent = new Set();
+let buffers = [];
 
 function touch(page) {
   recent.delete(page);
@@ -67,9 +67,9 @@ class Watch {
   }
 
   // Reports the changes in a page, and in the following ones for as long as they have changed too.
-  check(page) {
+  check(page, hasHostRun = true) {
     const { live, shadow } = this;
-    const isOfThisTurn = Math.max(this.checked.get(page) ?? 0, this.allChecked) >= turn - 1;
+    const isOfThisTurn = hasHostRun && Math.max(this.checked.get(page) ?? 0, this.allChecked) >= turn - 1;
     let end = page * PAGE;
     for (; end < live.length && this.differs(end, end + PAGE); end += PAGE) this.checked.set(end / PAGE, turn);
     this.checked.set(end / PAGE, turn);
@@ -81,11 +81,16 @@ class Watch {
     this.accept(page * PAGE, end);
   }
 
-  checkAll() {
-    for (let at = 0; at < this.live.length; at += SPAN) {
-      const end = Math.min(at + SPAN, this.live.length);
-      if (this.differs(at, end)) for (let page = at / PAGE; page < end / PAGE; page++) this.check(page);
+  checkRange(start, length, hasHostRun = true) {
+    const stop = Math.min(start + length, this.live.length);
+    for (let at = start - (start % PAGE); at < stop; at += SPAN) {
+      const end = Math.min(at + SPAN, stop);
+      if (this.differs(at, end)) for (let page = at / PAGE; page < end / PAGE; page++) this.check(page, hasHostRun);
     }
+  }
+
+  checkAll() {
+    this.checkRange(0, this.live.length);
     this.allChecked = turn;
     this.checked.clear();
   }
@@ -96,8 +101,11 @@ function acceptStores() {
   for (let length; (length = fs.readSync(traceFile, chunk, 0, chunk.length, readUntil)); ) {
     const text = chunk.latin1Slice(0, length), isLast = length < chunk.length;
     readUntil += isLast ? length : text.lastIndexOf("\n") + 1 || length;
-    for (const [, colon, digits] of text.matchAll(STORE)) {
-      const address = parseInt(digits, colon ? 10 : 16);
+    for (let at = 0; (at = text.indexOf(" to ", at + 1)) > 0; ) {
+      const word = text.slice(text.lastIndexOf(" ", at - 1) + 1, at);
+      // Before Node 26, V8 prints a bare "store" and a decimal address. "@" marks a write of the host's.
+      const address = parseInt(text.slice(at + 4, at + 24), word.endsWith("store") && !word.includes(".") ? 10 : 16);
+      if (word.includes("@") || !(address >= 0)) continue;
       pages.add(Math.floor(address / PAGE)).add(Math.floor((address + 15) / PAGE));
       credit += STORE_CREDIT;
     }
@@ -113,17 +121,33 @@ function acceptStores() {
   }
 }
 
-// Numbers that pass between Wasm and the host may be pointers to where the host writes.
+// Numbers that pass between Wasm and the host may be pointers to where the host writes, or lengths.
+const numbersIn = (values) => values.filter((value) => ["number", "bigint"].includes(typeof value)).map((value) => Number(value) >>> 0);
+
 function notePointers(values) {
-  for (const value of values) {
-    if (typeof value === "number" || typeof value === "bigint") touch(Math.floor((Number(value) >>> 0) / PAGE));
-  }
+  for (const pointer of numbersIn(values)) touch(Math.floor(pointer / PAGE));
 }
 
+// Each number may start a buffer whose length is the next, or point to such a pair, as an iovec does.
 function leaveWasm(values) {
   if (!watches.length) return;
   acceptStores();
   notePointers(values);
+  buffers = [];
+  const numbers = numbersIn(values);
+  for (const watch of watches) {
+    numbers.forEach((pointer, row) => {
+      const pairs = [[pointer, numbers[row + 1] ?? 1]];
+      if (pointer + 8 <= watch.live.length) pairs.push([watch.live.readUInt32LE(pointer), watch.live.readUInt32LE(pointer + 4)]);
+      for (const [start, length] of pairs) {
+        if (!start || !length || length > LONGEST_BUFFER) continue;
+        // What has changed there already is of an earlier turn.
+        watch.checkRange(start, length, false);
+        watch.checked.set(Math.floor(start / PAGE), turn);
+        buffers.push([watch, start, length]);
+      }
+    });
+  }
 }
 
 function enterWasm(values, isThorough = false) {
@@ -136,7 +160,10 @@ function enterWasm(values, isThorough = false) {
     const isAffordable = watch.live.length <= credit;
     if (isAffordable) credit -= watch.live.length;
     if (isAffordable || isThorough) watch.checkAll();
-    else for (const page of [...recent].sort((a, b) => a - b)) watch.check(page);
+    else {
+      for (const [owner, start, length] of buffers) if (owner === watch) watch.checkRange(start, length);
+      for (const page of [...recent].sort((a, b) => a - b)) watch.check(page);
+    }
   }
 }
 

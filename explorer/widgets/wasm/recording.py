@@ -18,7 +18,7 @@ class RecordPage(Page):
         self._program = Input("Run")
         self._export = Input("Export", placeholder="main", width=12)
         self._arguments = Input("Arguments", width=16)
-        self._module = Input("Its module", placeholder="the .wasm file that a script runs", width=30)
+        self._module = Input("Its module", placeholder="the .wasm that a script runs", width=30)
         self._stdin = Input("Input", placeholder="text for stdin", width=16)
         self._folder = Input("Folder", placeholder="none is opened", width=16)
         self._instrument = Toggle("Bulk and host writes", value=True)
