@@ -20,7 +20,7 @@ class CodePage(Listing):
 
     def build(self) -> None:
         self.view, self._found = WalkView(), Text()
-        self._address = Input("Look up", placeholder="an address of the file", width=20)
+        self._address = Input("Look up", placeholder="an address of the file", width=26)
         self.arrange(self.view, _COLUMNS, key=["method", "address"], example="frame_size > 256")
         self.parts = [Bar(self._address, self._found), *self.parts]
         self.derive(self._look_up, self._found, blame=self._address)
