@@ -18,6 +18,7 @@ def warm() -> None:
     len(trace.functions)
     trace.memory_at(len(trace.events) - 1, 0, 16)
     wasm.diff(trace, wasm.load(samples.path("wasm/wordcount.turbofan.txt.gz"), module))
+    len(wasm.load(samples.path("wasm/accounts.txt.gz"), samples.path("wasm/accounts.wasm")).heap_faults)
     ascend.load_log(samples.path("ascend/instr_log.dump"))
     refmap.load(samples.path("refmap/shop.elf")).lookup(0)
 

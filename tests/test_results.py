@@ -25,6 +25,7 @@ def for_trace():
     store = subject.events.query("kind == 'store'").iloc[-1]
     address, event = int(store["address"]), int(store.name)
     calls = {"stack": [event], "last_write": [address], "history": [address]}
+    calls |= {"fault_at": [event], "blocks_at": [address]}
     return subject, calls | {"memory_at": [event, address, 8]}, []
 
 

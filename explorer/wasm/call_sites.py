@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.binary.wasm import Module
+from explorer.core.ragged import first_rows
 from explorer.wasm import vocabulary
 from explorer.wasm.arrays import plain, present
 from explorer.wasm.calls import Stacks
@@ -36,12 +37,10 @@ class _Caller:
         self._signatures = signatures
         self._printed = set(body.having(_PRINTED_ACCESSES) if prints_accesses else ())
         self._direct: dict[int, set[int]] = {}
-        self._indirect = {
-            step: body.immediates(step).uleb128() for step in body.having([*opcodes.INDIRECT_CALLS])
-        }
+        self._indirect = {step: body.first_immediate(step) for step in body.having([*opcodes.INDIRECT_CALLS])}
         self._to_host: set[int] = set()
         for step in body.having([*opcodes.CALLS]):
-            callee = body.immediates(step).uleb128()
+            callee = body.first_immediate(step)
             if callee >= module.imported_functions:
                 self._direct.setdefault(callee, set()).add(step)
                 self._printed.add(step)
@@ -102,15 +101,17 @@ class CallSites:
     def __init__(self, events: pd.DataFrame, stacks: Stacks, module: Module) -> None:
         self._events, self._stacks, self._module = events, stacks, module
         self._kind, self._function = plain(events, "kind"), plain(events, "function")
+        self._is_ours = present(events, "function") & (self._function < len(module.functions))
         self._signatures = Signatures(module)
         self._callers: dict[int, _Caller] = {}
+        self._by_surroundings: dict[int, tuple[int, ...]] = {}
         self._answers: dict[tuple[int, tuple[int, ...]], list[tuple[int, ...]]] = {}
 
-    def of(self, call: int) -> tuple[int, ...]:
+    def _of(self, call: int) -> tuple[int, ...]:
         """Return the positions in the caller that can have made a call, given its event's id."""
         owner = self._stacks.owner[call]
         function = int(self._function[owner])
-        if owner == vocabulary.ABSENT or function >= len(self._module.functions):
+        if owner == vocabulary.ABSENT or not (self._is_ours[owner] and self._is_ours[call]):
             return ()
         numbers, owners, places = self._by_frame
         place = places[call]
@@ -132,11 +133,39 @@ class CallSites:
             self._answers[key] = self._caller(function).sites(key[1])
         return self._answers[key][place - low - first - 1]
 
+    def of_each(self, calls: np.ndarray) -> tuple[np.ndarray, list[tuple[int, ...]]]:
+        """Return a number for each call, and for each number the positions that can have made it."""
+        numbers, hashes = pd.factorize(self._surroundings[self._by_frame[2][calls]])
+        for key, call in zip(hashes.tolist(), calls[first_rows(numbers, len(hashes))].tolist(), strict=True):
+            if key not in self._by_surroundings:
+                self._by_surroundings[key] = self._of(call)
+        return numbers, [self._by_surroundings[key] for key in hashes.tolist()]
+
+    @cached_property
+    def _surroundings(self) -> np.ndarray:
+        """A hash, for each call in `_by_frame`, of all that decides its sites."""
+        numbers, owners, _ = self._by_frame
+        places = np.flatnonzero(numbers < 0)
+        # Each hash takes in one more neighbour on a side, for as long as the neighbours there are calls.
+        hashes = np.zeros(len(numbers), np.uint64)
+        hashes[places] = pd.util.hash_array(
+            np.where((owners < 0) | ~self._is_ours[owners], 0, self._function[owners] + 1)[places]
+            ^ numbers[places] << 20
+        )
+        for side in (-1, 1):
+            open_ = places
+            for distance in range(1, _FARTHEST + 2):
+                near = np.clip(open_ + side * distance, 0, len(numbers) - 1)
+                is_own = (owners[near] == owners[open_]) & (near == open_ + side * distance)
+                hashes[open_] = pd.util.hash_array(hashes[open_]) + np.where(
+                    is_own, numbers[near], _ENTRY
+                ).view(np.uint64)
+                open_ = open_[is_own & (numbers[near] < 0)]
+        return hashes
+
     def _may_be_a_tail_call(self, before: int) -> bool:
         """A tail call is printed as a call by the caller's caller, after one that did not return."""
-        if before >= -_UNWOUND or ~before % _UNWOUND >= len(self._module.functions):
-            return False
-        return bool(Body(self._module, ~before % _UNWOUND).having([*flow.TAIL_CALLS]))
+        return before < -_UNWOUND and bool(Body(self._module, ~before % _UNWOUND).having([*flow.TAIL_CALLS]))
 
     def _caller(self, function: int) -> _Caller:
         if function not in self._callers:
@@ -154,14 +183,14 @@ class CallSites:
         is_printed = (
             events["opcode"].isin([opcodes.TRACED[code].name for code in _PRINTED_ACCESSES]).to_numpy()
         )
-        is_unplaced = (kind <= vocabulary.STORE) & ~present(events, "position")
+        is_unplaced = ~self._is_ours & (kind != vocabulary.RETURN)
         ids = np.flatnonzero(is_printed | is_unplaced | (kind >= vocabulary.CALL))
         ids = ids[np.argsort(stacks.owner[ids], kind="stable")]
         last = stacks.last[ids]
         has_returned = (kind[last] == vocabulary.RETURN) & (stacks.owner[last] == ids)
         numbers = np.select(
-            [kind[ids] == vocabulary.CALL, kind[ids] == vocabulary.RETURN, is_unplaced[ids]],
-            [~self._function[ids].astype(np.int64) - _UNWOUND * ~has_returned, _RETURN, _ANYWHERE],
+            [is_unplaced[ids], kind[ids] == vocabulary.CALL, kind[ids] == vocabulary.RETURN],
+            [_ANYWHERE, ~self._function[ids].astype(np.int64) - _UNWOUND * ~has_returned, _RETURN],
             plain(events, "position")[ids],
         )
         places = np.zeros(len(kind), np.int64)

@@ -1,6 +1,5 @@
 """The frames of a stack, with the line at which each stands, and the innermost one that is the user's."""
 
-from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -38,8 +37,9 @@ class Frames:
     def __init__(
         self, events: pd.DataFrame, stacks: Stacks | None, module: Module | None, lines: SourceLines | None
     ) -> None:
-        self._events, self._stacks, self._module, self._lines = events, stacks, module, lines
-        self._sites = CallSites(events, stacks, module) if stacks and module else None
+        self._events, self._module, self._lines = events, module, lines
+        self.sites = CallSites(events, stacks, module) if stacks and module else None
+        self._owners = stacks.owner if stacks else np.broadcast_to(vocabulary.ABSENT, len(events))
         self._is_call = plain(events, "kind") == vocabulary.CALL
         self._position = np.where(present(events, "position"), plain(events, "position"), np.int64(-1))
         names = (
@@ -48,19 +48,22 @@ class Frames:
             else pd.Categorical([None] * len(events))
         )
         self._name_codes, self._names = names.codes, [*names.categories, None]
+        files = events["source_file"].cat.categories if lines else ()
+        self._has_own_lines = not all(is_library(None, file) for file in files)
         self._merged: dict[tuple[str | None, tuple[int, ...]], list[Frame]] = {}
 
     def stack(self, event: int) -> pd.DataFrame:
         calls, inner = [], [event]
-        while (call := self._owner(inner[-1])) != vocabulary.ABSENT:
+        while (call := int(self._owners[inner[-1]])) != vocabulary.ABSENT:
             calls.append(call)
             inner.append(call)
-        groups = self._frames_around(inner[: len(calls)])
+        # With no call lines, the event still has its own function and those that are inlined in it.
+        if not calls and self._lines and self._position[event] >= 0:
+            calls = [event]
+        numbers, found = self._frames_around(np.array(inner[: len(calls)], np.int64))
+        groups = [found[number] for number in numbers]
         if self._is_call[event]:
-            calls, groups = [event, *calls], [self._merge(self._name(event), ()), *groups]
-        elif not calls and self._lines and self._position[event] >= 0:
-            # With no call lines, the event still has its own function and those that are inlined in it.
-            calls, groups = [event], self._frames_around([event])
+            calls, groups = [event, *calls], [self._merge(self._names[self._name_codes[event]], ()), *groups]
         ids = np.repeat(np.array(calls[::-1], np.int64), [len(group) for group in groups[::-1]])
         return self._events.iloc[ids].assign(**_columns([frame for group in groups[::-1] for frame in group]))
 
@@ -78,58 +81,60 @@ class Frames:
             frames += group
         return pd.DataFrame({"function": optional_integers(functions, "UInt32"), **_columns(frames)})
 
-    def user_frames(self, events: Iterable[int]) -> list[Frame]:
-        """Return the innermost frame outside library code around each event, or else the innermost of all."""
-        inner = list(events)
-        found = [Frame()] * len(inner)
-        pending, is_first = list(range(len(inner))), True
-        while pending:
-            distinct = list({inner[row] for row in pending})
-            groups = dict(zip(distinct, self._frames_around(distinct), strict=True))
-            outward = []
-            for row in pending:
-                group = groups[inner[row]]
-                own = next((frame for frame in reversed(group) if not frame.is_library), None)
-                found[row] = own or (group[-1] if is_first else found[row])
-                if not own and (owner := self._owner(inner[row])) >= 0 and self._owner(owner) >= 0:
-                    inner[row] = owner
-                    outward.append(row)
-            pending, is_first = outward, False
-        return found
+    def user_frames(self, events: np.ndarray) -> tuple[np.ndarray, list[Frame]]:
+        """Find the innermost frame outside library code around each event, or else the innermost of all.
+
+        Returns a number for each event, and the frame that each number stands for.
+        """
+        frames: list[Frame] = []
+        owners = self._owners
+        levels: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        while len(events) or not levels:
+            numbers, groups = self._frames_around(events)
+            own = [
+                next((frame for frame in reversed(group) if not frame.is_library), None) for group in groups
+            ]
+            goes_on = np.array([frame is None for frame in own], bool)[numbers]
+            goes_on &= (owners[events] != vocabulary.ABSENT) & (owners[owners[events]] != vocabulary.ABSENT)
+            outer, events = pd.factorize(owners[events[goes_on]])
+            levels.append((numbers + len(frames), goes_on, outer))
+            frames += [frame or group[-1] for frame, group in zip(own, groups, strict=True)]
+        is_own = np.array([not frame.is_library for frame in frames], bool)
+        found = np.empty(0, np.int64)
+        for numbers, goes_on, outer in reversed(levels):
+            numbers[goes_on] = np.where(is_own[found[outer]], found[outer], numbers[goes_on])
+            found = numbers
+        return found, frames
 
     def user_sources(self, events: np.ndarray) -> pd.Categorical:
-        """Most events have a line of the user's by their position alone, and the rest share their call's."""
-        numbers, examples = distinct_rows(self._position[events], np.where(self._is_call[events], events, 0))
-        groups = self._frames_around(events[examples].tolist())
-        is_own = np.array([any(not frame.is_library for frame in group) for group in groups], bool)[numbers]
-        owners = self._stacks.owner[events] if self._stacks else np.zeros(len(events), np.int64)
-        keys = np.where(is_own, numbers, len(examples) + 1 + owners)
-        numbers, examples = distinct_rows(keys)
-        texts = [None if f.is_library else f.source for f in self.user_frames(events[examples].tolist())]
-        return pd.Categorical(pd.array(texts, "str")).take(numbers)
+        numbers, frames = self.user_frames(events)
+        return pd.Categorical(pd.array([None if f.is_library else f.source for f in frames], "str")).take(
+            numbers
+        )
 
-    def _owner(self, event: int) -> int:
-        return int(self._stacks.owner[event]) if self._stacks else vocabulary.ABSENT
+    def _frames_around(self, events: np.ndarray) -> tuple[np.ndarray, list[list[Frame]]]:
+        """Find the function in which each event happened, followed by those that are inlined there.
 
-    def _name(self, event: int) -> str | None:
-        name: str | None = self._names[self._name_codes[event]]
-        return name
-
-    def _frames_around(self, events: list[int]) -> list[list[Frame]]:
-        """Return, for each event, the function in which it happened and then those inlined there."""
-        keys = []
-        for event in events:
-            if self._is_call[event]:
-                owner = self._owner(event)
-                keys.append(
-                    (self._name(owner) if owner >= 0 else None, self._sites.of(event) if self._sites else ())
-                )
-            else:
-                position = int(self._position[event])
-                keys.append((self._name(event), (position,) if position >= 0 else ()))
+        Returns a number for each event, and the frames that each number stands for.
+        """
+        is_call, names, places = self._is_call[events], self._name_codes[events], self._position[events]
+        sites: list[tuple[int, ...]] = [()]
+        if is_call.any():
+            callers = self._owners[events[is_call]]
+            names[is_call] = np.where(
+                callers == vocabulary.ABSENT, vocabulary.ABSENT, self._name_codes[callers]
+            )
+            if self.sites:
+                answers, found = self.sites.of_each(events[is_call])
+                places[is_call], sites = ~(answers + 1), [(), *found]
+        numbers, examples = distinct_rows(names, places)
+        keys = [
+            (self._names[name], (place,) if place >= 0 else sites[~place])
+            for name, place in zip(names[examples].tolist(), places[examples].tolist(), strict=True)
+        ]
         if self._lines:
-            self._lines.places(position for _, positions in set(keys) for position in positions)
-        return [self._merge(*key) for key in keys]
+            self._lines.places(position for _, positions in keys for position in positions)
+        return numbers, [self._merge(*key) for key in keys]
 
     def _merge(self, name: str | None, positions: tuple[int, ...]) -> list[Frame]:
         """Return the frames that the possible positions share. One in which they part lists their lines."""
@@ -141,8 +146,8 @@ class Frames:
                     break
                 function = places[0].function if depth else name or places[0].function
                 frame = _frame(function, positions, places, is_inlined=depth > 0)
-                # In a build with lines, code that has none was compiled apart from the user's.
-                is_undescribed = self._lines and set(places) == {Place()}
+                # If the user's code has lines, code that has none was compiled apart from it.
+                is_undescribed = self._has_own_lines and set(places) == {Place()}
                 frames.append(frame._replace(is_library=True) if is_undescribed else frame)
             self._merged[name, positions] = frames
         return self._merged[name, positions]

@@ -1,6 +1,6 @@
 """A loaded trace, and the questions it answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -11,20 +11,19 @@ import pandas as pd
 from explorer.binary.wasm import Module, read_module
 from explorer.core.columns import nullable
 from explorer.core.errors import ExplorerError, whole_number
-from explorer.core.files import PathLike, Source
+from explorer.core.files import Source
 from explorer.core.limits import Limit
 from explorer.core.results import cached_result
-from explorer.dwarf.lines.source_text import SourceText
 from explorer.wasm import vocabulary
 from explorer.wasm.calls import call_table, find_stacks, function_table
-from explorer.wasm.frames import Frames
+from explorer.wasm.causes import Causes
+from explorer.wasm.heap.following import Evidence
 from explorer.wasm.memory.heat import Heat, HeatCounter
 from explorer.wasm.memory.linear_memory import LinearMemory, Verdicts
 from explorer.wasm.memory.memories import Memories
 from explorer.wasm.module.attribution import check_against, mark_doubts
 from explorer.wasm.module.instances import add_own_variables, is_foreign, own_instances, starts_mid_run
 from explorer.wasm.module.instructions import Code
-from explorer.wasm.module.library_code import is_library
 from explorer.wasm.module.naming import add_function_names, add_sources, debug_info
 from explorer.wasm.module.source_lines import SourceLines
 from explorer.wasm.parsing.event_table import Printed
@@ -36,7 +35,7 @@ ModuleSource = Source | Module | None
 MEMORY_RANGE = Limit("the range of memory", 256 << 20, "bytes")
 
 
-class Trace:
+class Trace(Causes):
     """`events` has a row for each event, whose index is its id; `skipped` has the lines that gave none.
 
     `notes` says in sentences whatever limits the answers.
@@ -86,6 +85,9 @@ class Trace:
             self.notes += self._lines.notes
             add_sources(self._events, self._lines)
             add_own_variables(self._events, module, self.debug_info, recorded)
+        self._evidence = Evidence(
+            self._events, self._stacks, module, self._lines, recorded, self.own_instances, self.is_excerpt
+        )
         self.notes += self._caveats(printed)
 
     def __repr__(self) -> str:
@@ -115,43 +117,6 @@ class Trace:
     def calls(self) -> pd.DataFrame:
         """The call tree: a row for each call, by its id, with its `parent`, `last` event and `ending`."""
         return call_table(self._events, self._stacks)
-
-    def stack(self, event: int) -> pd.DataFrame:
-        """Return a row for each frame at an event, outermost first, indexed by the id of its call.
-
-        `source_file` and `source_line` say where the frame stands: at the call of the next, or at the event.
-        Where several calls fit, they are missing and `call_sites` lists them. `is_inlined` marks a function
-        that the compiler put into the one before, and `is_library` the code of a runtime or a package.
-        """
-        return self._frames.stack(self._event_id("event", event))
-
-    @cached_result
-    def trap_stack(self) -> pd.DataFrame:
-        """The frames at the trap that ended a recording, as `stack` gives them. It is empty with no trap."""
-        frames = self.run.stack[::-1] if self.run else ()
-        return self._frames.at_positions([(frame.function, frame.position, True) for frame in frames])
-
-    def user_sources(self, rows: pd.DataFrame) -> pd.Series:
-        """Return the innermost line outside library code, such as `bank.c:19`, for any rows of `events`.
-
-        It is missing if the stack has no such line. Where several call sites fit, they are joined by "or".
-        """
-        return pd.Series(self._frames.user_sources(rows.index.to_numpy()), rows.index, name="user_source")
-
-    @cached_result
-    def runs_library_code(self) -> bool:
-        """Whether any event has its source line in a runtime or a package."""
-        files = self._events["source_file"].cat.categories if self._lines else ()
-        return any(is_library(None, file) for file in files)
-
-    @property
-    def has_source_lines(self) -> bool:
-        """Whether the module has DWARF or a source map."""
-        return bool(self._lines)
-
-    def source_text(self, file: str, source_dirs: Iterable[PathLike] = ()) -> SourceText | None:
-        """Return a source file's text, from the source map, `source_dirs` or where it was built."""
-        return self._lines.source_text(file, source_dirs) if self._lines else None
 
     def text(self, event: int, *, quick: bool = False) -> str | None:
         """The event's line as V8 printed it, or None if the text is no longer to be had.
@@ -234,10 +199,6 @@ class Trace:
         return self._heat.count(
             ids, _number_below("rows", rows, 4097), _number_below("columns", columns, 4097)
         )
-
-    @cached_property
-    def _frames(self) -> Frames:
-        return Frames(self._events, self._stacks, self.module, self._lines)
 
     @cached_property
     def _heat(self) -> HeatCounter:

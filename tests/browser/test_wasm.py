@@ -4,6 +4,7 @@ import nbformat
 from playwright.sync_api import expect
 
 from tests.support import needs
+from tests.wasm.built import built
 
 RECORD = """
 import explorer
@@ -86,3 +87,15 @@ def test_names_stay_text(notebook):
         view.get_by_role("tab", name="Skipped").click()
         expect(view).to_contain_text("Vec<u8>")
         expect(view.locator("img")).to_have_count(0)
+
+
+def test_from_a_recording_to_the_line_that_overflows(notebook):
+    with notebook(
+        f"import explorer\nexplorer.WasmTraceExplorer(explorer.wasm.record({str(built('bugs.c'))!r}, 'h'))"
+    ) as nb:
+        view = nb.run(0)
+        view.get_by_role("link", name="1 heap fault").click()
+        expect(view.get_by_role("grid", name="Heap faults")).to_contain_text("write past a block")
+        expect(view.locator(".lx-current")).to_contain_text("((volatile int *)p)[i] = 7;")
+        view.get_by_role("link", name="bugs.c:14").click()
+        expect(view.locator(".lx-current")).to_contain_text("fill(counts, n + 9);")

@@ -5,6 +5,7 @@ from tests.support.screen import Screen
 from tests.wasm import recorded
 
 LIFTOFF, TURBOFAN = (str(samples.path(f"wasm/wordcount.{tier}.txt.gz")) for tier in ("liftoff", "turbofan"))
+ACCOUNTS = [str(samples.path(f"wasm/accounts.{suffix}")) for suffix in ("txt.gz", "wasm")]
 
 
 def path(name):
@@ -46,14 +47,15 @@ SCENES = {
     "untraced": lambda: filled(
         WasmTraceExplorer(path("bulk.node26.liftoff"), recorded.module("bulk")), path("bulk.node26.liftoff")
     ),
+    "heap": lambda: filled(WasmTraceExplorer(*ACCOUNTS), ACCOUNTS[0]),
     "pasted floats": pasted,
 }
 PLAYS = {
     "sample": Play(
         WasmTraceExplorer,
         {
-            "Trace": [LIFTOFF, TURBOFAN, path("bulk.node26.liftoff"), "no-such-file"],
-            "Module": ["", str(samples.path("wasm/wordcount.wasm")), "no-such-file"],
+            "Trace": [LIFTOFF, ACCOUNTS[0], TURBOFAN, path("bulk.node26.liftoff"), "no-such-file"],
+            "Module": ["", ACCOUNTS[1], str(samples.path("wasm/wordcount.wasm")), "no-such-file"],
             "Other trace": ["", TURBOFAN, path("calls.node26.liftoff"), "no-such-file"],
             "Address": ["", "0x2980", "0x20", "-1", "there"],
             "Bytes": ["", "4", "0x7fffffffff", "few"],

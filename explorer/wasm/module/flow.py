@@ -58,7 +58,9 @@ class Body:
         return step if step < len(self) and self.positions[step] == position else None
 
     def having(self, codes: list[int]) -> list[int]:
-        return list(np.flatnonzero(np.isin(self._codes, codes)).tolist())
+        is_wanted = np.zeros(len(opcodes.IMMEDIATES), bool)
+        is_wanted[codes] = True
+        return list(np.flatnonzero(is_wanted[self._codes]).tolist())
 
     def immediates(self, step: int) -> Reader:
         reader = Reader(self._data, int(self.positions[step]) + 1)
@@ -66,18 +68,32 @@ class Body:
             reader.uleb128()
         return reader
 
+    def first_immediate(self, step: int) -> int:
+        """Return the index that follows a one-byte opcode, such as that of a local or a callee."""
+        byte = self._data[self.positions[step] + 1]
+        return byte if byte < 0x80 else self.immediates(step).uleb128()
+
+    @cached_property
+    def joins(self) -> set[int]:
+        """The instructions that a jump can reach, and the function's return."""
+        return {len(self), *(to for step, targets in self._jumps.items() for to in targets if to != step + 1)}
+
     def successors(self, step: int) -> list[int]:
         """Return what can run next. `len(self)` stands for the function's return."""
         return self._jumps.get(step, [step + 1])
 
     def labels(self, step: int) -> list[int]:
         """Return how many blocks outwards each target of a branch lies."""
-        opcode, reader = self.opcodes[step], self.immediates(step)
+        opcode = self.opcodes[step]
+        if opcode in _BRANCHES:
+            return [self.first_immediate(step)]
+        reader = self.immediates(step)
         if opcode == BR_TABLE:
             return [*{reader.uleb128() for _ in range(reader.uleb128() + 1)}]
         if opcode in _BRANCHES_ON_CASTS:
             reader.skip(1)
-        return [reader.uleb128()] if opcode in (*_BRANCHES, *_BRANCHES_ON_CASTS) else []
+            return [reader.uleb128()]
+        return []
 
     @cached_property
     def _jumps(self) -> dict[int, list[int]]:

@@ -26,7 +26,7 @@ class SourceLines:
     """It is false if the module has neither DWARF nor a source map. `notes` says why a map is not used."""
 
     def __init__(self, module: Module, info: DebugInfo | None) -> None:
-        self._code_start, self._info = module.code_start, info
+        self._code_start, self.info = module.code_start, info
         self._map: SourceMap | None = None
         self._places: dict[int, tuple[Place, ...]] = {}
         self.notes: list[str] = []
@@ -37,14 +37,14 @@ class SourceLines:
                 self.notes = [] if info else [f"{module.binary.name} has no source lines: {error}."]
 
     def __bool__(self) -> bool:
-        return bool(self._info or self._map)
+        return bool(self.info or self._map)
 
     def lookup(self, positions: np.ndarray) -> pd.DataFrame:
         """Return a row for each inline frame at each position, as `DebugInfo.lookup` does."""
         positions = positions.astype(np.int64)
-        if self._info:
+        if self.info:
             # DWARF counts addresses from the start of the code section's contents.
-            found = self._info.lookup(np.maximum(positions - self._code_start, 0).astype(np.uint64))
+            found = self.info.lookup(np.maximum(positions - self._code_start, 0).astype(np.uint64))
             if not self._map or found["line"].notna().any():
                 return found.assign(line=found["line"].where(found["line"] > 0))
         unknown = pd.array([None] * len(positions), "str")
@@ -67,5 +67,5 @@ class SourceLines:
         return [self._places[position] for position in positions]
 
     def source_text(self, file: str, source_dirs: Iterable[PathLike]) -> SourceText | None:
-        holder = self._map or self._info
+        holder = self._map or self.info
         return holder.source_text(file, source_dirs) if holder else None

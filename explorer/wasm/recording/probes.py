@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from explorer.binary.wasm import Module
 from explorer.core.reader import Reader
 from explorer.wasm.module import opcodes
+from explorer.wasm.module.allocators import find_allocators
 from explorer.wasm.module.declarations import I32, I64, Declarations
 from explorer.wasm.module.instructions import Code, Instruction
 
@@ -128,7 +129,18 @@ def atomic_writes(target: Target) -> Iterator[Probe]:
         yield _atomic_write(target.module, site)
 
 
-PROBES: list[Callable[[Target], Iterator[Probe]]] = [entries, bulk_writes, atomic_writes]
+def allocator_calls(target: Target) -> Iterator[Probe]:
+    """Report the arguments of each call of an allocator, which hold the size or the block to free."""
+    for function in find_allocators(target.module) if "calls" in target.traced else ():
+        yield _arguments(function, target.declarations.parameters(function))
+
+
+PROBES: list[Callable[[Target], Iterator[Probe]]] = [entries, bulk_writes, atomic_writes, allocator_calls]
+
+
+def _arguments(function: int, types: list[int]) -> Probe:
+    given = [parameter(index, type) for index, type in enumerate(types)]
+    return Probe(function, {"kind": "arguments"}, values=lambda locals: given)
 
 
 def _atomic_write(module: Module, site: Instruction) -> Probe:

@@ -14,6 +14,7 @@ from explorer.binary.wasm import MAGIC, read_module
 from explorer.core.errors import ExplorerError
 from explorer.core.files import PathLike, new_file, read_source, source_name, source_path
 from explorer.wasm.loading import read_trace
+from explorer.wasm.module.allocators import find_allocators
 from explorer.wasm.module.declarations import fingerprint
 from explorer.wasm.parsing.marks import mark_line
 from explorer.wasm.recording.endings import with_ending
@@ -37,7 +38,7 @@ def record(
     instrument: bool = True,
     tier: str = "liftoff",
     memory: bool = True,
-    calls: bool = False,
+    calls: bool | None = None,
     globals: bool = False,
     inlining: bool = False,
     out: PathLike | None = None,
@@ -49,7 +50,8 @@ def record(
     """Run a JavaScript file or a WASI module with `args`, or call a module's `export` with them.
 
     `stdin` is the program's input: text, bytes or a `Path`. A WASI module sees no files but those in
-    `folders`, such as `{"/data": "inputs"}`. `memory`, `calls` and `globals` choose what is traced.
+    `folders`, such as `{"/data": "inputs"}`. `memory`, `calls` and `globals` choose what is traced;
+    by default, calls are traced if the module names an allocator, since its heap is then followed.
     Bulk, atomic and host writes are recorded too, unless `instrument` is False, which runs the modules
     untouched. The text is kept at `out`, if that is given.
 
@@ -59,20 +61,23 @@ def record(
     path = source_path(script_or_module)
     if path is None:
         raise ExplorerError("record takes the path of a script or a module")
+    is_module = read_source(path, len(MAGIC)) == MAGIC
+    own = read_module(path) if is_module else None
+    module = as_module(module or own)
+    if calls is None:
+        calls = bool(memory and not inlining and module and find_allocators(module))
     traced = tuple(what for what, wanted in zip(TRACE_FLAGS, (memory, calls, globals), strict=True) if wanted)
     run = Run(str(path), tuple(_words(args)), tier, "failed", traced=traced, instrumented=instrument)
     run = replace(run, inlining=inlining or bool(flags))
-    is_module = read_source(path, len(MAGIC)) == MAGIC
-    if is_module:
-        own = read_module(path)
-        program, module = ["--no-warnings", _DRIVER, str(path.absolute()), export or ""], module or own
+    if own:
+        program = ["--no-warnings", _DRIVER, str(path.absolute()), export or ""]
         run = replace(run, module_hash=fingerprint(own))
     elif export or folders:
         wanted = "has an export to call" if export else "is given folders"
         raise ExplorerError(f"only a module {wanted}, and {source_name(path)} is not one")
     else:
         program = [str(path.absolute())]
-    module, executable = as_module(module), find_node(node or "node")
+    executable = find_node(node or "node")
     chosen = [*choose_flags(executable, tier, traced, inlining), *_words(flags)]
     command = [executable, *chosen, "--require", _PRELOAD, *program, *run.args]
     # Tracing calls turns inlining off.

@@ -64,6 +64,7 @@ def event_columns(
         *([(_user_source(call), trace.runs_library_code)] if call is not None else []),
         (Column("source", dress=_with_path, derive=api.wasm.sources), trace.has_source_lines),
         (Column("variable"), True),
+        *([(_block(trace, call), len(trace.allocations))] if call is not None else []),
         (Column("global_index"), _holds_any(events["global_index"])),
         (Column("opcode", dress=_opcode), len(events["opcode"].cat.categories)),
         (Column("position", hex_text), True),
@@ -76,6 +77,16 @@ def event_columns(
 
 def _user_source(trace: Call) -> Column:
     return Column("user_source", derive=trace.user_sources, title="The innermost line outside library code")
+
+
+def _block(trace: Trace, call: Call) -> Column:
+    blocks = trace.allocations
+    sizes, sources = blocks["size"], blocks["allocated_source"].fillna("the host")
+
+    def described(block: int) -> str:
+        return f"{block}: {sizes[block]:,} B from {sources[block]}"
+
+    return Column("block", described, derive=call.blocks, title="The heap block, by its id", right=False)
 
 
 def _holds_any(column: pd.Series) -> bool:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from explorer.widgets.parts import Content, Facts, Piece, Record, Stack, Table, hex_text, records_of
 from explorer.widgets.wasm import cells
+from explorer.widgets.wasm.blocks import block_facts, fault_text
 from explorer.widgets.wasm.frames import FrameSource, frame_name, frame_text, summary_with_caller, user_frame
 from explorer.widgets.wasm.page import Page
 
@@ -21,21 +22,23 @@ class EventDetail(Stack):
         self.derive(self._describe, self.facts, self.code)
 
     def _describe(self) -> None:
-        if (event := self._table.selected) is None:
-            self.facts.show([])
-            self.code.clear()
-            return
         trace = self._page.host.trace
+        if (chosen := self._table.selected) is None:
+            self._describe_trap()
+            return
+        event = cells.event_record(trace, chosen.id)
         value = cells.value_text(event)
         has_both = event["bits"] is not None and event["bits_high"] is None
         stack = trace.stack(event.id)
         facts: dict[str, Content] = {
             "your code": self._own_code(stack),
+            "fault": fault_text(self._page, event.id),
             "event": f"{event.id}, a {event['kind']} on trace line {event['line']}",
             "function": cells.function_text(trace, event),
             "instruction": self._instruction(event),
             "address" if event["global_index"] is None else "global": self._place(event),
             "variable": event.get("variable") or "",
+            **self._blocks(event),
             "value": value and [f"{event['type']} " if event["type"] else "", value],
             "bits": cells.bits_text(event) if has_both else "",
             "written by" if event["kind"] == "load" else "overwrites": self._writers(event),
@@ -43,6 +46,26 @@ class EventDetail(Stack):
             "text": " ".join((trace.text(event.id, quick=True) or "").split()),
         }
         self.facts.show({label: content for label, content in facts.items() if content})
+
+    def _describe_trap(self) -> None:
+        trace = self._page.host.trace
+        stack = trace.trap_stack
+        listing = self.code.listing(trace, stack, "trap", frame_name)
+        facts = (
+            {
+                "your code": self._own_code(stack),
+                "trap": Piece(trace.run.trap or "", "error"),
+                "stack": listing,
+            }
+            if trace.run and len(stack)
+            else {}
+        )
+        self.facts.show({label: content for label, content in facts.items() if content})
+
+    def _blocks(self, event: Record) -> dict[str, Content]:
+        if event["address"] is None:
+            return {}
+        return block_facts(self._page, event["address"], event.id, event["memory"])
 
     def _own_code(self, stack: pd.DataFrame) -> Content:
         trace = self._page.host.trace

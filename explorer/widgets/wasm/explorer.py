@@ -33,17 +33,32 @@ from explorer.widgets.wasm.calls import CallsPage, FunctionsPage
 from explorer.widgets.wasm.comparing import DiffPage
 from explorer.widgets.wasm.events import EventsPage, HistoryPage
 from explorer.widgets.wasm.excerpts import Lines, read_what_fits
+from explorer.widgets.wasm.frames import frame_text, user_frame
+from explorer.widgets.wasm.heap import AllocationsPage, FaultsPage
 from explorer.widgets.wasm.memory import MemoryPage
 from explorer.widgets.wasm.page import Subject
 from explorer.widgets.wasm.recording import RecordPage
 from explorer.widgets.wasm.skipped import SkippedPage
 
-_SAMPLE_MODULE = samples.path("wasm/wordcount.wasm")
 _SAMPLES = {
-    "wordcount, with its planted bug": samples.path("wasm/wordcount.liftoff.txt.gz"),
-    "wordcount under TurboFan, with inlining": samples.path("wasm/wordcount.turbofan.txt.gz"),
+    name: (samples.path(f"wasm/{trace}.txt.gz"), samples.path(f"wasm/{trace.partition('.')[0]}.wasm"))
+    for name, trace in {
+        "wordcount, with its planted bug": "wordcount.liftoff",
+        "wordcount under TurboFan, with inlining": "wordcount.turbofan",
+        "accounts, with heap faults": "accounts",
+    }.items()
 }
-_PAGES = (EventsPage, HistoryPage, MemoryPage, FunctionsPage, CallsPage, DiffPage, SkippedPage)
+_PAGES = (
+    EventsPage,
+    HistoryPage,
+    MemoryPage,
+    FaultsPage,
+    AllocationsPage,
+    FunctionsPage,
+    CallsPage,
+    DiffPage,
+    SkippedPage,
+)
 
 
 class WasmTraceExplorer(Explorer[Subject]):
@@ -58,7 +73,7 @@ class WasmTraceExplorer(Explorer[Subject]):
         super().__init__(
             "Wasm trace",
             takes_pastes=True,
-            samples={name: partial(self.load, path, _SAMPLE_MODULE) for name, path in _SAMPLES.items()},
+            samples={name: partial(self.load, *paths) for name, paths in _SAMPLES.items()},
             label="Trace",
             path_hint="the output of node --trace-wasm-memory, plain, gzipped or Parquet",
             paste_hint="Trace lines",
@@ -77,7 +92,8 @@ class WasmTraceExplorer(Explorer[Subject]):
         self.mount(self.module_source, self._summary, self._notes)
         self.derive(self._summarise, self._summary, self._notes)
         if source is None:
-            source, module = next(iter(_SAMPLES.values())), module or _SAMPLE_MODULE
+            source, its_module = next(iter(_SAMPLES.values()))
+            module = module or its_module
         self.load(source, module)
 
     @property
@@ -146,7 +162,8 @@ class WasmTraceExplorer(Explorer[Subject]):
         except wasm.ModuleMismatchError as error:
             assert module is not None
             aside: Content = [f"{error.mismatch}, so it is set aside. ", self._use_anyway(run(module))]
-            return Subject(origin, origin, set_aside="" if path == _SAMPLE_MODULE else aside)
+            is_sample = any(path == sample for _, sample in _SAMPLES.values())
+            return Subject(origin, origin, set_aside="" if is_sample else aside)
 
     def make_pages(self, subject: Subject) -> Sequence[TabPage[Any]]:
         return [*(kind(self) for kind in _PAGES), self._recorder]
@@ -184,6 +201,16 @@ class WasmTraceExplorer(Explorer[Subject]):
         summary.append(
             Piece(skipped, action=partial(self.show_tab, SkippedPage.tab)) if trace.skipped_count else skipped
         )
+        if faults := len(trace.heap_faults):
+            summary += [
+                ", ",
+                Piece(plural(faults, "heap fault"), "error", partial(self.show_tab, FaultsPage.tab)),
+            ]
+        if frame := user_frame(trace.trap_stack):
+            summary += [
+                ", ",
+                Piece(f"a trap in {frame_text(frame)}", "error", partial(self.show_event, None)),
+            ]
         if untraced := len(trace.untraced_writes):
             words = f"{plural(untraced, 'load')} after an untraced write"
             summary += [", ", Piece(words, action=partial(self.show_tab, MemoryPage.tab))]
@@ -228,8 +255,8 @@ class WasmTraceExplorer(Explorer[Subject]):
             self.open_page(EventsPage).table.filter(text)
 
     @redraws
-    def show_event(self, event: int) -> None:
-        """Go to the events and choose the one with this id."""
+    def show_event(self, event: int | None) -> None:
+        """Go to the events and choose the one with this id. With None, any trap is described."""
         with self._back_on_error():
             self.open_page(EventsPage)
             super().reveal(event)

@@ -27,7 +27,9 @@ from explorer.widgets.parts import (
     records_of,
 )
 from explorer.widgets.wasm import cells
+from explorer.widgets.wasm.blocks import block_facts
 from explorer.widgets.wasm.columns import event_columns
+from explorer.widgets.wasm.frames import summary_with_caller
 from explorer.widgets.wasm.page import Page, same_event
 from explorer.widgets.wasm.place import Place, typed_number
 
@@ -194,7 +196,7 @@ class MemoryPage(Page):
             "state": f"{state}: {_MEANINGS[state]}",
         }
         if byte["event"] is not None:
-            summary = cells.summary(trace, cells.event_record(trace, byte["event"]))
+            summary = summary_with_caller(trace, cells.event_record(trace, byte["event"]))
             facts["set by" if byte["state"] == "stored" else "seen by"] = [
                 self.link(byte["event"]),
                 ": ",
@@ -202,4 +204,4 @@ class MemoryPage(Page):
             ]
         if byte["contradicted_by"] not in (None, byte["event"]):
             facts["in doubt"] = [self.link(byte["contradicted_by"]), ", the next access, loads another value"]
-        self._facts.show(facts)
+        self._facts.show(facts | block_facts(self, address, self._slider.value, memory))

@@ -1,0 +1,1 @@
+"""The blocks that a program allocates, and the accesses that misuse them."""
