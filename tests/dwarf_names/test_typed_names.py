@@ -160,6 +160,8 @@ def test_libstdcxx():
     assert set(info.parent_names(info.find("std::string::append")).str.contains("basic_string<char,")) == {
         True
     }
+    vtable = info.symbols.set_index("symbol")["address"]["_ZTVSt9exception"]
+    assert info.lookup("vtable for std::exception")["address"].tolist() == [vtable]
     assert set(info.find("thread::jo")["name"]) == {"join", "joinable"}
 
 

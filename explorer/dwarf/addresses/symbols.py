@@ -250,10 +250,10 @@ def only_address(name: str, addresses: list[int]) -> int:
 
 
 def _words(text: str) -> list[str]:
-    """Split a list at its commas and spaces. A line with a signature or an operator in it is one name."""
+    """Split a list at its commas and spaces. A signature, an operator or `vtable for X` is one name."""
     words = []
     for line in text.split("\n"):
-        if re.search(r"[(<\[{]|\boperator\b", line):
+        if re.search(r"[(<\[{]|\boperator\b|\w (?:for|to) ", line):
             cuts = [token.start() for token in outside_brackets(line) if token[0] == ","]
             words += [line[a + 1 : b] for a, b in pairwise([-1, *cuts, len(line)]) if line[a + 1 : b].strip()]
         else:

@@ -22,7 +22,9 @@ _DISCRIMINANT = attribute_code("discr_value")
 _SIGNED_ENCODINGS = (0x05, 0x06, 0x0D)
 _INTEGER_ENCODINGS = (*_SIGNED_ENCODINGS, 0x02, 0x07, 0x08, 0x0E, 0x10)
 _ENUMERATOR, _VARIANT = tag_code("enumerator"), tag_code("variant")
-_STOPS = [tag_code(f"{name}_type") for name in ("pointer", "reference", "array", "ptr_to_member")]
+_STOPS = [
+    tag_code(f"{name}_type") for name in ("pointer", "reference", "array", "ptr_to_member", "set", "file")
+]
 
 
 class Scalars(NamedTuple):
