@@ -39,6 +39,7 @@ def own_frame(frames: Sequence[SourceFrame]) -> SourceFrame:
 def source_frames(lookup: pd.DataFrame) -> tuple[SourceFrame, ...]:
     """Return the rows that `DebugInfo.lookup` gives for one address, innermost first."""
     # Folded code has a chain for each of its owners, and they must not be mixed.
-    rows = lookup[lookup["owner"] == 0].sort_values("depth")[list(SourceFrame._fields)].astype(object)
+    first = lookup[lookup["owner"] == 0] if "owner" in lookup else lookup
+    rows = first.sort_values("depth")[list(SourceFrame._fields)].astype(object)
     frames = (SourceFrame(*(None if pd.isna(cell) else cell for cell in row)) for row in rows.to_numpy())
     return tuple(frame for frame in frames if frame.function or frame.file)
