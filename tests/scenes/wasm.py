@@ -1,3 +1,6 @@
+import tempfile
+from functools import cache
+
 from explorer import WasmTraceExplorer, samples, wasm
 from tests.support import needs
 from tests.support.playing import Play
@@ -33,12 +36,18 @@ def carry_over(used, fresh):
     new.show_tab(tab)
 
 
+@cache
+def recording():
+    """The folder comes too, since it lasts only as long as it is held."""
+    folder = tempfile.TemporaryDirectory()
+    script, out = recorded.HERE / "writers/twice.cjs", f"{folder.name}/trace.txt"
+    wasm.record(script, [recorded.module("bulk")], calls=True, node=needs.tool("node"), out=out)
+    return out, folder
+
+
 def two_instances():
-    script = recorded.HERE / "writers/twice.cjs"
-    trace = wasm.record(
-        script, [recorded.module("bulk")], module=recorded.module("bulk"), calls=True, node=needs.tool("node")
-    )
-    return filled(WasmTraceExplorer(trace), trace)
+    out, _ = recording()
+    return filled(WasmTraceExplorer(out, recorded.module("bulk")), out)
 
 
 SCENES = {

@@ -100,7 +100,7 @@ def _coloured(event: Record, kind: Content) -> Content:
 def _doubted(event: Record, number: Content) -> Content:
     hint = cells.ATTRIBUTION_HINTS.get(event["attribution"])
     if event["function"] is None and event.get("origin") == "host":
-        return Piece("host", "muted", title="JavaScript wrote this outside any import")
+        return Piece("·", "muted", title="The host wrote this outside any import")
     if event["function"] is None:
         return Piece("?", "warning", title=hint or "Its call is not in the trace")
     if event["attribution"] == "repaired":
