@@ -14,6 +14,7 @@ from explorer.binary import read_binaries, read_binary
 from tests.binary.builds import DWARF_FILE, built, holder_of_dwarf
 from tests.dwarf.test_corpus import compare
 from tests.dwarf.test_lookup import chains, symbolized
+from tests.scenes.containers import scene
 from tests.support import needs
 
 MACHO_PROGRAMS = [f"{arch}/{name}" for arch in ("arm64", "x86_64") for name in ("shop", "libshop.dylib")]
@@ -249,3 +250,13 @@ def test_the_variables_of_an_objective_c_class_have_no_offsets(tmp_path):
     info = compiled(tmp_path, "arm64-apple-macos11", "objective-c", source)
     assert info.layout("Box").frame.query("kind == 'member'")["offset"].isna().tolist() == [True, True]
     assert info.structs().set_index("name")["wasted_bytes"]["Box"] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["arm64/shop.dSYM", "arm64/libshop.a", "link/shop.exe", "i686-gnu/start.o"])
+def test_every_tab_has_rows(name):
+    screen = scene(name)
+    for tab in screen.explorer.tabs:
+        screen.tab(tab)
+        assert not screen.error, tab
+        assert len(screen.explorer.frame), tab

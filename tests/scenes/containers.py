@@ -8,15 +8,10 @@ from tests.scenes import dwarf
 from tests.support.playing import Play
 from tests.support.screen import Screen
 
-FILES = [
-    *("universal/shop", "arm64/shop.dSYM", "arm64/libshop.a"),
-    *("x86_64-gnu/shop.exe", "i686-gnu/start.o", "pdb/shop.dll"),
-]
-
 
 def scene(name):
     view = DwarfExplorer(built(name))
-    view.backtrace("restock+0x30 main")
+    view.backtrace("restock+0x30 main+4")
     if len(view.info.index):
         view.search("Offer")
         view.show_users("Offer")
@@ -27,9 +22,9 @@ def scene(name):
 def universal():
     view = dwarf.OwnTabs()
     view.load(built("universal/shop"))
-    view.backtrace("restock+0x30 main")
+    view.backtrace("restock+0x30 main+4")
     return view
 
 
-SCENES = {name: partial(scene, name) for name in FILES}
+SCENES = {name: partial(scene, name) for name in ("universal/shop", "pdb/shop.dll")}
 PLAYS = {"universal": Play(universal, dwarf.TEXTS | {"File": []}, carry_over=dwarf.carry_over)}
