@@ -63,6 +63,11 @@ def for_diff():
     return diff, {}, [lambda: diff.a.events]
 
 
+def _returns_a_table(method):
+    returned = str(inspect.signature(method).return_annotation)
+    return "DataFrame" in returned and "Callable" not in returned
+
+
 def tables_of(subject, arguments):
     """A function for each public table of `subject`. A new method fails here until it is given arguments."""
     for name in dir(subject):
@@ -71,7 +76,7 @@ def tables_of(subject, arguments):
         value = getattr(subject, name)
         if isinstance(value, pd.DataFrame | pd.Series):
             yield name, partial(getattr, subject, name)
-        elif inspect.ismethod(value) and "DataFrame" in str(inspect.signature(value).return_annotation):
+        elif inspect.ismethod(value) and _returns_a_table(value):
             yield name, partial(value, *arguments.get(name, ()))
 
 

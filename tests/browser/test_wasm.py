@@ -95,7 +95,7 @@ def test_from_a_recording_to_the_line_that_overflows(notebook):
     ) as nb:
         view = nb.run(0)
         view.get_by_role("link", name="1 heap fault").click()
-        expect(view.get_by_role("grid", name="Heap faults")).to_contain_text("write past a block")
+        expect(view.get_by_role("grid", name="Faults")).to_contain_text("write past a block")
         expect(view.locator(".lx-current")).to_contain_text("((volatile int *)p)[i] = 7;")
         view.get_by_role("link", name="bugs.c:14").click()
         expect(view.locator(".lx-current")).to_contain_text("fill(counts, n + 9);")

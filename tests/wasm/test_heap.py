@@ -143,7 +143,7 @@ def test_an_inlined_allocator_is_said_and_nothing_is_reported(debug):
     assert "inlined" in recording.heap_notes[0]
     assert recording.allocations.empty and recording.heap_faults.empty
     view = WasmTraceExplorer(recording)
-    view.show_tab("Heap faults")
+    view.show_tab("Faults")
     assert recording.heap_notes[0] in Screen(view).text
 
 

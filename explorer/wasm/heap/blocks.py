@@ -1,7 +1,7 @@
 """Turns the calls of an allocator into blocks, each with the calls that made and freed it."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +47,7 @@ class Ledger:
     first: np.ndarray
     last: np.ndarray
     blocks: Blocks
-    bad_frees: list[BadFree] = field(default_factory=list)
+    bad_frees: list[BadFree]
 
     def is_inside(self, count: int) -> np.ndarray:
         """Return whether each of `count` events happened within a call of the allocator."""

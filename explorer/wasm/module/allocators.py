@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from explorer.binary.demangling import demangle
 from explorer.binary.wasm import Module
-from explorer.wasm.module.signatures import I32, I64, Signatures
+from explorer.wasm.module.declarations import I32, I64
+from explorer.wasm.module.signatures import Signatures
 
 
 class Role(NamedTuple):

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from explorer.binary.wasm import Module
 from explorer.binary.wasm_module import vector
@@ -18,6 +19,13 @@ _GROUP, _SUBTYPES, _SHARED = 0x4E, (0x4F, 0x50), 0x65
 _FUNCTION_TYPE, _STRUCT, _ARRAY, _CONTINUATION = 0x60, 0x5F, 0x5E, 0x5D
 _TYPE_PREFIXES = range(0x62, 0x66)
 _HAS_MAXIMUM, _HAS_PAGE_SIZE = 1, 8
+
+
+class Signature(NamedTuple):
+    """The first byte of the type of each parameter and result."""
+
+    parameters: list[int]
+    results: list[int]
 
 
 def fingerprint(module: Module) -> str:
@@ -47,13 +55,13 @@ class Declarations:
         self._module = module
 
     @cached_property
-    def types(self) -> list[list[int]]:
-        """The parameters of each type. One that is not a function's has none."""
+    def types(self) -> list[Signature]:
+        """The signature of each type. That of a type which is not a function's is empty."""
         types = []
         for reader in self._items("type"):
             is_group = reader.data[reader.position : reader.position + 1] == bytes([_GROUP])
             reader.skip(is_group)
-            types += [_read_parameters(reader) for _ in range(reader.uleb128() if is_group else 1)]
+            types += [_read_signature(reader) for _ in range(reader.uleb128() if is_group else 1)]
         return types
 
     @cached_property
@@ -91,13 +99,13 @@ class Declarations:
 
     @cached_property
     def _own_parameters(self) -> list[list[int]]:
-        return [self.types[reader.uleb128()] for reader in self._items("function")]
+        return [self.types[reader.uleb128()].parameters for reader in self._items("function")]
 
     def _items(self, section: str) -> Iterator[Reader]:
         return vector(self._module.contents(section))
 
 
-def _read_parameters(reader: Reader) -> list[int]:
+def _read_signature(reader: Reader) -> Signature:
     form = reader.unsigned(1)
     if form in _SUBTYPES:
         for _ in range(reader.uleb128()):
@@ -106,8 +114,7 @@ def _read_parameters(reader: Reader) -> list[int]:
     if form == _SHARED:
         form = reader.unsigned(1)
     if form == _FUNCTION_TYPE:
-        parameters, _ = ([read_value_type(reader) for _ in range(reader.uleb128())] for _ in range(2))
-        return parameters
+        return Signature(*([read_value_type(reader) for _ in range(reader.uleb128())] for _ in range(2)))
     if form == _CONTINUATION:
         reader.uleb128()
     elif form in (_STRUCT, _ARRAY):
@@ -116,4 +123,4 @@ def _read_parameters(reader: Reader) -> list[int]:
             reader.skip(1)
     else:
         raise reader.error(f"holds a type of the unknown form {form:#x}")
-    return []
+    return Signature([], [])

@@ -2,32 +2,25 @@
 
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from explorer.binary.wasm import Module
-from explorer.binary.wasm_module import read_name, vector
+from explorer.binary.wasm_module import vector
 from explorer.core.errors import DecodeError
 from explorer.core.reader import Reader
+from explorer.wasm.module.declarations import Declarations, Signature
 
-I32, I64 = 0x7F, 0x7E
-_FUNCTION_TYPE = 0x60
-_FUNCTION = 0
+_V128, _ANY_REFERENCE = 0x7B, 0x63
 _END, _REF_FUNC, _REF_NULL = 0x0B, 0xD2, 0xD0
 _WITH_A_NUMBER = (0x23, 0x41, 0x42, _REF_NULL)
 _IS_PASSIVE, _NAMES_ITS_TABLE, _HAS_EXPRESSIONS = 1, 2, 4
 _LONG_REFERENCES = (0x63, 0x64)
 
 
-class Signature(NamedTuple):
-    parameters: bytes
-    results: bytes
-
-
 class Signatures:
-    """A module with the types of the GC proposal has no signatures here, since subtypes blur them."""
+    """All references count as one type here, since an indirect call accepts a subtype."""
 
     def __init__(self, module: Module) -> None:
-        self._module = module
+        self._module, self._declarations = module, Declarations(module)
 
     def of_type(self, index: int) -> Signature | None:
         return self._types[index] if index < len(self._types) else None
@@ -41,16 +34,9 @@ class Signatures:
 
     @cached_property
     def _types(self) -> list[Signature]:
-        types = []
         with suppress(DecodeError):
-            for reader in vector(self._module.contents("type")):
-                if reader.unsigned(1) != _FUNCTION_TYPE:
-                    return []
-                signature = Signature(reader.take(reader.uleb128()), reader.take(reader.uleb128()))
-                if any(byte in _LONG_REFERENCES for byte in b"".join(signature)):
-                    return []
-                types.append(signature)
-        return types
+            return [Signature(*map(_without_subtypes, both)) for both in self._declarations.types]
+        return []
 
     @cached_property
     def _type_indices(self) -> list[int]:
@@ -62,15 +48,14 @@ class Signatures:
     @cached_property
     def _escaping(self) -> set[int] | None:
         """None stands for any function."""
-        if not self._types:
-            return None
         with suppress(DecodeError):
-            exports = [
-                (read_name(r), r.unsigned(1), r.uleb128()) for r in vector(self._module.contents("export"))
-            ]
-            found = {index for _, kind, index in exports if kind == _FUNCTION}
-            return found.union(*map(_element_functions, vector(self._module.contents("element"))))
+            listed = map(_element_functions, vector(self._module.contents("element")))
+            return self._declarations.entry_points.union(*listed)
         return None
+
+
+def _without_subtypes(types: list[int]) -> list[int]:
+    return [type if type >= _V128 else _ANY_REFERENCE for type in types]
 
 
 def _element_functions(reader: Reader) -> list[int]:

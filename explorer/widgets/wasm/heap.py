@@ -42,7 +42,7 @@ class _HeapList(Page):
 
 
 class FaultsPage(_HeapList):
-    tab = "Heap faults"
+    tab = "Faults"
 
     def build(self) -> None:
         self.table = Table(self.tab, key=same_event, height=6, facets=["fault"], example="byte_count > 4")
