@@ -14,7 +14,7 @@ _HOMES = {
     "ForeignReadExplorer": "widgets.interop",
     "RefMapExplorer": "widgets.refmap",
     "WasmTraceExplorer": "widgets.wasm",
-    "explore": "widgets.choose",
+    "explore": "widgets.start",
     "ForeignReadError": "interop.errors",
     "Dump": "core.dumps",
     "parse_dump": "core.dumps",

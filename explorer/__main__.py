@@ -1,11 +1,5 @@
 """`python -m explorer [FILE] [JupyterLab options]`."""
 
-import sys
+from explorer.launcher.server import main
 
-from explorer.core.errors import ExplorerError
-from explorer.launcher.server import launch
-
-try:
-    launch(sys.argv[1:])
-except ExplorerError as error:
-    sys.exit(f"explorer: {error}")
+main()

@@ -9,6 +9,7 @@ import pytest
 
 import explorer
 from explorer import samples
+from tests.support.screen import Screen
 
 
 @pytest.mark.parametrize(
@@ -58,10 +59,52 @@ def test_what_a_load_returned_is_shown():
     assert explorer.explore(info).info is info
 
 
-def test_with_no_file_every_explorer_has_rows():
-    everything = explorer.explore()
-    assert [len(child.frame) > 0 for child in everything.children] == [True] * 5
-    assert "stock.c" in everything._repr_mimebundle_()["text/html"]
+def test_a_mistyped_file_gets_the_nearest_name_and_no_traceback(tmp_path):
+    (tmp_path / "firmware.elf").touch()
+    with pytest.raises(explorer.ExplorerError, match=r"did you mean .*firmware\.elf") as caught:
+        explorer.explore(tmp_path / "frimware.elf")
+    assert caught.value._render_traceback_() == [str(caught.value)]
+
+
+@pytest.mark.parametrize(
+    ("text", "widget"),
+    [
+        ("41600000", "AscendExplorer"),
+        (samples.path("ascend/report.txt").read_text(), "AscendExplorer"),
+        (samples.path("refmap/crash.log").read_text(), "RefMapExplorer"),
+        ("liftoff  func     0:0x5c   global.get 0 val: i32:206912\n", "WasmTraceExplorer"),
+    ],
+    ids=["words", "report", "crash log", "trace"],
+)
+def test_the_one_box_opens_the_explorer_of_a_paste(text, widget):
+    start = explorer.explore()
+    box = Screen(start.view)
+    box.type(box.explorer.source.paste_area, text)
+    assert (type(start.view).__name__, box.error) == (widget, "")
+    assert len(start.frame.columns)
+    box.type(box.explorer.source.paste_area, "Dear reader,\nthis is a letter.")
+    assert start.view is box.explorer and "We open" in box.error
+
+
+def test_a_backtrace_lists_its_frames_and_then_meets_its_program():
+    start = explorer.explore("#0  0x0000000000400150 in main () at a.c:11\n")
+    assert start.view.frame[["function", "line"]].values.tolist() == [["main", 11]]
+    start.load(samples.path("dwarf/backtrace.txt"))
+    start.load(samples.path("dwarf/inventory"))
+    assert start.view.tab == "Addresses" and "restock" in set(start.view.frame["function"])
+
+
+def test_a_report_in_the_one_box_meets_its_kernel():
+    start = explorer.explore()
+    start.load(samples.path("ascend/report.txt").read_text())
+    start.load(samples.path("ascend/synthetic.o"))
+    start.view.tab = "Error report"
+    assert start.view.frame["function"].notna().all()
+
+
+def test_a_saved_preview_names_its_file_and_says_that_it_is_the_first_view():
+    picture = explorer.explore(samples.path("dwarf/inventory"))._repr_mimebundle_()[0]["text/html"]
+    assert "<code>inventory</code>" in picture and "the first view" in picture
 
 
 @pytest.mark.parametrize(
@@ -71,7 +114,6 @@ def test_with_no_file_every_explorer_has_rows():
         (b"MZ\x90\0", "a PE file"),
         (b"\x01\0\x02\0", "no format that we know"),
         (b"Dear reader,\nthis is a letter.\n", "no trace lines"),
-        (b"#0  0x0000000000400150 in main () at a.c:11\n", "no words"),
         ("41600000".encode("utf-16"), "UTF-16"),
     ],
 )

@@ -43,8 +43,8 @@ def test_a_users_notebooks_are_never_overwritten(tmp_path):
 
 def test_a_file_name_stays_text_in_the_notebook(tmp_path, monkeypatch):
     file = tmp_path / "a'); print(\"<img onerror=x>\n$a$b"
-    file.touch()
-    guide, code = nbformat.read(tmp_path / notebooks.prepare(tmp_path, str(file)), as_version=4).cells
+    file.write_text("0x41600000")
+    code, guide = nbformat.read(tmp_path / notebooks.prepare(tmp_path, str(file)), as_version=4).cells
     monkeypatch.setattr(explorer, "explore", str, raising=False)
     names = {}
     exec(code.source, names)
@@ -56,6 +56,13 @@ def test_a_missing_file_is_a_message_not_a_traceback(tmp_path):
     done = subprocess.run([*LAUNCHER, "absent.so"], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "absent.so: No such file" in done.stderr
+
+
+def test_source_code_is_named_at_the_terminal_and_no_notebook_is_made(tmp_path):
+    (tmp_path / "app.c").write_text("int main(void) { return 0; }\n")
+    with pytest.raises(explorer.ExplorerError, match=r"app\.c is source code; compile it with -g.*We open"):
+        notebooks.prepare(tmp_path, str(tmp_path / "app.c"))
+    assert not (tmp_path / notebooks.FOLDER).exists()
 
 
 def test_the_server_stays_on_loopback_with_a_token_whatever_the_config_says(tmp_path):

@@ -18,15 +18,17 @@ _PACKAGE = Path(__file__).parents[1]
 BUNDLED = _PACKAGE / "notebooks" if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent / "notebooks"
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
-_GUIDE = "Run the cell with **Shift+Enter**. Afterwards `view.frame` is the table as filtered on screen."
+_GUIDE = "Run the cell above with **Shift+Enter**. Then `view.frame` is the table as filtered on screen."
 
 
 def prepare(root: Path, file: str | None) -> Path:
     """The notebook to open, relative to the server's `root`."""
     path = None if file is None else Path(os.path.abspath(os.path.expanduser(file)))
     if path is not None:
-        files.read_source(path, 0)
-        if path.suffix == ".ipynb":
+        if path.suffix != ".ipynb":
+            _refuse_unknown(path)
+        else:
+            files.read_source(path, 0)
             if not path.resolve().is_relative_to(root):
                 raise ExplorerError(f"{path} is outside {root}; start from its folder")
             return path.resolve().relative_to(root)
@@ -43,6 +45,13 @@ def prepare(root: Path, file: str | None) -> Path:
     return (folder / "tour.ipynb" if path is None else _notebook_for(path, folder)).relative_to(root)
 
 
+def _refuse_unknown(path: Path) -> None:
+    # Imported here, since the tour starts sooner without the decoders.
+    from explorer.widgets.choose import explorer_for
+
+    explorer_for(path)
+
+
 def _notebook_for(path: Path, folder: Path) -> Path:
     """The notebook that was made for this file before, with whatever the user added, or else a new one."""
     code = f"import explorer\n\nview = explorer.explore({str(path)!r})\nview"
@@ -50,7 +59,7 @@ def _notebook_for(path: Path, folder: Path) -> Path:
     for earlier in sorted(folder.glob(f"{stem}*.ipynb")):
         if _has_cell(earlier, code):
             return earlier
-    notebook = v4.new_notebook(cells=[v4.new_markdown_cell(_GUIDE), v4.new_code_cell(code)])
+    notebook = v4.new_notebook(cells=[v4.new_code_cell(code), v4.new_markdown_cell(_GUIDE)])
     notebook.metadata.kernelspec = _KERNEL
     destination = files.unused_path(folder / f"{stem}.ipynb")
     with files.new_file(destination) as scratch:

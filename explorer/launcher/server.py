@@ -5,12 +5,13 @@ import secrets
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 from explorer.core.errors import ExplorerError
 from explorer.launcher import notebooks
 
-_USAGE = f"""usage: python -m explorer [FILE] [JupyterLab options]
+_USAGE = f"""usage: lowlevel-explorer [FILE] [JupyterLab options]
 
 Opens JupyterLab on a tour, or on a notebook that explores FILE. Notebooks go
 in ./{notebooks.FOLDER}, where none is ever overwritten. Other options, such as
@@ -28,6 +29,14 @@ _DEFAULTS = {
 _ROOT = ("ServerApp.root_dir", "notebook-dir")
 _START_PAGE = ("LabApp.default_url", "ServerApp.default_url")
 _TOKEN = ("IdentityProvider.token", "ServerApp.token", "NotebookApp.token")
+
+
+def main() -> None:
+    """Run the `lowlevel-explorer` command."""
+    try:
+        launch(sys.argv[1:])
+    except ExplorerError as error:
+        sys.exit(f"explorer: {error}")
 
 
 def launch(arguments: list[str]) -> None:
@@ -55,6 +64,8 @@ def launch(arguments: list[str]) -> None:
     if not server.identity_provider.auth_enabled and not options.keys() & _TOKEN:
         server.identity_provider.token = secrets.token_hex(24)
         server.identity_provider.token_generated = True
+    server.web_app.settings["page_config_hook"] = _without_news
+    _start_kernels_here(server.kernel_manager)
     # Compiles the decoders while the user finds the first cell.
     quiet = subprocess.DEVNULL
     with subprocess.Popen(
@@ -64,6 +75,20 @@ def launch(arguments: list[str]) -> None:
             server.start()
         finally:
             warming.terminate()
+
+
+def _without_news(handler: object, page_config: dict[str, Any]) -> dict[str, Any]:
+    """With no news feed JupyterLab still asks whether to fetch it, in a box that covers the notebook."""
+    disabled = [*page_config.get("disabledExtensions", ()), "@jupyterlab/apputils-extension:announcements"]
+    return page_config | {"disabledExtensions": disabled}
+
+
+def _start_kernels_here(kernels: Any) -> None:
+    """Have paths in our notebooks start from where the user ran the command, not from their own folder."""
+    here, usual = os.getcwd(), kernels.cwd_for_path
+    kernels.cwd_for_path = lambda path, **more: (
+        here if path.strip("/") == notebooks.FOLDER else usual(path, **more)
+    )
 
 
 def split_arguments(arguments: list[str], flags: set[str]) -> tuple[str | None, dict[str, str]]:

@@ -16,11 +16,10 @@ Showcase()"""
 
 def test_the_first_use_says_that_it_is_compiling(notebook, tmp_path):
     empty_cache = f"import os; os.environ['NUMBA_CACHE_DIR'] = {str(tmp_path)!r}"
-    with notebook(f"{empty_cache}\nimport explorer; explorer.explore()") as nb:
+    with notebook(f"{empty_cache}\nimport explorer; explorer.DwarfExplorer()") as nb:
         output = nb.run(0, wait=False)
         expect(output).to_contain_text("Compiling the decoder")
-        output.get_by_role("tab", name="DWARF").click(timeout=90_000)
-        expect(output.get_by_role("treegrid")).to_contain_text("stock.c")
+        expect(output.get_by_role("treegrid")).to_contain_text("stock.c", timeout=90_000)
         expect(output).not_to_contain_text("Compiling the decoder")
 
 

@@ -25,8 +25,9 @@ CHROMIUM_FLAGS = [
     "--no-first-run",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+# The launcher must do without this.
+NO_NEWS = {"apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False}}
 SETTINGS = {
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     # Cells outside the viewport are otherwise absent from the page.
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
@@ -79,7 +80,7 @@ def serve(root, command=JUPYTERLAB):
     if command is JUPYTERLAB:
         # Lets a notebook import the tests' own helpers.
         env["PYTHONPATH"] = str(Path(__file__).parents[2])
-    for plugin, values in SETTINGS.items():
+    for plugin, values in (SETTINGS | NO_NEWS if command is JUPYTERLAB else SETTINGS).items():
         path = Path(env["JUPYTERLAB_SETTINGS_DIR"], "@jupyterlab", f"{plugin}.jupyterlab-settings")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))

@@ -113,7 +113,12 @@ class Canvas(anywidget.AnyWidget):
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         bundle, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        return bundle | {"text/plain": repr(self), "text/html": preview.html(self._drawing())}, metadata
+        picture = preview.html(self._drawing(), self._file_name)
+        return bundle | {"text/plain": repr(self), "text/html": picture}, metadata
+
+    @property
+    def _file_name(self) -> str:
+        return ""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self._title}>"

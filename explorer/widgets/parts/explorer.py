@@ -158,6 +158,10 @@ class Explorer(Canvas, Generic[S]):
             self.source.pasted(text)
 
     @property
+    def _file_name(self) -> str:
+        return "" if self._is_closed or self.source.path is None else files.source_name(self.source.path)
+
+    @property
     def tabs(self) -> list[str]:
         """The names of the tabs."""
         self._refuse_if_closed()

@@ -10,9 +10,10 @@ _ROWS = 12
 _NO_MATHEMATICS = "tex2jax_ignore mathjax_ignore"
 
 
-def html(drawing: State) -> str:
+def html(drawing: State, file_name: str = "") -> str:
     body = "".join(_part(state) for state in drawing["parts"].values())
-    heading = f"<p><b>{escape(drawing['title'])}</b> <i>(a preview; run the cell to explore)</i></p>"
+    note = "a picture of the first view, without later changes; run the cell to explore"
+    heading = f"<p><b>{escape(drawing['title'])}</b> {_text([file_name])} <i>({note})</i></p>"
     return f'<div class="{_NO_MATHEMATICS}">{heading}{body}</div>'
 
 
