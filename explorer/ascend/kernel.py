@@ -5,8 +5,10 @@ import pandas as pd
 from explorer.ascend.device_file import DeviceFile
 from explorer.ascend.locating import locate
 from explorer.ascend.patterns import PatternSource, read_patterns
+from explorer.core.memory import if_any_is_out_of_memory
 
 
+@if_any_is_out_of_memory("delete the tables and files that you no longer need")
 class Kernel(DeviceFile):
     """One device ELF file. `data` holds all of it in memory, and each table is built on first use."""
 

@@ -26,6 +26,7 @@ from explorer.core.files import (
     source_path,
 )
 from explorer.core.limits import CODE
+from explorer.core.memory import if_out_of_memory
 
 # 64-bit little-endian ELF for machine 0x1029; an embedded one must also have a header of the right size.
 _START = re.compile(rb"\x7fELF\x02\x01.{12}\x29\x10", re.DOTALL)
@@ -40,6 +41,7 @@ _ENOUGH_FOR_A_REPORT = 1 << 16
 _REPORT_WORDS = (b"pc start:", b"current_pc=")
 
 
+@if_out_of_memory("load one kernel's own file")
 def load(
     path: Source, chip: str | None = None, patterns: PatternSource = None, *, pattern_radix: str | None = None
 ) -> list[Kernel]:

@@ -18,6 +18,7 @@ from explorer.ascend.tables import require_columns
 from explorer.core.columns import nullable
 from explorer.core.errors import DecodeError
 from explorer.core.files import Source, read_source, refuse_utf16, source_name
+from explorer.core.memory import if_out_of_memory
 from explorer.core.pastes import clean_text
 from explorer.core.threads import map_in_threads
 
@@ -47,6 +48,7 @@ def is_log(head: bytes) -> bool:
     return _LOG_LINE.search(head) is not None
 
 
+@if_out_of_memory("split the log, and load a part at a time")
 def load_log(
     path: Source, chip: str | None = None, patterns: PatternSource = None, *, pattern_radix: str | None = None
 ) -> pd.DataFrame:

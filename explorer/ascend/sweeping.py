@@ -9,8 +9,10 @@ from explorer.ascend.pasted import Code, read_code
 from explorer.ascend.patterns import PatternSource
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError, whole_number
+from explorer.core.memory import if_out_of_memory
 
 
+@if_out_of_memory("sweep a part of the code at a time")
 def sweep(
     source: Code | list[Dump] | pd.DataFrame,
     chip: str = "950",

@@ -11,7 +11,8 @@ from explorer.binary.model import Binary
 from explorer.binary.sections import SHF_COMPRESSED, Section
 from explorer.binary.window import Window
 from explorer.core import limits
-from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.errors import DecodeError
+from explorer.core.memory import check_room, out_of_memory
 from explorer.core.threads import map_in_threads
 
 _METHODS = {1: "zlib", 2: "zstd"}
@@ -49,6 +50,7 @@ def read_contents(window: Window, binary: Binary, sections: list[Section]) -> np
             unpacked // window.byte_size, f"{binary.name} would unpack to {unpacked:,} bytes"
         )
     try:
+        check_room(unpacked)
         arena = _allocate(sections)
         tasks: list[Callable[[], None]] = []
         for section in sorted(sections, key=lambda section: -section.byte_size):
@@ -59,7 +61,7 @@ def read_contents(window: Window, binary: Binary, sections: list[Section]) -> np
         else:
             map_in_threads(lambda task: task(), tasks, "Reading sections")
     except MemoryError:
-        raise ExplorerError(f"there is not enough memory for the sections of {binary.name}") from None
+        raise out_of_memory(f"the sections of {binary.name}").advising("load a smaller file") from None
     return arena
 
 

@@ -17,7 +17,7 @@ class cached_result(Generic[T]):
     """
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
-        self._compute = compute
+        self.compute = compute
         self._key = f"_original_{compute.__name__}"
         self.__doc__ = compute.__doc__
 
@@ -33,14 +33,15 @@ class cached_result(Generic[T]):
 
     def __set__(self, owner: object, value: T) -> None:
         # `trace.events += 1` would otherwise hide the table from the object's own methods.
-        name = self._compute.__name__
+        name = self.compute.__name__
         raise AttributeError(f"{name} cannot be replaced; keep your edited copy in a variable")
 
     def original(self, owner: object) -> T:
         """Return the result without copying it, for our own code that reads it often and never edits it."""
         held = vars(owner)
         if self._key not in held:
-            held[self._key] = self._compute(owner)
+            # Of two threads that both computed it, the first to finish wins.
+            held.setdefault(self._key, self.compute(owner))
         return held[self._key]
 
 

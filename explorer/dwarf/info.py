@@ -14,6 +14,7 @@ from explorer.binary.companions import DebugDirs
 from explorer.binary.tables import section_table, symbol_table
 from explorer.core.errors import ExplorerError
 from explorer.core.files import PathLike, Source, source_name
+from explorer.core.memory import if_any_is_out_of_memory, if_out_of_memory
 from explorer.core.results import cached_result
 from explorer.dwarf import universal
 from explorer.dwarf.addresses.address_map import AddressMap
@@ -55,6 +56,7 @@ from explorer.dwarf.users.referrers import Referrers
 Tags = str | int | Iterable[str | int] | None
 
 
+@if_out_of_memory("load one library or object file at a time, or one slice with arch=")
 def load(path: Source, debug_dirs: DebugDirs = None, arch: str | None = None) -> "DebugInfo":
     """Read an ELF, Mach-O, PE, COFF or Wasm file, a .dSYM or an archive, with the files that hold its DWARF.
 
@@ -64,6 +66,7 @@ def load(path: Source, debug_dirs: DebugDirs = None, arch: str | None = None) ->
     return DebugInfo(source_name(path), load_all(path, debug_dirs, arch))
 
 
+@if_out_of_memory("compare single libraries or object files")
 def diff(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:
     """Return a row for each change to a type, function or variable between two builds.
 
@@ -89,6 +92,18 @@ def _listed(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
+@if_any_is_out_of_memory(
+    "delete the tables and files that you no longer need, or load one library or object file",
+    entries="ask for a part with find, children, rows or table(tag)",
+    table="ask for fewer tags or attributes",
+    find="give a tag, or a longer name",
+    lookup="look up fewer addresses at a time",
+    globals_at="look up fewer addresses at a time",
+    globals="give a path, a depth or a lower max_elements",
+    layout="expand fewer levels",
+    structs="ask for single types with layout",
+    referrers="pass through=False or merge=False",
+)
 class DebugInfo:
     """A program's debug information. Everything is in memory, so the files may change or go."""
 

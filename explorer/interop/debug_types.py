@@ -33,7 +33,9 @@ def from_dwarf(info: DebugInfo, name: str | int) -> Array | Struct:
     if not isinstance(info, DebugInfo):
         raise ExplorerError(f"info must be what dwarf.load returns, not {type(info).__name__}")
     copies = choose_type(info.catalogue, name)
-    converted = _convert_all(info, int(copies.first[0]))
+    entry = int(copies.first[0])
+    info.catalogue.finite_shape(entry, copies.name[0])
+    converted = _convert_all(info, entry)
     if not isinstance(converted, Array | Struct):
         raise ExplorerError(
             f"{converted.name} is neither a struct nor an array, so Sulong gives it no such type"

@@ -13,6 +13,7 @@ from explorer.core import progress
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import DecodeError, ExplorerError, whole_number
 from explorer.core.files import Source, source_name
+from explorer.core.memory import if_any_is_out_of_memory, if_out_of_memory
 from explorer.core.results import cached_result
 from explorer.refmap import matching
 from explorer.refmap.anchors import find_anchors
@@ -42,6 +43,7 @@ def recognises(source: Source) -> bool:
         return False
 
 
+@if_out_of_memory("delete the tables and files that you no longer need")
 def load(path: Source) -> "Image":
     """Open a native image and infer its layout from the data. The image is only read, never run."""
     name = source_name(path)
@@ -88,6 +90,7 @@ class Layout:
     table_position: int
 
 
+@if_any_is_out_of_memory("delete the tables and files that you no longer need")
 class Image:
     """A *position* is an offset in the image heap; at run time it lies at heap base + bias + position."""
 

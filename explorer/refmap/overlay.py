@@ -9,6 +9,7 @@ import pandas as pd
 
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError, whole_number
+from explorer.core.memory import if_out_of_memory
 from explorer.core.ragged import group_starts, spread
 from explorer.refmap import logs
 from explorer.refmap.anchors import CLASS, STRING
@@ -108,6 +109,7 @@ def slot_contents(slots: pd.DataFrame) -> pd.Series:
     return (slots["class_name"] + quoted).fillna(slots["status"].astype("str"))
 
 
+@if_out_of_memory("ask for single objects with object_at")
 def references(image: Image) -> pd.DataFrame:
     """Every slot of every object in the image heap that is not null, and where it leads."""
     objects, hubs, size = image.heap_objects, image.hubs, image.reference_size

@@ -9,6 +9,7 @@ import pandas as pd
 from explorer.binary.wasm import MAGIC, Module
 from explorer.core.errors import DecodeError, ExplorerError
 from explorer.core.files import PathLike, Source, new_file, open_source, source_name, source_path
+from explorer.core.memory import if_out_of_memory
 from explorer.core.pastes import clean_text
 from explorer.wasm.parsing import parquet, skipped_lines
 from explorer.wasm.parsing.blocks import Block
@@ -25,6 +26,7 @@ _ROW_GROUP_EVENTS = 125_000
 _TRACE_LINE = re.compile(rb"(liftoff|turbofan) +func:? *\d+[:+]0x|\d: +[~*]wasm-function\[\d|#explorer \[")
 
 
+@if_out_of_memory("load a part with lines=(start, stop), or convert it with wasm.to_parquet")
 def load(path: Source, module: ModuleSource = None, lines: Lines = None, *, partial: bool = False) -> Trace:
     """Read V8's trace lines from a file or bytes, plain or gzipped, or a file that `to_parquet` wrote.
 

@@ -13,6 +13,7 @@ from explorer.core.columns import nullable
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.files import Source
 from explorer.core.limits import Limit
+from explorer.core.memory import if_any_is_out_of_memory
 from explorer.core.results import cached_result
 from explorer.wasm import vocabulary
 from explorer.wasm.calls import call_table, find_stacks, function_table
@@ -33,8 +34,13 @@ from explorer.wasm.runs import Instance
 ModuleSource = Source | Module | None
 
 MEMORY_RANGE = Limit("the range of memory", 256 << 20, "bytes")
+LISTED_RANGE = Limit("the range of memory to list", 16 << 20, "bytes")
 
 
+@if_any_is_out_of_memory(
+    "load a part of the trace with lines=(start, stop)",
+    **dict.fromkeys(("memory_at", "last_write", "history"), "ask for fewer bytes"),
+)
 class Trace(Causes):
     """`events` has a row for each event, whose index is its id; `skipped` has the lines that gave none.
 
@@ -167,7 +173,8 @@ class Trace(Causes):
         held. `contradicted_by` is that load, or the next one if it will, so that the value is in doubt.
         """
         event = self._event_id("event", event)
-        return self._memory(memory, instance, event).contents(*_byte_range(start, length), event + 1)
+        start, length = _byte_range(start, length, LISTED_RANGE)
+        return self._memory(memory, instance, event).contents(start, length, event + 1)
 
     @cached_result
     def memories(self) -> list[int]:
@@ -269,8 +276,8 @@ def _number_below(name: str, value: Any, limit: int) -> int:
     return number
 
 
-def _byte_range(address: int, length: int) -> tuple[int, int]:
+def _byte_range(address: int, length: int, limit: Limit = MEMORY_RANGE) -> tuple[int, int]:
     address = _number_below("the address", address, 2**64)
     length = _number_below("the number of bytes", length, 2**64 - address + 1)
-    MEMORY_RANGE.check(length)
+    limit.check(length)
     return address, length

@@ -42,10 +42,7 @@ def test_an_excerpt_has_no_initial_bytes(saved):
 
 
 def test_the_widget_opens_a_part_of_a_trace_that_is_too_large(saved, monkeypatch):
-    memory = {"SC_PAGE_SIZE": 1, "SC_PHYS_PAGES": 200_000}
-    monkeypatch.setattr(
-        event_table.os, "sysconf", lambda name, real=event_table.os.sysconf: memory.get(name) or real(name)
-    )
+    monkeypatch.setattr(event_table, "total_bytes", lambda: 200_000)
     with pytest.raises(wasm.TraceTooLargeError, match="lines="):
         wasm.load(saved)
     view = WasmTraceExplorer(saved, WORDCOUNT)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.errors import ExplorerError, whole_number
+from explorer.core.memory import check_room
 from explorer.core.ragged import spread
 from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.addresses.function_names import name_parts, names_agree
@@ -25,6 +26,7 @@ from explorer.dwarf.names.search import find_typed
 from explorer.dwarf.spec.tags import tag_code
 
 _SUBPROGRAM, _INLINED = tag_code("subprogram"), tag_code("inlined_subroutine")
+_LEAST_BYTES_AN_ADDRESS = 200
 
 
 class Place(NamedTuple):
@@ -37,6 +39,7 @@ class Place(NamedTuple):
 def lookup_typed(code: AddressMap, addresses: Addresses, bias: int | str) -> pd.DataFrame:
     """Look up numbers and names. A name may stand for several places, which then share their `asked`."""
     numbers, names = code.names.read(addresses, bias)
+    check_room(len(numbers) * _LEAST_BYTES_AN_ADDRESS)
     if not names:
         return lookup_frame(code, numbers)
     found = {name: find_places(code, name) for name in dict.fromkeys(names.values())}

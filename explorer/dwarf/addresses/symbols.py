@@ -14,6 +14,7 @@ from explorer.binary import Binary
 from explorer.binary.demangling import demangle
 from explorer.binary.symbols import NO_SECTION, STB_LOCAL, STB_WEAK, STT_FUNC, STT_TLS
 from explorer.core.errors import ExplorerError
+from explorer.core.pastes import clean_text
 from explorer.dwarf.addresses.function_names import name_parts, names_agree, spelled_alike
 from explorer.dwarf.names.mangled import symbol_addresses
 from explorer.dwarf.names.typed import outside_brackets, without_suffixes
@@ -193,7 +194,7 @@ class AddressNames:
         if isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.min(initial=0) >= 0:
             return given.astype(np.uint64).reshape(-1) - shift, {}
         if isinstance(given, str):
-            given = _words(given)
+            given = _words(clean_text(given, "the list of addresses"))
         elif isinstance(given, bytes | bytearray) or not isinstance(given, Iterable):
             given = [given]
         elif isinstance(given, np.ndarray):

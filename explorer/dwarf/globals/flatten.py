@@ -6,11 +6,13 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow.compute as pc
 
 from explorer.core import limits, progress
 from explorer.core.errors import ExplorerError
-from explorer.core.ragged import spread
+from explorer.core.memory import check_room
+from explorer.core.ragged import first_rows, spread
 from explorer.dwarf.types.catalogue import Catalogue
 from explorer.dwarf.types.fields import (
     Elements,
@@ -23,6 +25,8 @@ from explorer.dwarf.types.fields import (
 
 _NUMBER = r"-?(?:0x[0-9a-fA-F]{1,16}|[0-9]{1,19})"
 _SUBSCRIPT = re.compile(rf"\[\s*(?:({_NUMBER})|({_NUMBER})?\s*:\s*({_NUMBER})?)\s*\]")
+_WORTH_COUNTING = 500_000
+_LEAST_BYTES_A_ROW = 200
 
 
 class Flat(NamedTuple):
@@ -32,6 +36,57 @@ class Flat(NamedTuple):
     depth: np.ndarray
     is_leaf: np.ndarray
     hidden: np.ndarray
+
+
+class _Step:
+    """What lies one level under some places. `repeats` counts the elements of the arrays around each."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        level: Places,
+        repeats: np.ndarray,
+        is_open: np.ndarray | bool,
+        max_elements: int | None,
+    ) -> None:
+        is_open = np.broadcast_to(is_open, len(level.rows))
+        self._fields, self._elements = Fields(catalogue, level), Elements(catalogue, level)
+        count = self._elements.count
+        self._repeats = np.ones(len(count)) if max_elements is None else repeats * count.clip(1)
+        self._is_open = is_open
+        self.is_leaf = (self._fields.counts == 0) & (count == 0)
+        self.hidden = count * ~(is_open & (max_elements is None or self._repeats <= max_elements))
+        self.element_counts = count - self.hidden
+        self.child_counts = self._fields.counts * is_open + self.element_counts
+
+    def children(self, element_counts: np.ndarray) -> tuple[np.ndarray, Places, np.ndarray]:
+        """Return the fields and so many first elements of each place, with their parents and repeats."""
+        owners, rows = self._fields.of(np.flatnonzero(self._is_open))
+        arrays, numbers = spread(0, element_counts)
+        above, level = merge_children(
+            (owners, self._fields.at(owners, rows)), (arrays, self._elements.at(arrays, numbers))
+        )
+        return above, level, self._repeats[above]
+
+
+def _check_size(
+    step_at: Callable[[Places, np.ndarray, int], _Step], step: _Step, depth: int, count: float
+) -> None:
+    """Refuse an answer that has `count` rows down to `step` and is too large with all that lies below.
+
+    This is quick at any size, because one place stands for all those of its level that are alike.
+    """
+    weights: np.ndarray = np.ones(len(step.hidden))
+    while more := weights @ step.child_counts:
+        limits.FIELDS.check(int(count := count + more))
+        limits.NESTING.check(depth := depth + 1, "a variable's type")
+        above, level, repeats = step.children(step.element_counts.clip(max=1))
+        alike = pd.DataFrame({name: level.rows[name] for name in ("type", "bare", "bit_size")})
+        groups = alike.assign(repeats=repeats).groupby([*alike, "repeats"]).ngroup().to_numpy()
+        weights = np.bincount(groups, (weights * step.element_counts.clip(1))[above])
+        rows = first_rows(groups, len(weights))
+        step = step_at(level.take(rows), repeats[rows], depth)
+    check_room(count * _LEAST_BYTES_A_ROW)
 
 
 def flatten(
@@ -45,29 +100,29 @@ def flatten(
 
     With `whole_roots`, an array at the top is opened whatever its size.
     """
+
+    def step_at(level: Places, repeats: np.ndarray, depth: int) -> _Step:
+        most = None if whole_roots and depth == 0 else max_elements
+        return _Step(catalogue, level, repeats, opens(level, depth), most)
+
     levels, parents = [level], [np.zeros(len(level.rows), np.int64)]
     leaves: list[np.ndarray] = []
     hidden: list[np.ndarray] = []
-    repeats, count = np.ones(len(level.rows)), 0
+    repeats, count = np.ones(len(level.rows)), len(level.rows)
+    is_checked = False
     while True:
         progress.announce(f"Listing fields: {count:,} so far")
-        limits.NESTING.check(len(leaves), "a variable's type")
-        limits.FIELDS.check(count := count + len(level.rows))
-        is_open = np.broadcast_to(opens(level, len(leaves)), len(level.rows))
-        fields, elements = Fields(catalogue, level), Elements(catalogue, level)
-        owners, rows = fields.every()
-        leaves.append((np.bincount(owners, minlength=len(level.rows)) == 0) & (elements.count == 0))
-        owners, rows = owners[is_open[owners]], rows[is_open[owners]]
-        repeats = repeats * elements.count.clip(1)
-        fits = (repeats <= max_elements) | (whole_roots and len(levels) == 1)
-        hidden.append(elements.count * ~(fits & is_open))
-        arrays, numbers = spread(0, elements.count - hidden[-1], limits.FIELDS)
-        if not len(owners) + len(arrays):
+        limits.NESTING.check(depth := len(leaves), "a variable's type")
+        step = step_at(level, repeats, depth)
+        leaves.append(step.is_leaf)
+        hidden.append(step.hidden)
+        if not (more := step.child_counts.sum(dtype=float)):
             break
-        above, level = merge_children(
-            (owners, fields.at(owners, rows)), (arrays, elements.at(arrays, numbers))
-        )
-        repeats = np.ones(len(above)) if whole_roots and len(levels) == 1 else repeats[above]
+        if not is_checked and count + more > _WORTH_COUNTING:
+            _check_size(step_at, step, depth, count)
+            is_checked = True
+        above, level, repeats = step.children(step.element_counts)
+        count += len(above)
         levels.append(level)
         parents.append(above)
     order = in_tree_order(parents)

@@ -6,6 +6,7 @@ import numpy as np
 
 from explorer.binary import Problem
 from explorer.core.limits import NESTING
+from explorer.core.memory import check_room
 from explorer.core.ragged import group_starts
 from explorer.core.threads import WORKERS, map_in_threads
 from explorer.dwarf.index import arrays
@@ -72,6 +73,7 @@ def read_entries(
 
     def scan(count: int, fill: bool) -> Entries:
         entries = Entries.allocate(count)
+        check_room(sum(column.nbytes for column in entries))
         map_in_threads(
             lambda batch: scan_entries(
                 data, units, batch.start, batch.stop, abbreviations, specs, entries, NESTING.most, fill

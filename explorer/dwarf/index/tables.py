@@ -6,10 +6,13 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.columns import categorical, nullable
+from explorer.core.memory import check_room
 from explorer.dwarf.index import arrays
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.spec import attributes
 from explorer.dwarf.spec.tags import tag_name
+
+_LEAST_BYTES_A_ROW = 32
 
 
 def _sources(index: Index, numbers: np.ndarray) -> pd.Categorical:
@@ -25,6 +28,7 @@ def _tags(index: Index, tags: np.ndarray) -> pd.Categorical:
 
 def entry_frame(index: Index, ids: np.ndarray | None = None) -> pd.DataFrame:
     """The rows of some entries. The frame of all entries shares the index's arrays, so never edit that."""
+    check_room(len(index if ids is None else ids) * _LEAST_BYTES_A_ROW)
     rows = slice(None) if ids is None else ids
     unit, parent = index.unit[rows], index.parent[rows]
     unit_sources = index.units["source"].astype(np.min_scalar_type(-len(index.sources) - 1))

@@ -83,7 +83,7 @@ class LineTables:
 
     @cached_property
     def _headers(self) -> tuple[np.ndarray, np.ndarray]:
-        index, tables = self._index, self._tables
+        index, tables = self._index, self._tables.copy()
         arguments = (index.data, index.pool.unknown, index.units, tables)
         paths = np.zeros(line_scan.read_headers(*arguments, np.empty(0, line_scan.PATH)) + 1, line_scan.PATH)
         line_scan.read_headers(*arguments, paths)

@@ -95,9 +95,10 @@ class TypeNames:
         name = None if stored is None else self._index.string(stored)
         if name is None or (self._index.depth[entry] <= 1 and self._own(entry).keys().isdisjoint(_LINKS)):
             return name
-        if (scope := int(scopes(self._index, [entry])[0])) not in self._prefixes:
-            self._prefixes[scope] = scope_prefixes(self._index, np.array([scope]))[0].as_py()
-        return self._prefixes[scope] + name
+        scope = int(scopes(self._index, [entry])[0])
+        if (prefix := self._prefixes.get(scope)) is None:
+            self._prefixes[scope] = prefix = scope_prefixes(self._index, np.array([scope]))[0].as_py()
+        return prefix + name
 
     def language(self, entry: int) -> str:
         return self._index.languages[self._index.unit[entry]]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.columns import nullable
+from explorer.core.limits import NESTING
 from explorer.core.ragged import first_rows
 from explorer.dwarf.index.attribute_column import as_strings
 from explorer.dwarf.index.index import Index
@@ -83,6 +84,13 @@ class Catalogue:
         index = self.index
         bare = look_through(index, np.array([entry]), lambda ids: _STANDS_FOR_ITS_TYPE[index.tag[ids]])
         return bool(sr.ROLES[index.tags_of(bare)[0]] == sr.STRUCT)
+
+    def finite_shape(self, entry: int, name: str) -> np.void:
+        """Return the shape of a type, or refuse one that holds itself or nests past the limit."""
+        shape: np.void = self.shapes.of([entry])[0]
+        if shape["flags"] & sr.ENDLESS:
+            raise NESTING.error(f"{name}, entry {entry}, holds itself or is that deep")
+        return shape
 
     def struct_around(self, member: int) -> int | None:
         """None if that is only a declaration."""

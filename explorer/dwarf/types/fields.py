@@ -87,10 +87,17 @@ class Fields:
         self.table = table.take(np.lexsort((table.rows["bit_offset"], table.rows["root"])))
         self.owner = self.table.rows["root"]
         self._counts = np.bincount(self.owner, minlength=len(structs))
+        self.counts = self._counts[self.group]
+        """How many fields each place has."""
+
+    def of(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each pair of one of these places and a row of `table` in it."""
+        which, rows = rows_of_groups(self._counts, self.group[places], limits.FIELDS)
+        return places[which], rows
 
     def every(self) -> tuple[np.ndarray, np.ndarray]:
         """Each pair of a place and a row of `table` in it."""
-        return rows_of_groups(self._counts, self.group, limits.FIELDS)
+        return self.of(np.arange(len(self.group)))
 
     def at(self, places: np.ndarray, rows: np.ndarray) -> Places:
         return _inside(self._places.take(places), *self.table.take(rows))

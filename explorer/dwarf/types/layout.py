@@ -7,7 +7,6 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from explorer.core import limits
 from explorer.core.columns import categorical
 from explorer.core.errors import ExplorerError, whole_number
 from explorer.core.layouts import CACHE_LINE, GAP_KINDS, Field, bits_text
@@ -39,9 +38,7 @@ class Layout:
         self.entry = entry
         """The id of the definition."""
         self.name = name
-        shape = catalogue.shapes.of([entry])[0]
-        if shape["flags"] & sr.ENDLESS:
-            raise limits.NESTING.error(f"{name}, entry {entry}, holds itself or is that deep")
+        shape = catalogue.finite_shape(entry, name)
         self._bits, self._is_struct = int(shape["bit_size"]), shape["role"] == sr.STRUCT
         self.byte_bits = catalogue.shapes.byte_bits
         """The bits in a byte: 8, or 16 on a machine whose addresses count such units."""

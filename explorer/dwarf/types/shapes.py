@@ -29,7 +29,6 @@ _EM_TI_C2000 = 141
 class Shapes:
     def __init__(self, index: Index) -> None:
         self.index = index
-        self._definitions = _NO_DEFINITIONS
         machines = {source.binary.machine for source in index.sources}
         self.byte_bits = 16 if _EM_TI_C2000 in machines else 8
         """The bits in the unit that the machine's sizes and addresses count."""
@@ -41,13 +40,17 @@ class Shapes:
         """
         ids = as_ids(ids)
         out = np.empty(len(ids), sr.SHAPE if field is None else sr.SHAPE[field])
-        lacking = self._read(
-            ids, np.arange(len(ids)), field, out, self._definitions if complete else _NO_DEFINITIONS
-        )
-        if complete and len(lacking) and self._definitions is _NO_DEFINITIONS:
-            self._definitions = _match_declarations(self.index)
+        # This is asked only once, since another thread may match the declarations in the meantime.
+        is_matched = complete and "_definitions" in vars(self)
+        definitions = self._definitions if is_matched else _NO_DEFINITIONS
+        lacking = self._read(ids, np.arange(len(ids)), field, out, definitions)
+        if complete and len(lacking) and not is_matched:
             self._read(ids, lacking, field, out, self._definitions)
         return out
+
+    @cached_property
+    def _definitions(self) -> Lookup:
+        return _match_declarations(self.index)
 
     @cached_property
     def is_rust(self) -> np.ndarray:

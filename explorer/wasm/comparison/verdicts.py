@@ -11,6 +11,7 @@ import pandas as pd
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import ExplorerError, one_of
 from explorer.core.files import Source
+from explorer.core.memory import if_out_of_memory
 from explorer.core.results import cached_result
 from explorer.wasm import vocabulary
 from explorer.wasm.columns import values
@@ -186,6 +187,7 @@ def _pair_columns(pairs: _Pairs) -> dict[str, Any]:
     }
 
 
+@if_out_of_memory("compare parts that were loaded with lines=(start, stop)")
 def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects", module: ModuleSource = None) -> Diff:
     """Compare the events and the outcomes of two runs, memory and globals each in their own order.
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.core.columns import categorical, nullable
+from explorer.core.memory import check_room
 from explorer.wasm.arrays import plain, present
 from explorer.wasm.memory.initial import BLOCK, Initial
 from explorer.wasm.memory.replay import (
@@ -21,6 +22,7 @@ from explorer.wasm.memory.replay import (
 from explorer.wasm.vocabulary import ABSENT, STORE
 
 WIDEST = 16
+_BYTES_A_ROW = 40
 
 
 class Verdicts(NamedTuple):
@@ -45,13 +47,14 @@ class LinearMemory:
     def history(self, start: int, length: int) -> Verdicts:
         """Return the accesses that touch these bytes. A load that contradicts the replay names itself."""
         accesses, places = self._touching(start, length)
+        image, places = self._image(start, length, len(self._accesses.ids), places, only_touched=True)
         contradicted_by = np.full(len(places), ABSENT)
-        replay(accesses, places, self._image(start, length, len(self._accesses.ids)), contradicted_by)
+        replay(accesses, places, image, contradicted_by)
         return Verdicts(accesses.ids, contradicted_by)
 
     def last_writers(self, start: int, length: int, before: int) -> Verdicts:
         """Return the last store to each byte, or where there is none, a load that shows a write."""
-        image, ids, doubt = self._replayed(start, length, before)
+        image, ids, doubt = self._replayed(start, length, before, only_touched=True)
         writers = np.where(image.writer == ABSENT, doubt, np.append(ids, ABSENT)[image.writer])
         found = np.unique(writers[writers != ABSENT])
         contradicted_by = np.full(len(found), ABSENT)
@@ -59,7 +62,7 @@ class LinearMemory:
         return Verdicts(found, contradicted_by)
 
     def contents(self, start: int, length: int, before: int) -> pd.DataFrame:
-        image, _, doubt = self._replayed(start, length, before)
+        image, _, doubt = self._replayed(start, length, before, only_touched=False)
         if self._is_excerpt:
             image.state[(image.state == OBSERVED) & ~image.untraced & (image.writer == ABSENT)] = EARLIER
         return pd.DataFrame(
@@ -85,11 +88,14 @@ class LinearMemory:
         replay(self._accesses, places, image, contradicted_by)
         return self._accesses.ids[contradicted_by != ABSENT]
 
-    def _replayed(self, start: int, length: int, before: int) -> tuple[Image, np.ndarray, np.ndarray]:
+    def _replayed(
+        self, start: int, length: int, before: int, only_touched: bool
+    ) -> tuple[Image, np.ndarray, np.ndarray]:
         """The bytes before an event, the ids that `writer` counts, and the load that belies each byte."""
         accesses, places = self._touching(start, length)
         count = accesses.ids.searchsorted(before)
-        image = self._image(start, length, int(self._accesses.ids.searchsorted(before)))
+        earlier = int(self._accesses.ids.searchsorted(before))
+        image, places = self._image(start, length, earlier, places, only_touched)
         replay(Accesses(*(c[:count] for c in accesses)), places[:count], image, np.full(count, ABSENT))
         doubt = np.where(image.untraced, image.event, ABSENT)
         later = Accesses(*(column[count:] for column in accesses))
@@ -105,13 +111,29 @@ class LinearMemory:
         overlaps = places + self._accesses.width[rows] > 0
         return Accesses(*(column[rows[overlaps]] for column in self._accesses)), places[overlaps]
 
-    def _image(self, start: int, length: int, access_count: int) -> Image:
-        """These bytes as they start, in a memory that has grown as far as the first accesses show."""
+    def _image(
+        self, start: int, length: int, access_count: int, places: np.ndarray, only_touched: bool
+    ) -> tuple[Image, np.ndarray]:
+        """Return these bytes as they start, in a memory that has grown as far as the first accesses show.
+
+        `only_touched` leaves out the inner blocks that no access at `places` reaches. The places are
+        returned as they lie in the image.
+        """
         first, skipped = divmod(start, BLOCK)
-        blocks = np.uint64(first) + np.arange(length // BLOCK + 2, dtype=np.uint64)
+        count, size = length // BLOCK + 2, length
+        if only_touched:
+            own = ((places + skipped) // BLOCK).clip(0)
+            touched = pd.unique(own)
+            kept = np.unique(np.concatenate([touched, touched + 1, [0, count - 2, count - 1]]))
+            kept = kept[kept < count]
+            places, size = places - (own - kept.searchsorted(own)) * BLOCK, size - (count - len(kept)) * BLOCK
+        else:
+            kept = np.arange(count)
+        check_room(size * _BYTES_A_ROW)
+        blocks = np.uint64(first) + kept.astype(np.uint64)
         is_inside = self._initial.zeroed_bytes is None or start + length <= self._initial.zeroed_bytes
         value, state = self._initial.image(blocks, -1 if is_inside else self._highest(access_count))
-        return _image(value[skipped : skipped + length], state[skipped : skipped + length], length)
+        return _image(value[skipped : skipped + size], state[skipped : skipped + size], size), places
 
     def _highest(self, access_count: int) -> int:
         return int(self._accesses.address[:access_count].max()) if access_count else -1

@@ -1,6 +1,5 @@
 """Gathers blocks into the columns of `events`, and the lines that were skipped."""
 
-import os
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow.compute as pc
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import LimitError
 from explorer.core.files import visible_text
+from explorer.core.memory import total_bytes
 from explorer.wasm import vocabulary
 from explorer.wasm.parsing import skipped_lines
 from explorer.wasm.parsing.blocks import Block
@@ -52,7 +52,7 @@ class TraceTooLargeError(LimitError):
 
 
 def check_fits_in_memory(event_count: int) -> None:
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 1 << 40
+    memory = total_bytes()
     if event_count * _BYTES_AN_EVENT > memory * 3 // 4:
         raise TraceTooLargeError(
             f"the trace has over {event_count:,} events, more than this machine's memory holds",

@@ -13,6 +13,7 @@ from typing import BinaryIO
 from explorer.binary.wasm import MAGIC, read_module
 from explorer.core.errors import ExplorerError
 from explorer.core.files import PathLike, new_file, read_source, source_name, source_path
+from explorer.core.memory import if_out_of_memory
 from explorer.wasm.loading import read_trace
 from explorer.wasm.module.allocators import find_allocators
 from explorer.wasm.module.declarations import fingerprint
@@ -27,6 +28,7 @@ _PRELOAD, _DRIVER = (str(Path(__file__).with_name(name)) for name in ("preload.c
 _LONGEST_LINE, _SURELY_TRACED_BYTES = 4096, 16 << 20
 
 
+@if_out_of_memory("record a shorter run")
 def record(
     script_or_module: PathLike,
     args: Sequence[object] | None = None,

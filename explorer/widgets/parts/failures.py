@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from explorer.core.errors import ExplorerError
+from explorer.core.memory import out_of_memory
 from explorer.widgets.parts.content import Content, Piece
 
 _log = logging.getLogger("explorer")
@@ -35,6 +36,8 @@ def offering(error: ExplorerError, *remedies: Piece) -> ExplorerError:
 def explain(error: BaseException) -> Content:
     if isinstance(error, ExplorerError):
         return [error.message, *(["  ", remedy] for remedy in vars(error).get("_remedies", ()))]
+    if isinstance(error, MemoryError):
+        return f"{out_of_memory('this')}; narrow the rows with a filter, or close other explorers"
     if isinstance(error, KeyboardInterrupt):
         return "Interrupted."
     _log.error("unexpected error in a widget", exc_info=error)
