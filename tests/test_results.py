@@ -37,6 +37,8 @@ def for_debug_info():
     calls |= {"table": [None, ["byte_size", "type", "type_name"]], "lookup": [[code]], "variables_at": [code]}
     calls |= {"backtrace": [text("dwarf/backtrace.txt")], "lines": [0], "ranges": [function]}
     calls |= {"globals_at": [[data]], "referrers": [int(info.structs().index[0])]}
+    place = info.lookup([code]).iloc[0]
+    calls |= {"line_addresses": [f"{place['file']}:{place['line']}"], "meanings": ["item"], "rows": [[0, 1]]}
     return info, calls, [lambda: info.layout(int(info.structs().index[0])).frame, lambda: info.entry(0).frame]
 
 
@@ -55,7 +57,8 @@ def for_kernel():
 def for_image():
     image = refmap.load(samples.path("refmap/shop.elf"))
     position = int(refmap.references(image)["position"].iloc[0])
-    return image, {}, [partial(refmap.references, image), lambda: refmap.object_at(image, position).slots]
+    calls = {"lookup": [[0, 16]], "backtrace": [text("refmap/crash.log")]}
+    return image, calls, [partial(refmap.references, image), lambda: refmap.object_at(image, position).slots]
 
 
 def for_diff():
