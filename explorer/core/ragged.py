@@ -39,3 +39,9 @@ def first_rows(groups: np.ndarray, count: int) -> np.ndarray:
     rows = np.empty(count, np.int64)
     rows[groups[::-1]] = np.arange(len(groups))[::-1]
     return rows
+
+
+def batches(costs: np.ndarray, step: int) -> list[np.ndarray]:
+    """Split the row numbers into runs whose costs add up to about `step`."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // step)) + 1
+    return np.split(np.arange(len(costs)), cuts) if len(costs) else []

@@ -43,6 +43,9 @@ from explorer.dwarf.names import search
 from explorer.dwarf.names.qualified import qualified_column
 from explorer.dwarf.names.trails import Trail, follow_trail, trail_to
 from explorer.dwarf.names.type_names import TypeNames
+from explorer.dwarf.quality.comparison import change_frame
+from explorer.dwarf.quality.coverage import Coverage
+from explorer.dwarf.quality.verify import fault_frame
 from explorer.dwarf.sizes import size_frame
 from explorer.dwarf.spec.attributes import attribute_code
 from explorer.dwarf.spec.tags import tag_code
@@ -75,13 +78,24 @@ def diff(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:
     affected, and `through` names an exported function or variable by which that code meets the change.
     """
 
-    def read(source: "Source | DebugInfo") -> Build:
-        info = source if isinstance(source, DebugInfo) else load(source)
-        if not len(info.index):
-            raise ExplorerError(f"{info.name} has no debug information to compare")
-        return Build(info.catalogue, info.address_names.binaries)
+    builds = map(_to_compare, (old, new))
+    return diff_frame(*(Build(info.catalogue, info.address_names.binaries) for info in builds))
 
-    return diff_frame(read(old), read(new))
+
+def coverage_changes(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:
+    """Return a row for each variable of the source whose coverage differs between two builds, losses first.
+
+    `change` is lost, worse, better or gained; or removed or added, if its function has code in one build
+    only. A variable's coverage here is the mean over its copies, and its entry is the worst of them.
+    """
+    return change_frame(_to_compare(old)._coverage, _to_compare(new)._coverage)
+
+
+def _to_compare(source: "Source | DebugInfo") -> "DebugInfo":
+    info = source if isinstance(source, DebugInfo) else load(source)
+    if not len(info.index):
+        raise ExplorerError(f"{info.name} has no debug information to compare")
+    return info
 
 
 def recognises(source: Source) -> bool:
@@ -388,6 +402,32 @@ class DebugInfo:
     def sizes(self, by: str = "section") -> pd.DataFrame:
         """Bytes by "section", or of the entries by "unit", "tag", declaring "file" or repeated "type"."""
         return size_frame(self.catalogue, by, self.binaries, [found.binary for found in self.companions])
+
+    @per_slice
+    def coverage(self, by: str = "variable") -> pd.DataFrame:
+        """Return how many bytes of its scope each local variable and parameter has a location for.
+
+        The rules are those of `llvm-dwarfdump --statistics`, and the functions that lack most come first.
+        `by="function"` adds up each function with all that is inlined into it; `by="bucket"` is a histogram.
+        """
+        return self._coverage.frame(by)
+
+    @per_slice
+    def verify(self) -> pd.DataFrame:
+        """Return a row for each fault in the debug information: the `check`, the `entry` and a `message`.
+
+        It looks for ranges that overlap or escape, file indices and references that lead to nothing or to
+        the wrong kind of entry, and damaged lists, expressions and line tables. A sound file has no rows.
+        """
+        return self._faults
+
+    @cached_result
+    def _faults(self) -> pd.DataFrame:
+        return fault_frame(self.address_map)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage(self.address_map)
 
     @property
     def _finder(self) -> Finder:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from explorer.binary.intervals import Intervals
-from explorer.core.ragged import group_starts, spread
+from explorer.core.ragged import batches, group_starts, spread
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.addresses.discarded_code import LiveCode
 from explorer.dwarf.addresses.owners import SharedCode
@@ -131,8 +131,8 @@ class AddressMap:
 
     def for_tables(self, work: Callable[[np.ndarray], T], tables: np.ndarray) -> list[T]:
         """Call `work` with batches of some line tables' numbers, on all cores."""
-        batches = _batches(self.line_tables.program_sizes(tables), _PROGRAM_BYTES)
-        return map_in_threads(work, [tables[batch] for batch in batches], "Reading line tables")
+        pieces = batches(self.line_tables.program_sizes(tables), _PROGRAM_BYTES)
+        return map_in_threads(work, [tables[batch] for batch in pieces], "Reading line tables")
 
     def _match_shared(
         self, rows: Rows, asked: np.ndarray, shared: np.ndarray, addresses: np.ndarray, found: np.ndarray
@@ -170,11 +170,5 @@ class AddressMap:
             own = own[found[own] >= 0]
             innermost[order[own]] = calls[rows[found[own]]]
 
-        map_in_threads(match, _batches(counts, _INLINED_CALLS), "Reading inlined calls")
+        map_in_threads(match, batches(counts, _INLINED_CALLS), "Reading inlined calls")
         return innermost
-
-
-def _batches(costs: np.ndarray, step: int) -> list[np.ndarray]:
-    """Runs of row numbers whose costs add up to about `step`."""
-    cuts = np.flatnonzero(np.diff(np.cumsum(costs) // step)) + 1
-    return np.split(np.arange(len(costs)), cuts) if len(costs) else []

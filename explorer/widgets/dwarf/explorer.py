@@ -198,6 +198,16 @@ class DwarfExplorer(Explorer[Call]):
         self.page(SizesPage).show(by)
 
     @redraws
+    def show_coverage(self, other: files.Source | dwarf.DebugInfo | None = None) -> None:
+        """List the functions whose variables lack locations, or what another build changes in that."""
+        page = self.open_page(OverviewPage)
+        page.lists.open("Coverage")
+        if other is None:
+            page.coverage.view.value = "function"
+        else:
+            page.coverage.compare(other)
+
+    @redraws
     def compare(self, other: files.Source | dwarf.DebugInfo) -> None:
         """List the layouts that differ in another build."""
         self.page(ComparePage).show(other)

@@ -1,11 +1,12 @@
-"""The file itself: its header, sections, symbols, producers, companions and problems."""
+"""The file itself: its header, sections, symbols, producers, companions, problems and quality."""
 
 from functools import partial
 
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo
 from explorer.widgets.dwarf.page import Page, short_path
-from explorer.widgets.parts import Column, Content, Facts, Piece, Record, Table, Tabs, hex_text, plural
+from explorer.widgets.dwarf.quality import CoveragePanel, fault_table
+from explorer.widgets.parts import Call, Column, Content, Facts, Piece, Record, Table, Tabs, hex_text, plural
 
 _COMPANIONS_NAMED = 4
 _KINDS = {"object": "relocatable object", "shared": "shared object or position-independent executable"}
@@ -67,9 +68,11 @@ class OverviewPage(Page):
             "Producers": table("Producers", producers, key=["producer"], empty="No unit names its compiler."),
             "Files": table("Files", files, key=["source"]),
             "Problems": table("Problems", key=["where", "message"], empty="Everything was read."),
+            "Verify": fault_table(self),
         }
         self._problem = Facts()
-        self.lists = Tabs(self._tables)
+        self.coverage = CoveragePanel(self)
+        self.lists = Tabs({**self._tables, "Coverage": self.coverage})
         self._is_new = True
         self.parts = [self._facts, self.lists, self._problem]
         self.derive(self._describe_file, self._facts)
@@ -88,16 +91,19 @@ class OverviewPage(Page):
         self._is_new = False
 
     def _list(self) -> None:
-        self.table = self._tables[self.lists.current]
+        self.table = self._tables.get(self.lists.current) or self.coverage.table
         # Only Mach-O has segments.
         sections = [column for column in self._section_columns if column.name in self.host.info.sections]
         for title, table in self._tables.items():
-            call = getattr(self.host.call, _NAMES[title]) if table is self.table else None
+            call = self._call(title) if table is self.table else None
             table.show(call, sections if title == "Sections" else None)
+
+    def _call(self, title: str) -> Call:
+        return self.host.call.verify() if title == "Verify" else getattr(self.host.call, _NAMES[title])
 
     def _spell_out(self) -> None:
         """A message is often longer than its cell."""
-        problem = self._tables["Problems"].selected
+        problem = self._tables["Verify" if self.lists.current == "Verify" else "Problems"].selected
         self._problem.show({"Message": problem["message"]} if problem else {})
 
     def _symbol_link(self, row: Record, name: Content) -> Content:
