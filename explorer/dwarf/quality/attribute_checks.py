@@ -38,7 +38,7 @@ _TARGETS = {
 # An origin or a specification has the tag of the entry that names it, or one of the same family.
 _FAMILIES = (
     ("subprogram", "inlined_subroutine", "entry_point", "GNU_call_site", "call_site"),
-    ("variable", "member", "formal_parameter", "constant"),
+    ("variable", "member", "formal_parameter", "constant", "GNU_call_site_parameter", "call_site_parameter"),
     ("structure_type", "class_type"),
 )
 _FAMILY = np.arange(1 << 16)

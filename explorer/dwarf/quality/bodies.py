@@ -37,7 +37,8 @@ def are_inside(index: Index, ids: EntryIds, holders: EntryIds) -> np.ndarray:
 def survey(index: Index, holders: EntryIds, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Return the bits of `location_scan` for the expressions that some entries hold."""
     found = np.empty(len(holders), np.uint8)
-    survey_expressions(index.data, index.units, *map(as_ids, (index.unit[holders], starts, lengths)), found)
+    owners, starts, lengths = map(as_ids, (index.unit[holders], starts, lengths))
+    survey_expressions(index.data, index.units, owners, starts, lengths, found)
     return found
 
 

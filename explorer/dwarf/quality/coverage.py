@@ -11,7 +11,7 @@ from explorer.core.results import cached_result
 from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.index.arrays import EntryIds
 from explorer.dwarf.names.qualified import coded_qualified_names
-from explorer.dwarf.quality.measuring import measure
+from explorer.dwarf.quality.measuring import Measures, measure
 from explorer.dwarf.spec.tags import tag_code
 
 _BUCKETS = ["0%", "(0%,10%)", *(f"[{tens}%,{tens + 10}%)" for tens in range(10, 100, 10)), "100%"]
@@ -37,7 +37,7 @@ class Coverage:
         holders, totals = self._totals
         ranks = np.argsort(totals.index.to_numpy())
         order = np.argsort(ranks[holders], kind="stable")
-        found, totals = self.measures._make(part[order] for part in self.measures), totals.sort_index()
+        found, totals = Measures._make(part[order] for part in self.measures), totals.sort_index()
         holders = holders[order]
         columns = {
             "name": self.index.names(found.entry),

@@ -8,7 +8,7 @@ import numpy as np
 from explorer.core.limits import Limit
 from explorer.core.ragged import rows_of_groups
 from explorer.dwarf.attributes import list_scan
-from explorer.dwarf.attributes.lists import address_ranges, read_lists
+from explorer.dwarf.attributes.lists import read_lists
 from explorer.dwarf.index.arrays import EntryIds
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.quality.bodies import Bodies, are_inside, map_bodies, survey, tag_set
@@ -42,7 +42,6 @@ def measure(index: Index) -> tuple[Measures, EntryIds]:
     functions = index.with_tag("subprogram")
     is_abstract = _are_abstract(index, functions)
     concrete = functions[~is_abstract]
-    concrete = concrete[np.unique(address_ranges(index, concrete).row)]
     concrete = concrete[~are_inside(index, concrete, functions[is_abstract])]
     parts, copies = zip(*map_bodies(index, concrete, partial(_measure, index), "Measuring"), strict=True)
     return Measures._make(map(np.concatenate, zip(*parts, strict=True))), np.concatenate(copies)
@@ -56,20 +55,21 @@ def _measure(index: Index, bodies: Bodies) -> tuple[Measures, EntryIds]:
     ids, tags, scopes = bodies.ids, bodies.tags, bodies.scopes
     is_closed = tags == _FUNCTION_TYPE
     is_closed[scopes] = _are_abstract(index, ids[scopes])
+    has_code, is_function = bodies.byte_size > 0, _IS_FUNCTION[tags]
     is_open = ~is_closed & ~are_inside(index, ids, ids[is_closed])
+    is_open &= has_code | are_inside(index, ids, ids[has_code])
     is_counted = _IS_VARIABLE[tags] & is_open
     members = np.flatnonzero((tags == _MEMBER) & is_open)
     is_counted[members] = index.column(ids[members], "const_value").present
     rows = np.flatnonzero(is_counted)
     rows = rows[(tags[rows] == _MEMBER) | ~index.column(ids[rows], "declaration").present]
 
-    has_code, is_function = bodies.byte_size > 0, _IS_FUNCTION[tags]
     scope_bytes = bodies.byte_size[bodies.nearest(rows, has_code)]
     amounts = scope_bytes, *_covered(index, bodies, rows, scope_bytes)
     functions, copies = bodies.nearest(rows, is_function), np.flatnonzero(is_function & is_open)
     lacking, omitted = _omitted(index, ids, copies, rows, functions)
     functions = np.append(functions, lacking)
-    is_holder = has_code & (tags == tag_code("subprogram"))
+    is_holder = (has_code & (tags == tag_code("subprogram"))) | (bodies.parent < 0)
     within = np.where(is_holder[functions], functions, bodies.nearest(functions, is_holder))
     padded = (np.append(amount, np.zeros(len(omitted), np.int64)) for amount in amounts)
     found = np.append(ids[rows], omitted), ids[functions], ids[within], *padded
