@@ -14,6 +14,7 @@ def warm() -> None:
         info.entry(entry)
     info.layout("item")
     info.lookup(info.ranges(function)["low"])
+    info.coverage()
     trace.heat_map()
     len(trace.functions)
     trace.memory_at(len(trace.events) - 1, 0, 16)

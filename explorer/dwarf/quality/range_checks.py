@@ -32,9 +32,10 @@ class Spans(NamedTuple):
 
 def range_faults(index: Index, live: LiveCode) -> Iterator[Fault]:
     """Check the units, functions, blocks and inlined calls whose code the linker kept."""
-    functions, units = live.functions, live.units._replace(row=index.unit_roots[live.units.row])
-    for ranges in (units, functions):
-        yield from _overlaps(index, _rivals(index, ranges))
+    functions, units = live.functions, index.unit_roots[live.units.row]
+    # Units do overlap one another, since each claims the one copy of an inline function that was kept.
+    for spans in (Spans(units, units, live.units.low, live.units.high), _rivals(index, functions)):
+        yield from _overlaps(index, _outside_overlays(index, spans))
     homes = index.unit_roots[index.units["skeleton"][index.unit[functions.row]]]
     roots = np.unique(homes)
     rows, lows, highs = address_ranges(index, roots)
@@ -44,23 +45,29 @@ def range_faults(index: Index, live: LiveCode) -> Iterator[Fault]:
     yield from chain(*map_bodies(index, kept, partial(_scope_faults, index, kept), "Checking ranges"))
 
 
-def _rivals(index: Index, ranges: Ranges) -> Spans:
-    """Return the ranges that must not overlap, grouped by the file whose addresses they use."""
-    units = index.unit[ranges.row]
-    spans = Spans(ranges.row, index.units["source"][index.units["skeleton"][units]], ranges.low, ranges.high)
+def _files_of(index: Index, ids: EntryIds) -> np.ndarray:
+    """Return the number of the source whose addresses each entry uses."""
+    return index.units["source"][index.units["skeleton"][index.unit[ids]]]
+
+
+def _rivals(index: Index, functions: Ranges) -> Spans:
     # Hand-written code has several ways into one function, and an assembler describes each as a function.
-    is_exempt = np.array(["Assembler" in language for language in index.languages], bool)[units]
-    is_exempt &= index.parent[ranges.row] >= 0
-    for number in np.unique(spans.group).tolist():
-        binary = index.sources[number].binary
-        # The sections of an overlay take turns at the same addresses.
-        code = sorted((s.address, s.address + s.byte_size) for s in binary.placed if s.is_code)
+    is_assembled = np.array(["Assembler" in language for language in index.languages], bool)
+    spans = Spans(functions.row, _files_of(index, functions.row), functions.low, functions.high)
+    return spans.only(~is_assembled[index.unit[functions.row]])
+
+
+def _outside_overlays(index: Index, spans: Spans) -> Spans:
+    """The sections of an overlay take turns at the same addresses."""
+    files, is_overlaid = _files_of(index, spans.entry), np.zeros(len(spans.entry), bool)
+    for number in np.unique(files).tolist():
+        code = (section for section in index.sources[number].binary.placed if section.is_code)
         reach = 0
-        for start, end in code:
+        for start, end in sorted((section.address, section.address + section.byte_size) for section in code):
             if start < min(reach, end):
-                is_exempt |= (spans.group == number) & (spans.low < min(reach, end)) & (spans.high > start)
+                is_overlaid |= (files == number) & (spans.low < min(reach, end)) & (spans.high > start)
             reach = max(reach, end)
-    return spans.only(~is_exempt)
+    return spans.only(~is_overlaid)
 
 
 def _scope_faults(index: Index, kept: EntryIds, bodies: Bodies) -> list[Fault]:

@@ -1,0 +1,1 @@
+from tests.dwarf.corpus import case, corpus  # noqa: F401
