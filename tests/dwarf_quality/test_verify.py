@@ -56,15 +56,15 @@ DAMAGE = {
     ),
     "list is outside": (
         (r"\.Ldebug_loc0(\s+# DW_AT_location)", r"0x7000\1"),
-        ("list", "formal_parameter y", "unexpected end of data|beyond the end of data"),
+        ("list", "formal_parameter x", "unexpected end of data|beyond the end of data"),
     ),
     "undefined operation": (
         (r"\d+(\s+# (super-register )?DW_OP_reg5)", r"1\1"),
-        ("expression", "formal_parameter y", "invalid DWARF expression"),
+        ("expression", "formal_parameter x", "invalid DWARF expression"),
     ),
     "operation is cut": (
-        (r"\d+(\s+# (super-register )?DW_OP_reg5)", r"12\1"),
-        ("expression", "formal_parameter y", "invalid DWARF expression"),
+        (r"\d+(\s+# (super-register )?DW_OP_reg5)", r"14\1"),
+        ("expression", "formal_parameter x", "invalid DWARF expression"),
     ),
 }
 
@@ -72,14 +72,16 @@ DAMAGE = {
 @pytest.fixture(scope="module")
 def assembly(tmp_path_factory):
     folder = tmp_path_factory.mktemp("assembly")
-    return build(folder, "clang", {"a.c": PROGRAM}, "-O1", "-gdwarf-4", "-S").read_text()
+    return build(folder, "clang", {"a.c": PROGRAM}, "-O1", "-gdwarf-4", "-fPIC", "-S").read_text()
 
 
 def assembled(folder, text, *edits):
+    # The abbreviations have the same comments as the entries.
+    text = re.sub(r"(?s)\.section\s+\.debug_abbrev.*?EOM\(3\)", lambda m: re.sub("#.*", "", m[0]), text)
     for pattern, replacement in edits:
         text, count = re.subn(pattern, replacement, text, count=1)
         assert count
-    return build(folder, "clang", {"a.s": text}, "-g0", "-c")
+    return build(folder, "clang", {"a.s": text}, "-g0", "-shared", "-nostdlib")
 
 
 def llvm_verify(path):
@@ -103,7 +105,7 @@ def test_damage_that_llvm_finds(tmp_path, assembly, kind):
 def test_a_reversed_row_of_a_location_list(tmp_path, assembly):
     edit = r"(\.Ldebug_loc0:\n)(.*\n)(.*\n)", r"\1\3\2"
     faults = dwarf.load(assembled(tmp_path, assembly, edit)).verify()
-    assert faults[["check", "name"]].values.tolist() == [["reversed range", "formal_parameter y"]]
+    assert faults[["check", "name"]].values.tolist() == [["reversed range", "formal_parameter x"]]
 
 
 @pytest.mark.parametrize(
@@ -114,8 +116,7 @@ def test_a_reversed_row_of_a_location_list(tmp_path, assembly):
     ],
 )
 def test_damaged_line_rows(tmp_path, assembly, program, check, words):
-    path = assembled(tmp_path, assembly)
-    needs.run("clang", "-shared", "-nostdlib", path, "-o", linked := tmp_path / "linked")
+    linked = assembled(tmp_path, assembly)
     section = dwarf.load(linked).sections.set_index("name").loc[".debug_line"]
     data, end = bytearray(linked.read_bytes()), int(section["file_offset"] + section["byte_size"]) - 3
     start = data.index(b"\0\x09\x02", int(section["file_offset"])) + 11
