@@ -62,10 +62,6 @@ DAMAGE = {
         (r"\d+(\s+# (super-register )?DW_OP_reg5)", r"1\1"),
         ("expression", "formal_parameter x", "invalid DWARF expression"),
     ),
-    "operation is cut": (
-        (r"\d+(\s+# (super-register )?DW_OP_reg5)", r"14\1"),
-        ("expression", "formal_parameter x", "invalid DWARF expression"),
-    ),
 }
 
 
@@ -102,10 +98,17 @@ def test_damage_that_llvm_finds(tmp_path, assembly, kind):
     assert dwarf.load(path).verify()[["check", "name"]].values.tolist() == [[check, name]]
 
 
-def test_a_reversed_row_of_a_location_list(tmp_path, assembly):
-    edit = r"(\.Ldebug_loc0:\n)(.*\n)(.*\n)", r"\1\3\2"
+@pytest.mark.parametrize(
+    ("edit", "check"),
+    [
+        ((r"(\.Ldebug_loc0:\n)(.*\n)(.*\n)", r"\1\3\2"), "reversed range"),
+        # DW_OP_const8u, without its eight bytes.
+        ((r"\d+(\s+# (super-register )?DW_OP_reg5)", r"14\1"), "expression"),
+    ],
+)
+def test_other_damage_to_a_location_list(tmp_path, assembly, edit, check):
     faults = dwarf.load(assembled(tmp_path, assembly, edit)).verify()
-    assert faults[["check", "name"]].values.tolist() == [["reversed range", "formal_parameter x"]]
+    assert faults[["check", "name"]].values.tolist() == [[check, "formal_parameter x"]]
 
 
 @pytest.mark.parametrize(

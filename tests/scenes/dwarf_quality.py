@@ -33,6 +33,9 @@ def carry_over(used, fresh):
     old, new = (screen.explorer.page(OverviewPage) for screen in (used, fresh))
     with fresh.explorer._changing():
         new.lists.open(old.lists.current)
+        if old.coverage.other is not None:
+            new.coverage.compare(REVISED)
+        new.coverage.view.value = old.coverage.view.value
 
 
 SCENES = {
