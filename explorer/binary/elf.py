@@ -5,6 +5,7 @@ of thousands of members, so the few fixed records are unpacked here.
 """
 
 import struct
+from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -28,6 +29,7 @@ _ADDRESS_SIZES = {1: 4, 2: 8}
 _ORDERS: dict[int, ByteOrder] = {1: "little", 2: "big"}
 _KINDS = {1: "object", 2: "executable", 3: "shared", 4: "core"}
 _SHN_XINDEX = 0xFFFF
+_PT_LOAD = 1
 _NT_GNU_BUILD_ID = 3
 _BUILD_ID_SECTIONS = (".note.gnu.build-id", ".notes", ".note")
 
@@ -36,8 +38,11 @@ class _FileHeader(NamedTuple):
     type: int
     machine: int
     entry: int
+    phoff: int
     shoff: int
     flags: int
+    phentsize: int
+    phnum: int
     shentsize: int
     shnum: int
     shstrndx: int
@@ -56,7 +61,9 @@ class _SectionHeader(NamedTuple):
     entry_size: int
 
 
-_FILE_HEADERS = {4: "HH4xI4xII6xHHH", 8: "HH4xQ8xQI6xHHH"}
+_FILE_HEADERS = {4: "HH4xIIII2x5H", 8: "HH4xQQQI2x5H"}
+# The type, file offset, physical address and stored size of a segment.
+_PROGRAM_HEADERS = {4: "II4xII12x", 8: "I4xQ8xQQ16x"}
 _SECTION_HEADERS = {4: "10I", 8: "IIQQQQIIQQ"}
 
 
@@ -106,7 +113,26 @@ def _read_headers(window: Window, path: Path | None) -> Binary:
             # A section outside the file is reported when its contents are asked for.
             with suppress(DecodeError):
                 read_compression_header(window, binary, section)
+    # Nothing else rests on the program headers, so damage to them only leaves the load addresses unknown.
+    with suppress(DecodeError):
+        _read_load_addresses(window, binary, header, struct.Struct(prefix + _PROGRAM_HEADERS[address_size]))
     return binary
+
+
+def _read_load_addresses(window: Window, binary: Binary, header: _FileHeader, record: struct.Struct) -> None:
+    if header.phentsize != record.size:
+        return
+    table = window.read(header.phoff, header.phnum * record.size, "the program headers")
+    loads = sorted(row[1:] for row in record.iter_unpack(table) if row[0] == _PT_LOAD and row[3])
+    # Some linkers leave every physical address at 0.
+    if len(loads) > 1 and not any(address for _, address, _ in loads):
+        return
+    for section in binary.sections:
+        row = bisect_right(loads, section.file_offset, key=lambda load: load[0]) - 1
+        if section.is_allocated and section.has_bytes and row >= 0:
+            offset, address, size = loads[row]
+            if section.file_offset + section.stored_size <= offset + size:
+                section.load_address = (address + section.file_offset - offset) % 2**64
 
 
 def _read_sections(window: Window, header: _FileHeader, record: struct.Struct) -> list[Section]:
@@ -132,7 +158,7 @@ def _read_sections(window: Window, header: _FileHeader, record: struct.Struct) -
         zip(rows, read_names(names, (row.name for row in rows)), strict=True)
     ):
         section = Section(index, name, row.type, row.flags, row.address, row.offset, 0, row.size)
-        section.link, section.info = row.link, row.info
+        section.link, section.info, section.alignment = row.link, row.info, row.alignment
         section.stored_size = row.size if section.has_bytes else 0
         sections.append(section)
     return sections

@@ -40,6 +40,10 @@ class Section:
     """The size once decompressed, or in memory."""
     link: int = 0
     info: int = 0
+    alignment: int = 0
+    """What the address must be a multiple of; 0 where it is not read, as in containers other than ELF."""
+    load_address: int | None = None
+    """Where an ELF program's headers put the stored bytes. Firmware copies them from there to `address`."""
     stored_name: str | None = None
     """The name as a Mach-O, PE or COFF file spells it."""
     segment: str | None = None
