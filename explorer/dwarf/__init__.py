@@ -7,7 +7,7 @@ from explorer.dwarf.addresses.placing import OTHER_BUILD, OTHER_FILE
 from explorer.dwarf.addresses.symbols import read_bias
 from explorer.dwarf.attributes.entry import Attribute, Entry, ListRow
 from explorer.dwarf.attributes.expressions import Operation
-from explorer.dwarf.info import DebugInfo, coverage_changes, diff, load, recognises
+from explorer.dwarf.info import DebugInfo, coverage_changes, diff, growth, load, recognises
 from explorer.dwarf.lines.source_text import SourceText
 from explorer.dwarf.names.trails import Trail
 from explorer.dwarf.spec.tags import tag_code, tag_name
@@ -33,6 +33,7 @@ __all__ = [
     "decode_tag",
     "decode_tags",
     "diff",
+    "growth",
     "line_flags",
     "load",
     "read_bias",

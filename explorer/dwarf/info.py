@@ -30,6 +30,8 @@ from explorer.dwarf.attributes.table import attribute_column
 from explorer.dwarf.changes.build import Build
 from explorer.dwarf.changes.table import diff_frame
 from explorer.dwarf.finding import Finder, likeliest, scope_names
+from explorer.dwarf.footprint.growth import growth_frame
+from explorer.dwarf.footprint.views import Footprint, check_grouping
 from explorer.dwarf.globals.table import MAX_ELEMENTS, Globals, with_runtime_addresses
 from explorer.dwarf.globals.values import InitialValues
 from explorer.dwarf.index import tables
@@ -96,6 +98,19 @@ def _to_compare(source: "Source | DebugInfo") -> "DebugInfo":
     if not len(info.index):
         raise ExplorerError(f"{info.name} has no debug information to compare")
     return info
+
+
+def growth(
+    old: "Source | DebugInfo", new: "Source | DebugInfo", by: str = "symbol", within: str = ""
+) -> pd.DataFrame:
+    """Compare the `footprint` of two builds, with the largest change first.
+
+    Each size has three columns, such as `old_stored_size`, `new_stored_size` and `stored_size_change`.
+    What a build lacks has the size 0 there. Rows that did not change are kept, so each column adds up.
+    """
+    check_grouping(by, within)
+    before, after = (one if isinstance(one, DebugInfo) else load(one) for one in (old, new))
+    return growth_frame(before._footprint, after._footprint, by, within)
 
 
 def recognises(source: Source) -> bool:
@@ -428,6 +443,22 @@ class DebugInfo:
     @cached_property
     def _coverage(self) -> Coverage:
         return Coverage(self.address_map)
+
+    @per_slice
+    def footprint(self, by: str = "section", within: str = "") -> pd.DataFrame:
+        """Charge each loaded byte once, by "section", "symbol", "file", "function" or "template".
+
+        `byte_size` is the size in memory, `stored_size` what the file or the flash holds of that, and
+        `ram_size` what needs RAM. Inlined code counts for the function and the file that it came from.
+        Padding and unclaimed bytes are rows too, so each view adds up to the sections. By "folder", the rows
+        are the folders and files directly `within` a folder, or the functions and variables of a file.
+        """
+        check_grouping(by, within)
+        return self._footprint.frame(by, within)
+
+    @cached_property
+    def _footprint(self) -> Footprint:
+        return Footprint(self.address_map, self.catalogue, self.statics.placed)
 
     @property
     def _finder(self) -> Finder:

@@ -9,12 +9,14 @@ import pandas as pd
 from explorer.binary import Binary
 from explorer.binary.tables import section_table
 from explorer.core.errors import one_of
+from explorer.core.ragged import first_rows
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.index.attribute_column import chunks
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.index.tables import unit_frame
 from explorer.dwarf.spec.tags import tag_code, tag_name
-from explorer.dwarf.types.catalogue import Catalogue, known
+from explorer.dwarf.types.catalogue import Catalogue, Copies, known
+from explorer.dwarf.types.copies import base_names
 from explorer.dwarf.types.resolve import keywords
 from explorer.dwarf.types.shapes import is_definition
 
@@ -22,6 +24,7 @@ GROUPINGS = ("section", "unit", "tag", "file", "type")
 
 _HEADERS, _NULLS, _NO_FILE = "(unit headers)", "(null entries)", "(no file)"
 _NAMESPACE = tag_code("namespace")
+_UNNAMED = r"\(anonymous \w+\)$"
 _FILES_AT_ONCE = 1 << 21
 
 
@@ -142,11 +145,28 @@ def _by_file(catalogue: Catalogue) -> pd.DataFrame:
     return _with_framing(index, "file", list(paths), _tally(index, groups, len(paths)))
 
 
+def _apart_by_place(catalogue: Catalogue, copies: Copies) -> Copies:
+    """Name the types that have no name, typedef or variable after their file and line."""
+    is_unnamed = pd.Series(copies.name).str.contains(_UNNAMED).to_numpy()[copies.group]
+    places = catalogue.declared_at(copies.ids[is_unnamed])
+    spelled = " at " + pd.Series(base_names(places["file"])) + ":" + pd.Series(places["line"]).astype("str")
+    codes = np.zeros(len(copies.ids), np.int64)
+    codes[is_unnamed], endings = pd.factorize(spelled.array)
+    codes += is_unnamed
+    group, keys = pd.factorize(copies.group * (len(endings) + 1) + codes)
+    rows = first_rows(group, len(keys))
+    names = pd.Series(copies.name.take(copies.group[rows])) + pd.array(["", *endings], "str").take(
+        codes[rows]
+    )
+    return Copies(copies.ids, group, copies.ids[rows], names.array, np.bincount(group, minlength=len(keys)))
+
+
 def _by_type(catalogue: Catalogue) -> pd.DataFrame:
     """A definition's bytes are those of all the entries in it, but for the types that it holds."""
     index = catalogue.index
     enums = index.with_tag("enumeration_type")
     kinds = [catalogue.structs, catalogue.copies(enums[is_definition(index, enums)])]
+    kinds = [_apart_by_place(catalogue, copies) for copies in kinds]
     ids = np.concatenate([copies.ids for copies in kinds])
     sizes = _extents(index, ids, index.end[ids])
     rows = pd.Index(ids).get_indexer(index.parent[ids])

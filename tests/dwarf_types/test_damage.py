@@ -70,6 +70,7 @@ def ask_everything(info, chance, other=None, addresses=(0x1000,)):
         *(partial(info.lines, unit) for unit in range(min(len(info.index.units), 3))),
         *(partial(getattr, info, name) for name in ("headers", "sections", "symbols", "producers")),
     ]
+    questions += [partial(info.footprint, by) for by in ("template", "function", "folder")]
     questions += [partial(info.sizes, by) for by in GROUPINGS] + [partial(layout, entry) for entry in some]
     for question in questions + [partial(info.referrers, entry) for entry in some[-5:]]:
         with suppress(ExplorerError):

@@ -4,11 +4,13 @@ from explorer import DwarfExplorer, samples
 from explorer.widgets.dwarf.compare import ComparePage
 from explorer.widgets.dwarf.globals import GlobalsPage
 from explorer.widgets.dwarf.layouts import LayoutsPage
+from explorer.widgets.dwarf.sizes import SizesPage
 from explorer.widgets.dwarf.users import UsersPage
 from tests.support.playing import Play
 from tests.support.screen import Screen
 
 OLD, NEW = samples.path("dwarf/inventory"), samples.path("dwarf/inventory-revised")
+FIRMWARE = samples.path("dwarf/firmware/thermostat-1.elf")
 PAGES = [LayoutsPage.tab, GlobalsPage.tab, UsersPage.tab, "Sizes", ComparePage.tab]
 
 
@@ -40,9 +42,28 @@ def biased():
     return screen
 
 
+class FootprintExplorer(TypesExplorer):
+    def make_pages(self, subject):
+        return [page for page in super().make_pages(subject) if page.tab == SizesPage.tab]
+
+
+def footprint(by, old=None):
+    view = FootprintExplorer(samples.path("dwarf/firmware/thermostat-2.elf"))
+    view.show_footprint(by, old=old)
+    return view
+
+
+def carry_over_older_build(used, fresh):
+    with fresh.explorer._changing():
+        path = used.explorer.page(SizesPage).footprint._source.path
+        fresh.explorer.page(SizesPage).footprint._open_old(path)
+        fresh.explorer._settle()
+
+
 def carry_over(used, fresh):
     """Repeat what links and commands chose."""
     old, new = used.explorer, fresh.explorer
+    carry_over_older_build(used, fresh)
     with new._changing():
         other = old.page(ComparePage)
         new.page(ComparePage)._use(other.other, other._source.path)
@@ -73,6 +94,8 @@ def _carry_over_layout(old, new):
 SCENES = {
     "filled": lambda: Screen(filled()),
     "biased": biased,
+    "footprint": lambda: Screen(footprint("symbol")),
+    "growth": lambda: Screen(footprint("folder", FIRMWARE)),
 }
 PLAYS = {
     "types": Play(
@@ -85,8 +108,15 @@ PLAYS = {
             "At": ["", "store+0x54", "0x10 store", "nowhere"],
             "Bias": ["", "0x5000", "-10", "much"],
             "Users of": ["", "item", "restock", "1", "nothing", "9z"],
+            "Within": ["", "stock.c", "nowhere"],
+            "Older build": [str(NEW), "", "no-such-file"],
             "Offset": ["", "8", "far"],
         },
         carry_over=carry_over,
-    )
+    ),
+    "footprint": Play(
+        lambda: footprint("folder"),
+        {"Within": ["", "lib", "lib/log.h", "nowhere"], "Older build": [str(FIRMWARE), "", "no-such-file"]},
+        carry_over=carry_over_older_build,
+    ),
 }

@@ -87,7 +87,7 @@ class AddressMap:
 
     def frames(self, addresses: np.ndarray, functions: np.ndarray) -> Frames:
         """Return the inline chain of each address within its function, innermost first."""
-        rows, entries = np.arange(len(addresses)), self._innermost(addresses, functions)
+        rows, entries = np.arange(len(addresses)), self.innermost(addresses, functions)
         found = []
         while True:
             is_outermost = entries == functions[rows]
@@ -151,7 +151,7 @@ class AddressMap:
         """The ids of all inlined calls."""
         return self.index.with_tag(_INLINED)
 
-    def _innermost(self, addresses: np.ndarray, functions: np.ndarray) -> np.ndarray:
+    def innermost(self, addresses: np.ndarray, functions: np.ndarray) -> np.ndarray:
         """The deepest inlined call that covers each address, or else its function."""
         order = np.argsort(functions, kind="stable")[np.count_nonzero(functions < 0) :]
         owners, starts = np.unique(functions[order], return_index=True)

@@ -48,6 +48,11 @@ class Globals:
     def _statics(self) -> Statics:
         return read_statics(self._catalogue, self._names.binaries)
 
+    @property
+    def placed(self) -> Statics:
+        """The variables that have a fixed place, without their fields."""
+        return self._statics
+
     @cached_property
     def _variables(self) -> Places:
         statics = self._statics

@@ -129,6 +129,8 @@ class LineTables:
 
     def names(self, column: Column) -> tuple[np.ndarray, list[str]]:
         """For a column of decl_file or call_file: a code for each row, or -1, and the paths by code."""
+        if not len(self._index):
+            return np.full(len(column.holder), -1), []
         return self._coded_paths(self.of_unit[self._index.unit[column.holder]], column.constant(-1))
 
     def paths(self, tables: np.ndarray, numbers: ArrayLike) -> pd.api.extensions.ExtensionArray:

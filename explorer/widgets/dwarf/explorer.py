@@ -56,6 +56,7 @@ _OWN_ARCH = {"aarch64": "arm64", "AMD64": "x86_64"}.get(platform.machine(), plat
 _SAMPLES = {
     "A small C and C++ program": samples.path("dwarf/inventory"),
     "Its next revision": samples.path("dwarf/inventory-revised"),
+    "Firmware that has outgrown its flash": samples.path("dwarf/firmware/thermostat-2.elf"),
 }
 
 
@@ -206,6 +207,13 @@ class DwarfExplorer(Explorer[Call]):
             page.coverage.view.value = "function"
         else:
             page.coverage.compare(other)
+
+    @redraws
+    def show_footprint(
+        self, by: str = "folder", within: str = "", old: files.Source | dwarf.DebugInfo | None = None
+    ) -> None:
+        """Draw where flash and RAM go, as in `DebugInfo.footprint`, or the growth since an `old` build."""
+        self.page(SizesPage).show_footprint(by, within, old)
 
     @redraws
     def compare(self, other: files.Source | dwarf.DebugInfo) -> None:

@@ -3,7 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from explorer.core import files
 from explorer.core.errors import one_of
+from explorer.dwarf import DebugInfo
+from explorer.widgets.dwarf.footprint import FootprintView
 from explorer.widgets.dwarf.page import Page, short_path, short_tag
 from explorer.widgets.parts import (
     Bar,
@@ -21,6 +24,7 @@ from explorer.widgets.parts import (
     run,
 )
 
+_SUBJECTS = {"entries": "the file and its debug data", "footprint": "flash and RAM"}
 _GROUPINGS = {
     "section": "section",
     "unit": "unit",
@@ -59,18 +63,33 @@ class SizesPage(Page):
         self._list = Stack()
         self._chart = Bars("The largest", "bytes")
         both = Split(self._list, self._chart, 0.55)
-        self.parts = [Bar(self._by, self._meaning), both]
-        self.derive(self._measure, both)
+        self._subject = Choice("Show", _SUBJECTS)
+        self._entries = Stack(Bar(self._subject, self._by, self._meaning), both)
+        self.footprint = FootprintView(self, self._subject)
+        self._shown = Stack()
+        self.parts = [self._shown]
+        self.derive(self._arrange, self._shown)
+        self._entries.derive(self._measure, both)
         self._chart.derive(self._draw, self._chart)
 
     def show(self, by: str) -> None:
-        self._by.value = one_of("by", by, _GROUPINGS)
+        self._by.value, self._subject.value = one_of("by", by, _GROUPINGS), "entries"
         self.host.tab_area.open(self.tab)
+
+    def show_footprint(self, by: str, within: str, old: files.Source | DebugInfo | None) -> None:
+        self.footprint.show(by, within, old)
+        self._subject.value = "footprint"
+        self.host.tab_area.open(self.tab)
+
+    def _arrange(self) -> None:
+        is_footprint = self._subject.value == "footprint"
+        self._shown.parts = [self.footprint if is_footprint else self._entries]
+        self.table = self.footprint.table if is_footprint else self._tables[self._by.value]
 
     def _measure(self) -> None:
         by = self._by.value
-        self.table, self._meaning.value = self._tables[by], _MEANINGS[by]
-        self._list.parts = [self.table]
+        table, self._meaning.value = self._tables[by], _MEANINGS[by]
+        self._list.parts = [table]
         sizes = self.host.call.sizes(by)
         columns = [
             Column(
@@ -82,7 +101,7 @@ class SizesPage(Page):
             for name in run(sizes).columns
             if name != "entry"
         ]
-        self.table.show(sizes, columns)
+        table.show(sizes, columns)
 
     def _draw(self) -> None:
         by = self._by.value

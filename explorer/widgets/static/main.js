@@ -9,6 +9,7 @@ import { MenuView } from "./menu.js";
 import { BarsView, CodeView, FactsView, GridView, TextView } from "./panels.js";
 import { RowsView } from "./rows.js";
 import { StepperView } from "./stepper.js";
+import { TreemapView } from "./treemap.js";
 
 const VIEWS = {
   bar: StackView,
@@ -31,6 +32,7 @@ const VIEWS = {
   text: TextView,
   textarea: InputView,
   toggle: ToggleView,
+  treemap: TreemapView,
   upload: UploadView,
 };
 

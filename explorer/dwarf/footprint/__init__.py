@@ -1,0 +1,1 @@
+"""Where the loaded bytes of a program go, and how that changed between two builds."""
