@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -88,6 +89,18 @@ class Symbols:
         """The row of the first symbol called `name`."""
         names = self.names()
         return names.index(name) if name in names else None
+
+    def objects_at(self, address: int) -> list[int]:
+        """Return the rows of the defined data symbols that start at an address."""
+        return self._objects.get(address, [])
+
+    @cached_property
+    def _objects(self) -> dict[int, list[int]]:
+        rows = np.flatnonzero((self.type == STT_OBJECT) & (self.section != NO_SECTION))
+        found: dict[int, list[int]] = {}
+        for address, row in zip(self.address[rows].tolist(), rows.tolist(), strict=True):
+            found.setdefault(address, []).append(row)
+        return found
 
     def containing(self, addresses: Iterable[int] | np.ndarray, type: int = STT_FUNC) -> np.ndarray:
         """For each address, the row of the innermost symbol of this type that covers it, or -1."""

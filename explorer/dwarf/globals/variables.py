@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from explorer.binary import Binary
-from explorer.binary.symbols import NO_SECTION, STT_OBJECT
 from explorer.dwarf.attributes.expressions import Operation, read_expression
 from explorer.dwarf.index.attribute_column import Column
 from explorer.dwarf.index.index import Index
@@ -196,8 +195,7 @@ def _is_live(index: Index, segments: np.ndarray, symbol_files: list[Binary]) -> 
 def symbol_size(binary: Binary, address: int, name: str) -> int | None:
     """Return the size of a variable's symbol, whose name may be mangled or numbered; 0 if it states none."""
     symbols = binary.symbols
-    there = (symbols.address == address) & (symbols.type == STT_OBJECT) & (symbols.section != NO_SECTION)
-    for row in np.flatnonzero(there).tolist():
+    for row in symbols.objects_at(address):
         if name and name in symbols.name(row) and binary.sections[symbols.section[row]].is_allocated:
             return int(symbols.byte_size[row]) if binary.states_symbol_sizes else 0
     return None
