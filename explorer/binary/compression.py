@@ -1,8 +1,7 @@
 """Compressed debug sections. Nothing is unpacked past the size that the header declares."""
 
-import zlib
-
 import numpy as np
+from isal import isal_zlib
 
 from explorer.core.errors import DecodeError
 
@@ -23,7 +22,7 @@ def decompress(packed: np.ndarray, method: str, data: np.ndarray) -> None:
     """Fill `data`, exactly."""
     try:
         produced = (_unpack_zstd if method == "zstd" else _unpack_zlib)(packed, data)
-    except (zlib.error, OSError) as error:
+    except (isal_zlib.error, OSError) as error:
         raise DecodeError(f"its {method} stream is damaged: {error}") from None
     if produced != len(data):
         amount = "more" if produced > len(data) else "less"
@@ -31,7 +30,7 @@ def decompress(packed: np.ndarray, method: str, data: np.ndarray) -> None:
 
 
 def _unpack_zlib(packed: np.ndarray, data: np.ndarray) -> int:
-    stream = zlib.decompressobj()
+    stream = isal_zlib.decompressobj()
     filled = 0
     for start in range(0, len(packed), _INPUT_STEP):
         piece = stream.decompress(packed[start : start + _INPUT_STEP].data, len(data) - filled + 1)
@@ -41,7 +40,7 @@ def _unpack_zlib(packed: np.ndarray, data: np.ndarray) -> int:
         filled += len(piece)
         if stream.eof:
             return filled
-    raise zlib.error("it ends early")
+    raise isal_zlib.error("it ends early")
 
 
 def _unpack_zstd(packed: np.ndarray, data: np.ndarray) -> int:
