@@ -47,6 +47,9 @@ class Scratch(NamedTuple):
     slots: np.ndarray
     stack: np.ndarray
     memo: np.ndarray  # a power of two of shapes; each key has one place, and the newest stays
+    declared: (
+        np.ndarray
+    )  # a count, then as many as fit of the declarations that were met without a definition
 
 
 @compiled(helper=True)
@@ -285,6 +288,9 @@ def read_shapes(
                 stack[top] = known
             if is_new:
                 _start(stack[top], tables, types, scratch.slots)
+                if stack[top].flags & sr.LACKS_DEFINITION:
+                    scratch.declared[0] += 1
+                    scratch.declared[min(scratch.declared[0], len(scratch.declared) - 1)] = (wanted >> 1) - 1
             while True:
                 shape = stack[top]
                 if is_new:

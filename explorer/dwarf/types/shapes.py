@@ -10,6 +10,7 @@ from explorer.core.limits import NESTING
 from explorer.core.threads import WORKERS, map_in_threads
 from explorer.dwarf.index.arrays import Lookup
 from explorer.dwarf.index.index import Index, as_ids
+from explorer.dwarf.names.keys import keys_of_column, name_keys
 from explorer.dwarf.names.qualified import coded_qualified_names
 from explorer.dwarf.spec import array_bounds
 from explorer.dwarf.spec.forms import STRING
@@ -23,6 +24,7 @@ _FUNCTION_SCOPES = [*sr.FUNCTION_TAGS, tag_code("lexical_block")]
 _NO_DEFINITIONS = Lookup(np.empty(0, np.int64), np.empty(0, np.int64))
 _FEWEST_IN_PIECE, _MOST_IN_PIECE = 1 << 8, 1 << 16
 _FIRST_MEMO = 1 << 14
+_FEW_DECLARATIONS, _MOST_ROUNDS = 1 << 13, 6
 _EM_TI_C2000 = 141
 
 
@@ -43,14 +45,24 @@ class Shapes:
         # This is asked only once, since another thread may match the declarations in the meantime.
         is_matched = complete and "_definitions" in vars(self)
         definitions = self._definitions if is_matched else _NO_DEFINITIONS
-        lacking = self._read(ids, np.arange(len(ids)), field, out, definitions)
-        if complete and len(lacking) and not is_matched:
-            self._read(ids, lacking, field, out, self._definitions)
+        lacking, declared = self._read(ids, np.arange(len(ids)), field, out, definitions)
+        # A few types need only the declarations that they meet, whose definitions may lead to further ones.
+        for rounds_left in range(_MOST_ROUNDS, -1, -1):
+            if is_matched or not complete or not len(lacking):
+                break
+            if declared is None or not rounds_left:
+                definitions, is_matched = self._definitions, True
+            elif len(declared := np.setdiff1d(declared, definitions.keys)):
+                more = _match_declarations(self.index, declared)
+                definitions = Lookup.sort(*map(np.append, definitions, more))
+            else:
+                break
+            lacking, declared = self._read(ids, lacking, field, out, definitions)
         return out
 
     @cached_property
     def _definitions(self) -> Lookup:
-        return _match_declarations(self.index)
+        return _match_declarations(self.index, None)
 
     @cached_property
     def is_rust(self) -> np.ndarray:
@@ -76,25 +88,27 @@ class Shapes:
 
     def _read(
         self, ids: np.ndarray, rows: np.ndarray, field: str | None, out: np.ndarray, definitions: Lookup
-    ) -> np.ndarray:
-        """Fill some rows of `out`, and give those that met a declaration."""
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Fill some rows of `out`. Return those that met a declaration, and the declarations if they are few."""
         types = Types(
             self.index.tag, self.index.end, self.first_index, self.is_microsoft, definitions, self.byte_bits
         )
 
-        def read(piece: np.ndarray) -> np.ndarray:
+        def read(piece: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            declared = np.zeros(_FEW_DECLARATIONS + 1, np.int64)
             found, done, room = np.empty(len(piece), sr.SHAPE), 0, _FIRST_MEMO
             # A level of nesting is a struct and its member.
             slots, stack = np.empty(sr.SLOT_COUNT, sr.SLOT), np.empty(2 * NESTING.most + 2, sr.SHAPE)
             while done < len(piece):
-                scratch = Scratch(slots, stack, np.zeros(room, sr.SHAPE))
+                scratch = Scratch(slots, stack, np.zeros(room, sr.SHAPE), declared)
                 done, room = read_shapes(self.index.tables, types, ids[piece], done, scratch, found), 4 * room
             out[piece] = found if field is None else found[field]
-            return piece[found["flags"] & sr.LACKS_DEFINITION != 0]
+            return piece[found["flags"] & sr.LACKS_DEFINITION != 0], declared[1 : declared[0] + 1]
 
         step = min(max(len(rows) // (4 * WORKERS), _FEWEST_IN_PIECE), _MOST_IN_PIECE)
         pieces = [rows[start : start + step] for start in range(0, max(len(rows), 1), step)]
-        return np.concatenate(map_in_threads(read, pieces, "Reading types"))
+        lacking, met = map(np.concatenate, zip(*map_in_threads(read, pieces, "Reading types"), strict=True))
+        return lacking, met if len(met) < _FEW_DECLARATIONS else None
 
 
 def is_definition(index: Index, ids: np.ndarray) -> np.ndarray:
@@ -106,16 +120,23 @@ def is_local(index: Index, ids: np.ndarray) -> np.ndarray:
     return np.isin(index.tags_of(index.parent[ids]), _FUNCTION_SCOPES)
 
 
-def _match_declarations(index: Index) -> Lookup:
-    """The definition of each declared struct. Where those of one name differ in size, there is none."""
-    ids = index.with_tag(*STRUCT_TAGS)
-    ids = ids[~is_local(index, ids)]
-    names, _ = coded_qualified_names(index, ids)
-    ids, names = ids[names >= 0], names[names >= 0]
-    defines = is_definition(index, ids)
-    sizes = pd.Series(index.column(ids[defines], "byte_size").constant()).groupby(names[defines])
-    first = np.full(len(ids), -1)
-    first[names[defines][::-1]] = ids[defines][::-1]
+def _match_declarations(index: Index, declared: np.ndarray | None) -> Lookup:
+    """Return the definition of each of some declared structs, or of all of them.
+
+    It is -1 where there is none, or where those of one name differ in size.
+    """
+    if declared is None:
+        structs = index.with_tag(*STRUCT_TAGS)
+    else:
+        keys = keys_of_column(index.column(declared, "name", inherit=True))
+        structs = name_keys(index).candidates(keys, STRUCT_TAGS)
+    defines = is_definition(index, structs)
+    defined = structs[defines & ~is_local(index, structs)]
+    declared = structs[~defines] if declared is None else declared
+    codes, names = coded_qualified_names(index, np.concatenate([defined, declared]))
+    given, wanted = codes[: len(defined)], codes[len(defined) :]
+    sizes = pd.Series(index.column(defined, "byte_size").constant()).groupby(given)
+    first = np.full(len(names) + 1, -1)
+    first[given[::-1]] = defined[::-1]
     first[sizes.min().index[sizes.min() != sizes.max()]] = -1
-    matched = ~defines & (first[names] >= 0)
-    return Lookup(ids[matched], first[names[matched]])
+    return Lookup(declared, np.where((wanted < 0) | is_local(index, declared), -1, first[wanted]))
