@@ -4,6 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_MOST_REPEATED_TEXT = 1 << 28
 
 
 def nullable(values: np.ndarray, missing: np.ndarray) -> pd.arrays.IntegerArray:
@@ -20,3 +24,14 @@ def optional_integers(values: Iterable[int | None], dtype: str = "UInt64") -> pd
 def categorical(codes: np.ndarray, names: Sequence[str] | pd.Index) -> pd.Categorical:
     """`names[code]` for each code; -1 is missing."""
     return pd.Categorical.from_codes(codes, pd.Index(names, dtype="str"), validate=False)
+
+
+def repeated_text(
+    codes: np.ndarray, texts: pd.api.extensions.ExtensionArray
+) -> pd.api.extensions.ExtensionArray:
+    """Return `texts[code]` for each code; -1 is missing. If that would be huge, the column is categorical."""
+    lengths = pc.fill_null(pc.binary_length(pa.array(texts)), 0).to_numpy()
+    if np.bincount(codes + 1, minlength=len(texts) + 1)[1:] @ lengths <= _MOST_REPEATED_TEXT:
+        return texts.take(codes, allow_fill=True)
+    rows, distinct = pd.factorize(texts, sort=True)
+    return categorical(np.append(rows, -1)[codes], pd.Index(distinct))

@@ -8,6 +8,8 @@ from explorer.core.compiler import compiled
 
 # In compiled code int() keeps a narrow or unsigned type, and mixing those gives floats.
 widen: Any = np.int64
+# An unsigned index spares the test for counting from the end, which matters in the hottest loops.
+unsigned: Any = np.uint64
 
 
 @compiled(helper=True)
@@ -15,7 +17,7 @@ def read_leb(data: np.ndarray, position: int, end: int, signed: bool) -> tuple[i
     """Return the low 64 bits of a LEB128 number and the position after it: past `end` if it is cut."""
     value = shift = 0
     while position < end:
-        byte = widen(data[position])
+        byte = widen(data[unsigned(position)])
         position += 1
         if shift < 64:
             value |= (byte & 0x7F) << shift

@@ -140,7 +140,7 @@ def test_a_search_lands_on_the_definition_and_not_on_an_inlined_call(info):
 
 def test_a_huge_column_of_names_is_categorical_with_the_same_values(info, monkeypatch):
     plain = info.table(None, "qualified_name")["qualified_name"]
-    monkeypatch.setattr("explorer.dwarf.names.qualified._MOST_REPEATED_TEXT", 0)
+    monkeypatch.setattr("explorer.core.columns._MOST_REPEATED_TEXT", 0)
     coded = info.table(None, "qualified_name")["qualified_name"]
     assert coded.dtype == "category" and coded.astype("str").equals(plain)
     assert "app::v1::Clock::join" in set(plain)

@@ -29,6 +29,7 @@ class LiveCode:
         self._table_at_zero = -1
 
         ids = index.with_tag("subprogram")
+        ids = ids[index.may_have(ids, "low_pc", "ranges")]
         rows, lows, highs = address_ranges(index, ids)
         described, units = Ranges(ids[rows], lows, highs), address_ranges(index, index.unit_roots)
         starts = np.append(lows, units.low)

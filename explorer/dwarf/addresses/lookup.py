@@ -9,15 +9,16 @@ import pandas as pd
 
 from explorer.binary import Binary
 from explorer.binary.demangling import demangle
-from explorer.core.columns import nullable
+from explorer.core.columns import nullable, repeated_text
 from explorer.core.errors import DecodeError
 from explorer.core.ragged import rows_of_groups
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.addresses.address_map import AddressMap, Frames, Owners, SourcePlaces
 from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.lists import address_ranges
+from explorer.dwarf.index.index import Index
 from explorer.dwarf.lines import line_scan
-from explorer.dwarf.names.qualified import qualified_names
+from explorer.dwarf.names.qualified import coded_qualified_names, qualified_names
 from explorer.dwarf.names.search import find_typed
 from explorer.dwarf.spec.tags import tag_code
 
@@ -48,12 +49,12 @@ def lookup_frame(
         is_wanted = (functions[asked] < 0) | (functions[asked] == owners.function[frames.row[rows]])
         asked, rows = asked[is_wanted], rows[is_wanted]
     entries, depth, owner = frames.entry[rows], frames.depth[rows], frames.row[rows]
-    codes, ids = pd.factorize(entries)
+    codes, ids = _name_givers(code.index, entries)
     is_outermost = entries == owners.function[owner]
     jobs = [
         lambda: code.line_tables.paths(places.table[rows], places.file[rows]),
-        lambda: code.index.names(ids).take(codes),
-        lambda: qualified_names(code.index, ids).take(codes),
+        lambda: repeated_text(codes, code.index.names(ids)),
+        lambda: _qualified_names(code.index, ids, codes),
         lambda: _symbols(code, owned, owners).take(np.where(is_outermost, owner, -1), allow_fill=True),
     ]
     files, plain, qualified, symbols = map_in_threads(lambda job: job(), jobs, "Reading names")
@@ -73,6 +74,19 @@ def lookup_frame(
     if len(code.shared):
         columns |= {name: column.take(owner) for name, column in _owner_columns(code, owners).items()}
     return pd.DataFrame(columns | section_columns(names.binaries, addresses[asked]), copy=False)
+
+
+def _name_givers(index: Index, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each entry's row among the fewer entries that give them their names, and those entries."""
+    rows, ids = pd.factorize(entries)
+    origins = index.column(ids, "abstract_origin").reference
+    codes, ids = pd.factorize(np.where((origins < 0) | index.column(ids, "name").present, ids, origins))
+    return codes[rows], ids
+
+
+def _qualified_names(index: Index, ids: np.ndarray, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    codes, names = coded_qualified_names(index, ids)
+    return repeated_text(codes[rows], names)
 
 
 def _symbols(code: AddressMap, addresses: np.ndarray, owners: Owners) -> pd.api.extensions.ExtensionArray:

@@ -199,6 +199,8 @@ class AddressNames:
             given = [given]
         elif isinstance(given, np.ndarray):
             given = given.reshape(-1).tolist()
+        if set(map(type, given := list(given))) == {int} and min(given) >= 0 and max(given) < ADDRESS_LIMIT:
+            return np.array(given, np.uint64) - shift, {}
         items = list(map(self._number_or_name, given))
         names = {row: item for row, item in enumerate(items) if isinstance(item, str)}
         return np.array([0 if isinstance(item, str) else item for item in items], np.uint64) - shift, names

@@ -19,6 +19,9 @@ COMPILE, TYPE, PARTIAL, SKELETON, SPLIT_COMPILE, SPLIT_TYPE = range(1, 7)
 # Why the scan of a unit stopped early.
 SOUND, BAD_CODE, BAD_FORM, OVERRUN, SECOND_ROOT, TOO_DEEP = range(6)
 
+# A unit is cut into blocks of 128 bytes, so that a position leads quickly to its entry.
+BLOCK_BITS = 7
+
 HEADER_FIELDS = (
     *("start", "end", "root_position", "version", "unit_type", "offset_size", "address_size"),
     "abbrev_offset",
@@ -42,7 +45,7 @@ UNIT = np.dtype(
             # The positions of the unit's tables of indexed values, or -1.
             *("str_offsets_base", "addr_base", "ranges_base", "locations_base"),
             *("base_address", "base_is_known"),
-            *("first_abbreviation", "abbreviation_count", "first_entry", "entry_count"),
+            *("first_abbreviation", "abbreviation_count", "first_entry", "entry_count", "first_block"),
             *("fault", "fault_position"),
         )
     ]
@@ -63,6 +66,7 @@ ABBREVIATION = np.dtype(
         ("first_variable", np.int32),  # the first spec whose width varies, or else `end_spec`
         ("fixed_width", np.int32),  # of all the attributes together, or -1
         ("link_spec", np.int32),  # the reference through which the entry inherits, or -1
+        ("name_spec", np.int32),  # the entry's own name, or -1
         ("tag", np.uint16),
         ("has_children", np.bool_),
     ],
@@ -118,6 +122,7 @@ class Tables(NamedTuple):
     position: Positions
     abbreviation: np.ndarray
     unit: np.ndarray
+    blocks: np.ndarray  # for each block of each unit, how many of the unit's entries start before it
     units_by_end: Lookup
     units_by_signature: Lookup
     unknown: Lookup  # the end and the start of each span that an unknown relocation touches

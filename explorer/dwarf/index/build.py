@@ -1,5 +1,8 @@
 """Runs the scans over threads and reports the units that they could not finish."""
 
+import threading
+from collections import deque
+from concurrent.futures import Future
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +19,8 @@ from explorer.dwarf.index.pool import Source
 from explorer.dwarf.index.units import unit_place
 
 _LEAST_BATCH = 1 << 20  # bytes of entries; less is done sooner than a thread starts
+_FEW_BYTES_AN_ENTRY = 6  # gcc's entries take about twelve, and clang's about nine
+_HEADROOM = 1 << 22  # entries that must still fit in memory for the scan to go on
 _FAULTS = {
     arrays.BAD_CODE: "has a code that the unit's abbreviations do not define",
     arrays.BAD_FORM: "has an attribute of an unknown form",
@@ -24,10 +29,10 @@ _FAULTS = {
 }
 
 
-def _batches(sizes: np.ndarray) -> list[slice]:
-    """Runs of rows of about equal size, a few for each thread."""
+def _batches(sizes: np.ndarray, most: int) -> list[slice]:
+    """Return at `most` so many runs of rows, of about equal size."""
     total = int(sizes.sum())
-    count = min(max(total // _LEAST_BATCH, 1), 8 * WORKERS)
+    count = min(max(total // _LEAST_BATCH, 1), max(most, 1))
     edges = np.searchsorted(np.cumsum(sizes), np.arange(1, count) * total // count).tolist()
     return [slice(*pair) for pair in pairwise(sorted({0, *edges, len(sizes)}))]
 
@@ -39,7 +44,7 @@ def read_abbreviations(data: np.ndarray, units: np.ndarray) -> tuple[np.ndarray,
     _, owners, table_of = np.unique(positions * 64 + formats, return_index=True, return_inverse=True)
     tables = np.zeros(len(owners), arrays.ABBREVIATION_TABLE)
     tables["unit"] = owners
-    batches = _batches((units["end"] - units["start"])[owners])
+    batches = _batches((units["end"] - units["start"])[owners], 8 * WORKERS)
     # Damaged units could each start at another place in one huge table.
     _, distinct = np.unique(units["abbrev_start"], return_index=True)
     budget = int((units["abbrev_end"] - units["abbrev_start"])[distinct].sum()) + (1 << 16)
@@ -68,24 +73,69 @@ def read_abbreviations(data: np.ndarray, units: np.ndarray) -> tuple[np.ndarray,
 
 def read_entries(
     data: np.ndarray, units: np.ndarray, abbreviations: np.ndarray, specs: np.ndarray
-) -> Entries:
-    batches = _batches(units["end"] - units["start"])
+) -> tuple[Entries, np.ndarray]:
+    """Return the entries of all units, and the blocks of `arrays.Tables`.
 
-    def scan(count: int, fill: bool) -> Entries:
-        entries = Entries.allocate(count)
-        check_room(sum(column.nbytes for column in entries))
-        map_in_threads(
-            lambda batch: scan_entries(
-                data, units, batch.start, batch.stop, abbreviations, specs, entries, NESTING.most, fill
-            ),
-            batches,
-            "Indexing entries" if fill else "Counting entries",
-        )
-        return entries
+    Room is set aside by a guess, since memory that is never written costs nothing and counting first would
+    take as long as the scan. Only a file that is denser than the guess is scanned again.
+    """
+    sizes = units["end"] - units["start"]
+    block_counts = (sizes >> arrays.BLOCK_BITS) + 2
+    units["first_block"] = group_starts(block_counts)
+    blocks, batches = np.zeros(block_counts.sum(), np.int32), _batches(sizes, len(units))
+    spare = threading.local()
 
-    scan(0, False)
+    def scan(batch: slice) -> tuple[Entries, int]:
+        room = _likely_room(sizes[batch])
+        while True:
+            if not hasattr(spare, "entries") or len(spare.entries.tag) < room:
+                spare.entries = Entries.allocate(room)
+            some = spare.entries
+            count = scan_entries(
+                data, units, batch.start, batch.stop, abbreviations, specs, some, blocks, NESTING.most
+            )
+            if count >= 0:
+                return some, count
+            room = 2 * len(some.tag)
+
+    def gather(room: int) -> Entries:
+        entries = Entries.allocate(room)
+        firsts: list[Future[int]] = [Future() for _ in range(len(batches) + 1)]
+        firsts[0].set_result(0)
+        waiting = deque(range(len(batches)))
+
+        def add_next(_: slice) -> None:
+            number, count = waiting.popleft(), 0
+            try:
+                some, count = scan(batches[number])
+            finally:
+                # Batches are taken in order, so the one before is under way even after an interrupt.
+                first = firsts[number].result()
+                firsts[number + 1].set_result(first + count)
+            if first + count <= room:
+                check_room(max(count, min(room - first, _HEADROOM)) * sum(part.itemsize for part in entries))
+                _move(some, count, entries, first)
+
+        map_in_threads(add_next, batches, "Indexing entries")
+        count = firsts[-1].result()
+        return Entries._make(part[:count] for part in entries) if count <= room else gather(count)
+
+    entries = gather(_likely_room(sizes))
     units["first_entry"] = group_starts(units["entry_count"])
-    return scan(units["entry_count"].sum(), True)
+    return entries, blocks
+
+
+def _likely_room(sizes: np.ndarray) -> int:
+    return int(sizes.sum()) // _FEW_BYTES_AN_ENTRY + len(sizes)
+
+
+def _move(some: Entries, count: int, entries: Entries, first: int) -> None:
+    """Copy the entries of a batch, whose ids count from 0, to their place among all."""
+    parents = some.parent[:count]
+    np.add(parents, first, out=parents, where=parents >= 0)
+    some.end[:count] += first
+    for source, target in zip(some, entries, strict=True):
+        target[first : first + count] = source[:count]
 
 
 def describe_faults(units: np.ndarray, sources: list[Source]) -> list[Problem]:

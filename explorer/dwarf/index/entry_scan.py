@@ -1,15 +1,16 @@
-"""The compiled scans that build the index. Each runs twice: to count, then to fill exact arrays."""
+"""The compiled scans that build the index."""
 
 from typing import Any
 
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.core.number_scan import read_leb, widen
+from explorer.core.number_scan import read_leb, unsigned, widen
 from explorer.dwarf.index import arrays
 from explorer.dwarf.index.form_reader import seek, width_in
 from explorer.dwarf.spec import forms
 
+AT_NAME = 0x03
 AT_SPECIFICATION = 0x47
 AT_ABSTRACT_ORIGIN = 0x31
 AT_SIGNATURE = 0x69
@@ -25,7 +26,7 @@ def _read_specs(
     """The count of an abbreviation's specs, the closing one included, or 0 for damage; and their end."""
     end = unit.abbrev_end
     gap = name_bits = 0
-    last_variable = link = -1
+    last_variable = link = own_name = -1
     for row in range(first, first + _MOST_ATTRIBUTES):
         name, position = read_leb(data, position, end, False)
         form, position = read_leb(data, position, end, False)
@@ -42,10 +43,15 @@ def _read_specs(
             name_bits |= 1 << (name & 63)
             if name == AT_ABSTRACT_ORIGIN or (link < 0 and name in (AT_SPECIFICATION, AT_SIGNATURE)):
                 link = row
+            own_name = row if name == AT_NAME and own_name < 0 else own_name
             width = width_in(unit, widen(forms.STORAGE[form]))
             if is_last:
                 abbreviation.first_spec, abbreviation.end_spec = first, row
-                abbreviation.name_bits, abbreviation.link_spec = name_bits, link
+                abbreviation.name_bits, abbreviation.link_spec, abbreviation.name_spec = (
+                    name_bits,
+                    link,
+                    own_name,
+                )
                 abbreviation.fixed_width = gap if last_variable < 0 else -1
             if width >= 0:
                 gap += width
@@ -70,7 +76,10 @@ def scan_abbreviations(
     budget: int,
     fill: bool,
 ) -> None:
-    """Read each of `tables` up to its end or its first damage, and at most `budget` specs in all."""
+    """Read each of `tables` up to its end or its first damage, and at most `budget` specs in all.
+
+    It runs twice: to count, then to `fill` exact arrays.
+    """
     for table in tables:
         unit = units[table.unit]
         end = unit.abbrev_end
@@ -99,7 +108,7 @@ def scan_abbreviations(
 
 @compiled(helper=True)
 def _find_abbreviation(abbreviations: np.ndarray, first: int, count: int, code: int) -> int:
-    if 0 < code <= count and abbreviations[first + code - 1].code == code:
+    if 0 < code <= count and abbreviations[unsigned(first + code - 1)].code == code:
         return first + code - 1
     low, high = first, first + count
     while low < high:
@@ -120,35 +129,37 @@ def scan_entries(
     abbreviations: np.ndarray,
     specs: np.ndarray,
     entries: arrays.Entries,
+    blocks: np.ndarray,
     deepest: int,
-    fill: bool,
-) -> None:
-    """Walk some units. Counting sets `entry_count` and `fault`; filling writes that many entries."""
+) -> int:
+    """Write the entries of some units from row 0 on, and set each unit's `entry_count`, `fault` and blocks.
+
+    Returns the number of entries, or -1 if there is no room for them.
+    """
+    entry = 0
     for number in range(first_unit, end_unit):
         unit = units[number]
-        position, end, first = unit.root_position, unit.end, unit.first_entry
+        position, end, origin, first_block = unit.root_position, unit.end, unit.start, unit.first_block
         first_abbreviation, abbreviation_count = unit.first_abbreviation, unit.abbreviation_count
-        most = unit.entry_count if fill else end
-        count = whole = depth = 0
-        start, parent, fault = position, -1, arrays.SOUND
+        first = whole = entry
+        start, parent, depth, fault = position, -1, 0, arrays.SOUND
         while position < end:
             start = position
-            code, position = read_leb(data, position, end, False)
+            code, position = widen(data[unsigned(position)]), position + 1
+            if code >= 0x80:
+                code, position = read_leb(data, start, end, False)
             if code == 0 and position <= end:
-                depth -= depth > 0
-                if fill and parent >= 0:
-                    entries.end[parent] = first + count
-                    parent = widen(entries.parent[parent])
+                if parent >= 0:
+                    entries.end[parent] = entry
+                    parent, depth = widen(entries.parent[parent]), depth - 1
                 continue
-            if count == most:
-                break
             # After damage the unfinished child of the root is dropped: half a struct would mislead.
-            whole = count if depth <= 1 else whole
+            whole = entry if depth <= 1 else whole
             row = _find_abbreviation(abbreviations, first_abbreviation, abbreviation_count, code)
-            if row < 0 or depth > deepest or (depth == 0 and count > 0):
+            if row < 0 or depth > deepest or (depth == 0 and entry > first):
                 fault = arrays.BAD_CODE if row < 0 else arrays.TOO_DEEP if depth else arrays.SECOND_ROOT
                 break
-            abbreviation = abbreviations[row]
+            abbreviation = abbreviations[unsigned(row)]
             if abbreviation.fixed_width >= 0:
                 position += abbreviation.fixed_width
             else:
@@ -156,23 +167,27 @@ def scan_entries(
             if not 0 <= position <= end:
                 fault = arrays.BAD_FORM if position < 0 else arrays.OVERRUN
                 break
-            if fill:
-                entry = first + count
-                entries.position[entry], entries.abbreviation[entry] = start, row
-                entries.unit[entry], entries.tag[entry] = number, abbreviation.tag
-                entries.parent[entry], entries.depth[entry], entries.end[entry] = parent, depth, entry + 1
-                parent = entry if abbreviation.has_children else parent
+            if entry == len(entries.tag):
+                return -1
+            at = unsigned(entry)
+            entries.position[at], entries.abbreviation[at] = start, row
+            entries.unit[at], entries.tag[at] = number, abbreviation.tag
+            entries.parent[at], entries.depth[at], entries.end[at] = parent, depth, entry + 1
+            parent = entry if abbreviation.has_children else parent
             depth += abbreviation.has_children
-            count += 1
+            entry += 1
+            blocks[unsigned(first_block + (start - origin >> arrays.BLOCK_BITS) + 1)] = entry - first
+        # Some producers leave out the closing nulls, so open entries count only in a unit cut short.
+        if fault == arrays.SOUND and depth > 0 and unit.is_cut:
+            fault = arrays.OVERRUN
+        entry = entry if fault == arrays.SOUND else whole
         while parent >= 0:
-            entries.end[parent] = first + count
+            entries.end[parent] = entry
             parent = widen(entries.parent[parent])
-        if not fill:
-            # Some producers leave out the closing nulls, so open entries count only in a unit cut short.
-            if fault == arrays.SOUND and depth > 0 and unit.is_cut:
-                fault = arrays.OVERRUN
-            unit.entry_count = count if fault == arrays.SOUND else whole
-            unit.fault, unit.fault_position = fault, start
+        for block in range(first_block + 1, first_block + (end - origin >> arrays.BLOCK_BITS) + 2):
+            blocks[block] = min(max(blocks[block], blocks[block - 1]), entry - first)
+        unit.entry_count, unit.fault, unit.fault_position = entry - first, fault, start
+    return entry
 
 
 @compiled

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.core.number_scan import read_leb, widen
+from explorer.core.number_scan import read_leb, unsigned, widen
 from explorer.dwarf.spec import forms
 
 
@@ -14,8 +14,8 @@ def read_fixed(data: np.ndarray, position: int, end: int, width: int, big_endian
     if position + width > end:
         return 0, end + 1
     if width == 4 and not big_endian:
-        low = widen(data[position]) | widen(data[position + 1]) << 8
-        high = widen(data[position + 2]) | widen(data[position + 3]) << 8
+        low = widen(data[unsigned(position)]) | widen(data[unsigned(position + 1)]) << 8
+        high = widen(data[unsigned(position + 2)]) | widen(data[unsigned(position + 3)]) << 8
         return low | high << 16, position + 4
     value = 0
     for step in range(width):
@@ -44,7 +44,7 @@ def read_form(data: np.ndarray, unit: Any, form: int, position: int) -> tuple[in
     storage = width_in(unit, widen(forms.STORAGE[form]))
     if storage == forms.TERMINATED:
         start = position
-        while position < end and data[position]:
+        while position < end and data[unsigned(position)]:
             position += 1
         return form, position - start, position + 1
     if storage == forms.UNDEFINED:
@@ -73,12 +73,12 @@ def seek(
     """
     variable = widen(abbreviation.first_variable)
     while variable < wanted:
-        spec = specs[variable]
+        spec = specs[unsigned(variable)]
         form, _, position = read_form(data, unit, widen(spec.form), position + spec.gap)
         if form == 0:
             return -1
         variable = widen(spec.next_variable)
-    return position + specs[wanted].gap
+    return position + specs[unsigned(wanted)].gap
 
 
 @compiled(helper=True)
@@ -87,6 +87,6 @@ def lower_bound(keys: np.ndarray, first: int, count: int, key: int) -> int:
     while count > 1:
         half = count >> 1
         # Arithmetic in place of a branch, which would be mispredicted half of the time.
-        first += half * (keys[first + half - 1] < key)
+        first += half * (keys[unsigned(first + half - 1)] < key)
         count -= half
     return first + 1 if count == 1 and keys[first] < key else first

@@ -14,7 +14,7 @@ from explorer.core.threads import map_in_threads
 from explorer.dwarf.index import arrays, build, value_scan
 from explorer.dwarf.index.arrays import EntryIds, Lookup, Positions, Tables, Values
 from explorer.dwarf.index.attribute_column import CHUNK, Column, Stored, as_strings, chunks, string_at
-from explorer.dwarf.index.entry_scan import list_children
+from explorer.dwarf.index.entry_scan import AT_NAME, list_children
 from explorer.dwarf.index.pool import Pool, Source
 from explorer.dwarf.index.unit_bases import settle_units
 from explorer.dwarf.index.units import read_units
@@ -24,7 +24,6 @@ from explorer.dwarf.spec.tags import tag_code
 
 T = TypeVar("T")
 
-_AT_NAME = attribute_code("name")
 _ASSEMBLER = 0x8001
 
 
@@ -44,7 +43,7 @@ class Index:
         self.data = self.pool.data
         self.units = units = read_units(sources, self.pool, self.problems)
         abbreviations, specs = build.read_abbreviations(self.data, units)
-        entries = build.read_entries(self.data, units, abbreviations, specs)
+        entries, blocks = build.read_entries(self.data, units, abbreviations, specs)
         self.problems += build.describe_faults(units, sources)
         self.position, _, self.unit, self.parent, self.end, self.tag, self.depth = entries
         # For each unit the id of its root, or -1 if it has no entries.
@@ -53,6 +52,7 @@ class Index:
         type_units = np.flatnonzero(np.isin(units["unit_type"], (arrays.TYPE, arrays.SPLIT_TYPE)))
         self.tables = Tables(
             *(self.data, units, abbreviations, specs, entries.position, entries.abbreviation, entries.unit),
+            blocks=blocks,
             units_by_end=Lookup.sort(units["end"], np.arange(len(units))),
             units_by_signature=Lookup.sort(units["signature"][type_units], type_units),
             unknown=self.pool.unknown,
@@ -112,6 +112,11 @@ class Index:
         for tag in tags:
             matches |= self.tag == tag_code(tag)
         return np.flatnonzero(matches)
+
+    def may_have(self, ids: EntryIds | slice, *attributes: str) -> np.ndarray:
+        """Tell quickly which entries may state one of some attributes themselves. A few in fact do not."""
+        bits = np.bitwise_or.reduce(1 << (np.array(list(map(attribute_code, attributes))) & 63))
+        return (self.tables.abbreviations["name_bits"] & bits != 0)[self.tables.abbreviation[ids]]
 
     def children_of(self, parents: ArrayLike) -> tuple[np.ndarray, EntryIds]:
         """For each child of any of `parents`: its parent's row among them, and its id."""
@@ -202,7 +207,7 @@ class Index:
 
     def name_column(self, ids: ArrayLike) -> Column:
         """Return the same names as `names` does, but as their places in the pool."""
-        return self._read(as_ids(ids), _AT_NAME, value_scan.ORIGINS)
+        return self._read(as_ids(ids), AT_NAME, value_scan.ORIGINS)
 
     def name(self, entry: int) -> str | None:
         return self.name_column(entry).string(0)

@@ -1,4 +1,4 @@
-"""The compiled loop that gives each name its key: a short hash of the word that every spelling of it shares.
+"""The compiled loops that give each name its key: a short hash of the word that every spelling of it shares.
 
 That word, the stem, is `vector` in `vector<int>`, and `Get` in Go's `main.(*Rec).Get`.
 """
@@ -6,7 +6,10 @@ That word, the stem, is `vector` in `vector<int>`, and `Get` in Go's `main.(*Rec
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.core.number_scan import widen
+from explorer.core.number_scan import unsigned, widen
+from explorer.dwarf.index.arrays import Tables
+from explorer.dwarf.index.entry_scan import AT_SIGNATURE
+from explorer.dwarf.index.value_scan import MOST_HOPS, read_value
 from explorer.dwarf.spec import forms
 
 NO_NAME = 0
@@ -24,7 +27,7 @@ _LONGEST_STEM, _FURTHEST = 48, 512
 def _key_at(data: np.ndarray, start: int) -> int:
     state = length = previous = 0
     for position in range(start, start + _FURTHEST):
-        byte = widen(data[position])
+        byte = widen(data[unsigned(position)])
         if _EFFECTS[byte] == _PART and length < _LONGEST_STEM:
             state, length = state * 33 + byte, length + 1
         elif _EFFECTS[byte] == _RESTARTS or (byte == _PARENTHESIS and previous == _DOT):
@@ -36,19 +39,41 @@ def _key_at(data: np.ndarray, start: int) -> int:
 
 
 @compiled
-def key_strings(
-    data: np.ndarray, kinds: np.ndarray, positions: np.ndarray, memo: np.ndarray, keys: np.ndarray
+def key_strings(data: np.ndarray, kinds: np.ndarray, positions: np.ndarray, keys: np.ndarray) -> None:
+    """Set the key of each row's string, or `NO_NAME` where it has none."""
+    for row, kind in enumerate(kinds):
+        keys[row] = _key_at(data, positions[row]) if kind == forms.STRING else NO_NAME
+
+
+@compiled
+def key_names(
+    tables: Tables, first: int, end: int, is_wanted: np.ndarray, memo: np.ndarray, keys: np.ndarray
 ) -> None:
-    """Set the key of each row's string, or `NO_NAME` where it has none.
+    """Set the key of the own or inherited name of those entries in a range whose abbreviation is wanted.
 
     Units share their strings, so `memo`, a power of two of numbers that start as -1, keeps recent keys. One
     number holds both a position and its key, which lets threads share the memo.
     """
-    for row, kind in enumerate(kinds):
-        known = NO_NAME
-        if kind == forms.STRING:
-            slot = positions[row] >> 2 & len(memo) - 1
-            known = memo[slot]
-            if known >> _KEY_BITS != positions[row]:
-                memo[slot] = known = positions[row] << _KEY_BITS | _key_at(data, positions[row])
-        keys[row] = known & _KEY_MASK
+    for own in range(first, end):
+        entry, key = own, NO_NAME
+        if not is_wanted[unsigned(tables.abbreviation[unsigned(own)])]:
+            continue
+        for _ in range(MOST_HOPS):
+            abbreviation = tables.abbreviations[unsigned(tables.abbreviation[unsigned(entry)])]
+            is_link = abbreviation.name_spec < 0
+            wanted = widen(abbreviation.link_spec if is_link else abbreviation.name_spec)
+            if wanted < 0 or (is_link and tables.specs[wanted].name == AT_SIGNATURE):
+                break
+            kind, value, _, _, _ = read_value(tables, entry, wanted)
+            if kind == forms.STRING and not is_link:
+                slot = unsigned(value >> 2 & len(memo) - 1)
+                known = memo[slot]
+                if known >> _KEY_BITS != value:
+                    memo[slot] = known = value << _KEY_BITS | _key_at(tables.data, value)
+                key = known & _KEY_MASK
+            elif kind == forms.REFERENCE and is_link:
+                entry, key = value, widen(keys[unsigned(value)])
+                if key == NO_NAME:
+                    continue
+            break
+        keys[unsigned(own)] = key

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.core.number_scan import read_leb, widen
-from explorer.dwarf.index.arrays import Lookup, Tables, Values
+from explorer.core.number_scan import read_leb, unsigned, widen
+from explorer.dwarf.index.arrays import BLOCK_BITS, Lookup, Tables, Values
 from explorer.dwarf.index.entry_scan import AT_SIGNATURE
 from explorer.dwarf.index.form_reader import lower_bound, read_fixed, read_form, seek
 from explorer.dwarf.spec import forms
@@ -16,7 +16,7 @@ EACH_IN_TURN = -1
 # How far to look for an attribute that an entry lacks.
 OWN, ORIGINS, ORIGINS_AND_SIGNATURES = range(3)
 
-_MOST_HOPS = 32  # real chains have three or four; damage can make a cycle
+MOST_HOPS = 32  # real chains have three or four; damage can make a cycle
 
 
 @compiled(helper=True)
@@ -79,9 +79,13 @@ def _resolve_reference(tables: Tables, number: int, meaning: int, raw: int, star
         if not 0 <= raw < end - base or row == len(tables.units):
             return -1
         number = tables.units_by_end.values[row]
-    first, count = tables.units[number].first_entry, tables.units[number].entry_count
-    entry = lower_bound(tables.position, first, count, target)
-    return entry if entry < first + count and tables.position[entry] == target else -1
+    unit = tables.units[number]
+    if not unit.start <= target < unit.end:
+        return -1
+    block = unit.first_block + (target - unit.start >> BLOCK_BITS)
+    first, end = unit.first_entry + tables.blocks[block], unit.first_entry + tables.blocks[block + 1]
+    entry = lower_bound(tables.position, first, end - first, target)
+    return entry if entry < end and tables.position[entry] == target else -1
 
 
 @compiled(helper=True)
@@ -123,10 +127,11 @@ def _find_spec(specs: np.ndarray, abbreviation: Any, name: int) -> int:
 @compiled(helper=True)
 def read_value(tables: Tables, entry: int, wanted: int) -> tuple[int, int, int, int, int]:
     """The kind, value, stored number, form and end of one of an entry's attributes."""
-    data, number = tables.data, widen(tables.unit[entry])
-    unit, spec = tables.units[number], tables.specs[wanted]
-    _, start = read_leb(data, tables.position[entry], unit.end, False)
-    start = seek(data, unit, tables.specs, tables.abbreviations[tables.abbreviation[entry]], wanted, start)
+    data, at = tables.data, unsigned(entry)
+    number, abbreviation = widen(tables.unit[at]), tables.abbreviations[unsigned(tables.abbreviation[at])]
+    unit, spec = tables.units[unsigned(number)], tables.specs[unsigned(wanted)]
+    _, start = read_leb(data, tables.position[at], unit.end, False)
+    start = seek(data, unit, tables.specs, abbreviation, wanted, start)
     form, raw, end = read_form(data, unit, widen(spec.form), start)
     raw = spec.constant if start == end else raw
     kind, value = widen(forms.MEANING[form]), raw
@@ -152,7 +157,7 @@ def read_values(tables: Tables, ids: np.ndarray, name: int, reach: int, out: Val
     for row, first in enumerate(ids):
         entry, kind = first, forms.ABSENT
         value = raw = form = end = 0
-        for hop in range(_MOST_HOPS if entry >= 0 else 0):
+        for hop in range(MOST_HOPS if entry >= 0 else 0):
             abbreviation = tables.abbreviations[tables.abbreviation[entry]]
             if name == EACH_IN_TURN:
                 wanted = abbreviation.first_spec + row
@@ -168,7 +173,7 @@ def read_values(tables: Tables, ids: np.ndarray, name: int, reach: int, out: Val
             kind, value, raw, form, end = read_value(tables, entry, wanted)
             if not is_link:
                 break
-            is_lost = kind != forms.REFERENCE or hop == _MOST_HOPS - 1
+            is_lost = kind != forms.REFERENCE or hop == MOST_HOPS - 1
             entry, kind = (entry, forms.UNKNOWN) if is_lost else (value, forms.ABSENT)
             value = raw = form = 0
             if is_lost:

@@ -12,7 +12,7 @@ from explorer.core.threads import map_in_threads
 from explorer.dwarf.index.arrays import EntryIds
 from explorer.dwarf.index.attribute_column import Column, chunks
 from explorer.dwarf.index.index import Index
-from explorer.dwarf.index.name_scan import NO_NAME, key_strings
+from explorer.dwarf.index.name_scan import NO_NAME, key_names, key_strings
 from explorer.dwarf.spec import forms
 from explorer.dwarf.spec.attributes import attribute_code
 
@@ -21,7 +21,7 @@ LINKAGE_NAMES = ("linkage_name", "MIPS_linkage_name")
 TagCodes = Collection[int] | None
 
 _STRIDE = 1 << 20  # keys that are compared at a time, so that the result stays in the cache
-_MEMO = 1 << 17
+_MEMO = 1 << 19
 _FEW_KEYS = 12  # comparing with each of these is quicker than looking every key up
 _BY_INDEX: "WeakKeyDictionary[Index, NameKeys]" = WeakKeyDictionary()
 
@@ -37,10 +37,10 @@ def as_stored(name: str) -> bytes:
     return re.sub(rb"\\x([89a-f][0-9a-f])", lambda escape: bytes([int(escape[1], 16)]), shown)
 
 
-def keys_of_column(names: Column, memo: np.ndarray | None = None) -> np.ndarray:
-    """Return the key of each name in a column. `memo` is as for `key_strings`."""
+def keys_of_column(names: Column) -> np.ndarray:
+    """Return the key of each name in a column."""
     keys = np.empty(len(names.kind), np.uint16)
-    key_strings(names.data, names.kind, names.value, np.full(1, -1) if memo is None else memo, keys)
+    key_strings(names.data, names.kind, names.value, keys)
     return keys
 
 
@@ -49,7 +49,7 @@ def keys_of_texts(names: Iterable[str]) -> np.ndarray:
     stored = [as_stored(name) + b"\0" for name in names]
     starts = group_starts(np.array(list(map(len, stored)), np.int64))
     keys, kinds = np.empty(len(stored), np.uint16), np.full(len(stored), forms.STRING, np.uint8)
-    key_strings(np.frombuffer(bytearray().join(stored), np.uint8), kinds, starts, np.full(1, -1), keys)
+    key_strings(np.frombuffer(bytearray().join(stored), np.uint8), kinds, starts, keys)
     return keys
 
 
@@ -88,17 +88,13 @@ class NameKeys:
         if not tags:
             return
         index, abbreviations = self._index, self._index.tables.abbreviations
-        is_wanted, memo = _marks(tags)[abbreviations["tag"]], np.full(_MEMO, -1)
-        is_all = is_wanted.all()
-
-        def read(rows: slice) -> None:
-            if is_all:
-                self._keys[rows] = keys_of_column(index.name_column(np.arange(rows.start, rows.stop)), memo)
-            else:
-                ids = rows.start + np.flatnonzero(is_wanted.take(index.tables.abbreviation[rows]))
-                self._keys[ids] = keys_of_column(index.name_column(ids), memo)
-
-        map_in_threads(read, chunks(len(index)), "Reading names")
+        has_name = (abbreviations["name_spec"] >= 0) | (abbreviations["link_spec"] >= 0)
+        is_wanted, memo = _marks(tags)[abbreviations["tag"]] & has_name, np.full(_MEMO, -1)
+        map_in_threads(
+            lambda rows: key_names(index.tables, rows.start, rows.stop, is_wanted, memo, self._keys),
+            chunks(len(index)),
+            "Reading names",
+        )
         self._unread -= tags
 
     @cached_property
@@ -106,10 +102,7 @@ class NameKeys:
         index, found = self._index, {}
         for attribute in LINKAGE_NAMES:
             if (index.tables.specs["name"] == attribute_code(attribute)).any():
-                is_holder = (
-                    index.tables.abbreviations["name_bits"] >> (attribute_code(attribute) & 63) & 1 != 0
-                )
-                ids = np.flatnonzero(is_holder[index.tables.abbreviation])
+                ids = np.flatnonzero(index.may_have(slice(None), attribute))
                 keys = index.map_names(lambda _, names: keys_of_column(names), ids, attribute)
                 found[attribute] = ids.astype(np.int32), np.concatenate(keys)
         return found

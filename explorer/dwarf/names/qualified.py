@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
+from explorer.core.columns import repeated_text
 from explorer.core.ragged import first_rows
 from explorer.dwarf.index.attribute_column import as_strings, strings_at
 from explorer.dwarf.index.index import Index, as_ids
@@ -35,7 +36,6 @@ _NOTHING, _SEPARATOR = (pa.scalar(text, pa.large_string()) for text in ("", "::"
 _MOST_HOPS = 8
 _MOST_SCOPES = 64
 _TAG_COUNT = 1 << 16
-_MOST_REPEATED_TEXT = 1 << 28
 
 
 def declarations(index: Index, ids: ArrayLike) -> np.ndarray:
@@ -103,12 +103,7 @@ def coded_qualified_names(
 
 def qualified_column(index: Index, ids: ArrayLike) -> pd.api.extensions.ExtensionArray:
     """Return `qualified_names` for a table. If the text would be huge, the column is categorical."""
-    codes, names = coded_qualified_names(index, ids)
-    lengths = np.append(pd.Series(names).str.len().to_numpy(np.int64), 0)
-    if lengths[codes].sum() <= _MOST_REPEATED_TEXT:
-        return names.take(codes, allow_fill=True)
-    order = names.argsort()
-    return pd.Categorical.from_codes(np.append(np.argsort(order), -1)[codes], pd.Index(names.take(order)))
+    return repeated_text(*coded_qualified_names(index, ids))
 
 
 def _read_alike(index: Index, ids: np.ndarray, depth: int) -> np.ndarray:

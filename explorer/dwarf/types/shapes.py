@@ -89,7 +89,7 @@ class Shapes:
     def _read(
         self, ids: np.ndarray, rows: np.ndarray, field: str | None, out: np.ndarray, definitions: Lookup
     ) -> tuple[np.ndarray, np.ndarray | None]:
-        """Fill some rows of `out`. Return those that met a declaration, and the declarations if they are few."""
+        """Fill some rows of `out`. Return those that met declarations, and these if they are few."""
         types = Types(
             self.index.tag, self.index.end, self.first_index, self.is_microsoft, definitions, self.byte_bits
         )
