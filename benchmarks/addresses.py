@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.inputs import debug_python, vmlinux
+from benchmarks.inputs import ceph_osd, debug_python, vmlinux
 from benchmarks.job import Job
 from explorer import dwarf
 from explorer.binary import read_binary
@@ -55,6 +55,17 @@ JOBS = [
         our_answer=our_frames,
         peer_answer=printed_frames,
         target=2,
+    ),
+    Job(
+        name="ceph-osd: load, then lookup of 100,000 random addresses",
+        peer_name="llvm-symbolizer-19",
+        fetch=lambda: random_addresses(ceph_osd(), 100_000),
+        ours=lookup,
+        peer=symbolize,
+        our_answer=our_frames,
+        peer_answer=printed_frames,
+        target=5,
+        peer_runs=2,
     ),
     Job(
         name="python3.11d: load, then lookup of 100,000 random addresses",

@@ -1,26 +1,26 @@
 """Loading and searching DWARF."""
 
 import re
-import resource
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from elftools.elf.elffile import ELFFile
 
-from benchmarks.inputs import debug_python, output_of, vmlinux
+from benchmarks.inputs import ceph_osd, debug_python, output_of, vmlinux
 from benchmarks.job import Job
-from benchmarks.measuring import in_fresh_process
+from benchmarks.measuring import in_fresh_process, peak_bytes
 from explorer import dwarf, samples
 
 MOST_BYTES_AN_ENTRY = 80
 
 
-def find(path: Path) -> pd.DataFrame:
-    return dwarf.load(path).find("task_struct")
+def find(name: str, path: Path) -> pd.DataFrame:
+    return dwarf.load(path).find(name)
 
 
-def find_with_llvm(path: Path) -> str:
-    return output_of("llvm-dwarfdump-19", "--name=task_struct", path)
+def find_with_llvm(name: str, path: Path) -> str:
+    return output_of("llvm-dwarfdump-19", f"--name={name}", path)
 
 
 def entries(path: Path) -> pd.DataFrame:
@@ -50,11 +50,22 @@ JOBS = [
         name='vmlinux: load, then find("task_struct")',
         peer_name="llvm-dwarfdump-19 --name",
         fetch=vmlinux,
-        ours=find,
-        peer=find_with_llvm,
+        ours=partial(find, "task_struct"),
+        peer=partial(find_with_llvm, "task_struct"),
         our_answer=our_offsets,
         peer_answer=printed_offsets,
-        target=5,
+        target=10,
+    ),
+    Job(
+        name='ceph-osd: load, then find("OSDService")',
+        peer_name="llvm-dwarfdump-19 --name",
+        fetch=ceph_osd,
+        ours=partial(find, "OSDService"),
+        peer=partial(find_with_llvm, "OSDService"),
+        our_answer=our_offsets,
+        peer_answer=printed_offsets,
+        target=8,
+        peer_runs=2,
     ),
     Job(
         name="python3.11d: load(...).entries",
@@ -72,15 +83,11 @@ JOBS = [
 
 def bytes_an_entry(path: Path) -> float:
     """How far `load(path).entries` raises the peak of a fresh process, the debug sections aside."""
-
-    def peak() -> int:
-        return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-
     entries(samples.path("dwarf/inventory"))
-    before = peak()
+    before = peak_bytes()
     info = dwarf.load(path)
     count = len(info.entries)
-    return (peak() - before - len(info.index.data)) / count
+    return (peak_bytes() - before - len(info.index.data)) / count
 
 
 def memory_report() -> str:

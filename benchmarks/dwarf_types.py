@@ -1,19 +1,22 @@
-"""Layouts from the Linux kernel."""
+"""Layouts from the Linux kernel and from Ceph."""
 
+import json
+import sys
+from functools import partial
 from pathlib import Path
 
 import drgn
 import pandas as pd
 
-from benchmarks.inputs import output_of, vmlinux
+from benchmarks.inputs import ceph_osd, output_of, vmlinux
 from benchmarks.job import Job
 from explorer import dwarf
 
 Members = tuple[int | None, dict[str, int]]
 
 
-def layout(path: Path) -> Members:
-    found = dwarf.load(path).layout("task_struct")
+def layout(name: str, path: Path) -> Members:
+    found = dwarf.load(path).layout(name)
     named = found.frame.dropna(subset="name")
     return found.size, dict(zip(named["name"], named["bit_offset"].tolist(), strict=True))
 
@@ -23,6 +26,19 @@ def layout_with_drgn(path: Path) -> Members:
     program.extra_module(path, create=True).try_file(path, force=True)
     found = program.type("struct task_struct")
     return found.size, {member.name: member.bit_offset for member in found.members if member.name}
+
+
+DRGN_SCRIPT = """
+import drgn, json, sys
+program = drgn.Program()
+program.extra_module(sys.argv[1], create=True).try_file(sys.argv[1], force=True)
+found = program.type("class OSDService")
+print(json.dumps([found.size, {member.name: member.bit_offset for member in found.members if member.name}]))
+"""
+
+
+def layout_with_drgn_process(path: Path) -> Members:
+    return json.loads(output_of(sys.executable, "-c", DRGN_SCRIPT, path))
 
 
 def structs(path: Path) -> pd.DataFrame:
@@ -52,11 +68,21 @@ JOBS = [
         name='vmlinux: load, then layout("task_struct")',
         peer_name="drgn",
         fetch=vmlinux,
-        ours=layout,
+        ours=partial(layout, "task_struct"),
         peer=layout_with_drgn,
         our_answer=tuple,
         peer_answer=tuple,
-        target=1 / 4,
+        target=1 / 2,
+    ),
+    Job(
+        name='ceph-osd: load, then layout("OSDService")',
+        peer_name="drgn, as a process",
+        fetch=ceph_osd,
+        ours=partial(layout, "OSDService"),
+        peer=layout_with_drgn_process,
+        our_answer=tuple,
+        peer_answer=tuple,
+        target=1.5,
     ),
     Job(
         name="vmlinux: load, then structs()",
@@ -66,7 +92,7 @@ JOBS = [
         peer=structs_with_pahole,
         our_answer=our_sizes,
         peer_answer=printed_sizes,
-        target=3,
+        target=8,
         peer_runs=2,
     ),
 ]

@@ -25,6 +25,22 @@ def debug_python() -> Path:
     return path
 
 
+def _extract_largest(package: str, pattern: str, path: Path) -> None:
+    """Download a Debian package, and keep as `path` the largest of its files that fit a pattern."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+        output_of("apt-get", "download", package, cwd=scratch)
+        output_of("dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), scratch)
+        max(Path(scratch).glob(pattern), key=lambda file: file.stat().st_size).rename(path)
+
+
+def ceph_osd() -> Path:
+    """Return the largest file of Debian's ceph-osd-dbg package: 30 million entries in zlib sections."""
+    path = input_folder() / "ceph-osd"
+    if not path.is_file():
+        _extract_largest("ceph-osd-dbg", "usr/lib/debug/.build-id/*/*.debug", path)
+    return path
+
+
 def vmlinux() -> Path:
     """The kernel of Debian's newest linux-image-6.1 cloud-amd64-dbg package: 14.3 million entries."""
     path = input_folder() / "vmlinux"
@@ -34,8 +50,5 @@ def vmlinux() -> Path:
         if not names:
             raise FileNotFoundError("apt knows no linux-image-6.1 cloud-amd64-dbg package, as Debian 12 has")
         newest = max(names, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            output_of("apt-get", "download", newest, cwd=scratch)
-            output_of("dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), scratch)
-            next(Path(scratch, "usr/lib/debug/boot").glob("vmlinux-*")).rename(path)
+        _extract_largest(newest, "usr/lib/debug/boot/vmlinux-*", path)
     return path

@@ -34,6 +34,11 @@ def in_fresh_process(function: Callable[..., T], *arguments: Any) -> T:
         return pool.submit(function, *arguments).result()
 
 
+def peak_bytes() -> int:
+    """Return the most memory that this process has held."""
+    return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
 def compare(module: str, number: int) -> tuple[Measured, Measured, Measured]:
     """Ours with an empty compile cache, ours with that cache filled, and the peer."""
     given = in_fresh_process(_fetch, module, number)
