@@ -3,11 +3,12 @@
 import numpy as np
 from isal import isal_zlib
 
+from explorer.binary.window import Window
 from explorer.core.errors import DecodeError
 
 # No valid stream expands more: 258 bytes from two bits for zlib, a 128 KiB run from four bytes for zstd.
 _BEST_RATIOS = {"zlib": 1032, "zlib-gnu": 1032, "zstd": 32768}
-_INPUT_STEP = 1 << 17
+_INPUT_STEP = 1 << 18
 
 
 def check_claim(method: str, stored_size: int, byte_size: int) -> None:
@@ -18,8 +19,8 @@ def check_claim(method: str, stored_size: int, byte_size: int) -> None:
         raise DecodeError(f"its header declares {byte_size:,} bytes, which {stored_size:,} cannot hold")
 
 
-def decompress(packed: np.ndarray, method: str, data: np.ndarray) -> None:
-    """Fill `data`, exactly."""
+def decompress(packed: Window, method: str, data: np.ndarray) -> None:
+    """Fill `data`, exactly, from the stream that `packed` holds."""
     try:
         produced = (_unpack_zstd if method == "zstd" else _unpack_zlib)(packed, data)
     except (isal_zlib.error, OSError) as error:
@@ -29,11 +30,12 @@ def decompress(packed: np.ndarray, method: str, data: np.ndarray) -> None:
         raise DecodeError(f"it unpacks to {amount} than the {len(data):,} bytes that its header declares")
 
 
-def _unpack_zlib(packed: np.ndarray, data: np.ndarray) -> int:
-    stream = isal_zlib.decompressobj()
-    filled = 0
-    for start in range(0, len(packed), _INPUT_STEP):
-        piece = stream.decompress(packed[start : start + _INPUT_STEP].data, len(data) - filled + 1)
+def _unpack_zlib(packed: Window, data: np.ndarray) -> int:
+    """The stream is read in small steps, so that each is unpacked while it is still in the cache."""
+    stream, filled = isal_zlib.decompressobj(), 0
+    for start in range(0, packed.byte_size, _INPUT_STEP):
+        step = packed.read(start, min(_INPUT_STEP, packed.byte_size - start), "it")
+        piece = stream.decompress(step, len(data) - filled + 1)
         if filled + len(piece) > len(data):
             return filled + len(piece)
         data[filled : filled + len(piece)] = np.frombuffer(piece, np.uint8)
@@ -43,8 +45,10 @@ def _unpack_zlib(packed: np.ndarray, data: np.ndarray) -> int:
     raise isal_zlib.error("it ends early")
 
 
-def _unpack_zstd(packed: np.ndarray, data: np.ndarray) -> int:
+def _unpack_zstd(packed: Window, data: np.ndarray) -> int:
     import pyarrow as pa
 
-    with pa.CompressedInputStream(pa.BufferReader(pa.py_buffer(packed)), "zstd") as stream:
+    stored = np.empty(packed.byte_size, np.uint8)
+    packed.read_into(stored, 0)
+    with pa.CompressedInputStream(pa.BufferReader(pa.py_buffer(stored)), "zstd") as stream:
         return stream.readinto(data) + len(stream.read(1))

@@ -135,10 +135,10 @@ def _tasks(window: Window, binary: Binary, section: Section) -> list[Callable[[]
 def _unpack(window: Window, binary: Binary, section: Section) -> None:
     assert section.compression and section.data is not None
     header = _GNU_HEADER if section.compression == "zlib-gnu" else _compression_header(binary)
-    stored = np.empty(section.stored_size, np.uint8)
-    window.read_into(stored, section.file_offset)
+    packed_size = max(section.stored_size - header.size, 0)
     try:
-        decompress(stored[header.size :], section.compression, section.data)
+        packed = window.part(section.file_offset + header.size, packed_size, window.name)
+        decompress(packed, section.compression, section.data)
     except DecodeError as error:
         section.data[:] = 0
         _give_up(binary, section, error)
