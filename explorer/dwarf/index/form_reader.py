@@ -17,6 +17,8 @@ def read_fixed(data: np.ndarray, position: int, end: int, width: int, big_endian
         low = widen(data[unsigned(position)]) | widen(data[unsigned(position + 1)]) << 8
         high = widen(data[unsigned(position + 2)]) | widen(data[unsigned(position + 3)]) << 8
         return low | high << 16, position + 4
+    if width == 1:
+        return widen(data[unsigned(position)]), position + 1
     value = 0
     for step in range(width):
         value = value << 8 | widen(data[position + (step if big_endian else width - 1 - step)])

@@ -198,8 +198,10 @@ class TypeNames:
     def _parameters(self, function: int, depth: int) -> str:
         index = self._index
         # A concrete instance may leave out the parameters that were optimised away.
-        origin = index.column([function], "abstract_origin").reference[0]
-        children = index.children(origin if origin >= 0 else function).tolist()
+        origin = self._own(function).get(attribute_code("abstract_origin"))
+        children = index.children(
+            origin.value if origin and origin.kind == forms.REFERENCE else function
+        ).tolist()
         is_c, is_prototyped = self.language(function) in C_LANGUAGES, self._constant(function, "prototyped")
         names, suffix, room = [], "", _LONGEST
         for child in (inner for outer in children for inner in self._unpacked(outer)):

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from explorer.core import progress
+from explorer.core.columns import repeated_text
 from explorer.dwarf.index.index import Index, as_ids
-from explorer.dwarf.names.qualified import KEYWORDS, qualified_names
+from explorer.dwarf.names.qualified import KEYWORDS, coded_qualified_names, qualified_names
 from explorer.dwarf.names.type_names import C_LANGUAGES, SPELLED_FROM_PARTS, UNKNOWN, VOID, TypeNames
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
@@ -21,6 +22,12 @@ _NUMBERS = (
 )
 _NAMING_TAGS = [*KEYWORDS, tag_code("typedef"), tag_code("base_type")]
 _INLINED = tag_code("inlined_subroutine")
+_PACK = tag_code("GNU_formal_parameter_pack")
+_IS_IN_SIGNATURE = np.isin(
+    np.arange(1 << 16), [_PACK, tag_code("formal_parameter"), tag_code("unspecified_parameters")]
+)
+_IS_FUNCTION = sr.ROLES == sr.FUNCTION
+_IS_FUNCTION[sr.FUNCTION_TAGS] = True
 _FEW = 200
 _DEEPEST = 24
 
@@ -33,9 +40,17 @@ def types_of(index: Index, ids: np.ndarray) -> np.ndarray:
 
 def type_names(index: Index, types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
     """Missing for `VOID` and `UNKNOWN`."""
+    codes, names = _coded_type_names(index, types, type_ids)
+    return names.take(codes)
+
+
+def _coded_type_names(
+    index: Index, types: TypeNames, type_ids: np.ndarray
+) -> tuple[np.ndarray, pd.api.extensions.ExtensionArray]:
+    """Return each type's row among some names, and those names."""
     rows, distinct = pd.factorize(as_ids(type_ids))
     if len(distinct) <= _FEW:
-        return _one_by_one(types, distinct).take(rows)
+        return rows, _one_by_one(types, distinct)
     languages, listed = pd.factorize(np.array(index.languages, object))
     alike, keys = pd.factorize(_spellings(index, languages, distinct, 0))
     examples = np.empty(len(keys), np.int64)
@@ -45,7 +60,7 @@ def type_names(index: Index, types: TypeNames, type_ids: np.ndarray) -> pd.api.e
     is_plain &= ~np.isin(listed, list(C_LANGUAGES))[languages[index.unit[examples.clip(0)]]]
     names = pd.Series(qualified_names(index, np.where(is_plain, examples, -1)))
     rest = np.flatnonzero(names.isna())
-    return names.fillna(pd.Series(_one_by_one(types, examples[rest]), rest)).array.take(alike[rows])
+    return alike[rows], names.fillna(pd.Series(_one_by_one(types, examples[rest]), rest)).array
 
 
 def summaries(index: Index, types: TypeNames, ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
@@ -54,10 +69,9 @@ def summaries(index: Index, types: TypeNames, ids: np.ndarray) -> pd.api.extensi
     origins = index.column(np.where(index.tag[ids] == _INLINED, ids, -1), "abstract_origin").reference
     own = np.where(origins >= 0, origins, ids)
     shown = np.where(np.isin(index.tag[ids], SPELLED_FROM_PARTS), own, types_of(index, ids))
-    names = type_names(index, types, shown)
-    if (is_unknown := shown == UNKNOWN).any():
-        names[is_unknown] = types.type_name(UNKNOWN)
-    return names
+    codes, names = _coded_type_names(index, types, shown)
+    names[codes[shown == UNKNOWN][:1]] = types.type_name(UNKNOWN)
+    return repeated_text(codes, names)
 
 
 def _one_by_one(types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
@@ -88,23 +102,35 @@ def _spellings(index: Index, languages: np.ndarray, entries: np.ndarray, depth: 
     rows, ids = pd.factorize(entries[is_entry])
     tags = index.tag[ids]
     roles, names = sr.ROLES[tags], np.zeros(len(ids), np.int64)
-    is_named = index.column(ids, "name", inherit=True).present
-    names[is_named] = text_hashes(qualified_names(index, ids[is_named]))
+    # A signature holds neither the function's name nor those of its parameters.
+    is_named = ~(_IS_IN_SIGNATURE[tags] | _IS_FUNCTION[tags])
+    is_named[is_named] = index.column(ids[is_named], "name", inherit=True).present
+    codes, texts = coded_qualified_names(index, ids[is_named])
+    names[is_named] = np.append(text_hashes(texts), 0)[codes]
     own = mixed(tags, names, is_named, languages[index.unit[ids]])
-    has_parts = (roles == sr.ARRAY) | (roles == sr.FUNCTION)
+    has_parts = (roles == sr.ARRAY) | _IS_FUNCTION[tags] | (tags == _PACK)
     detailed = np.flatnonzero((roles == sr.FUNCTION) | (roles == sr.RANGE) | (roles == sr.OTHER))
-    for column in (index.column(ids[detailed], attribute) for attribute in _NUMBERS):
+    for column in (index.column(ids[detailed], attribute, inherit=True) for attribute in _NUMBERS):
         own[detailed] = mixed(own[detailed], column.kind, column.value)
 
     # A name ends the spelling, except where C++ treats it as a hint.
     is_whole = is_named & np.isin(tags, _NAMING_TAGS)
     typed = np.flatnonzero(~is_whole & (roles != sr.RANGE))
     owned = np.flatnonzero(roles == sr.MEMBER_POINTER)
-    parents, children = index.children_of(ids[has_parts])
-    parents = np.flatnonzero(has_parts)[parents]
+    parents, children = _parts(index, ids, np.flatnonzero(has_parts))
     inner = [types_of(index, ids[typed]), index.column(ids[owned], "containing_type").reference, children]
-    places = [np.full(len(typed), -1), np.full(len(owned), -2), children - ids[parents]]
+    ranks = np.arange(len(parents)) - np.searchsorted(parents, parents)
+    places = [np.full(len(typed), -1), np.full(len(owned), -2), ranks]
     parts = mixed(_spellings(index, languages, np.concatenate(inner), depth + 1), np.concatenate(places))
     np.add.at(own, np.concatenate([typed, owned, parents]), parts)
     keys[is_entry] = mixed(own)[rows]
     return keys
+
+
+def _parts(index: Index, ids: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the dimensions or parameters of some rows of `ids`, and before them the row of each."""
+    is_function = _IS_FUNCTION[index.tag[ids[rows]]]
+    origins = index.column(np.where(is_function, ids[rows], -1), "abstract_origin").reference
+    owners, children = index.children_of(np.where(origins >= 0, origins, ids[rows]))
+    is_part = ~is_function[owners] | _IS_IN_SIGNATURE[index.tag[children]]
+    return rows[owners[is_part]], children[is_part]
