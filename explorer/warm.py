@@ -14,6 +14,7 @@ def warm() -> None:
         info.entry(entry)
     info.layout("item")
     info.lookup(info.ranges(function)["low"])
+    info.unwind()
     info.coverage()
     trace.heat_map()
     len(trace.functions)

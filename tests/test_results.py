@@ -36,6 +36,7 @@ def for_debug_info():
     calls = {"children": [0], "at_offset": [int(info.entries["offset"].iloc[0])], "find": [".", None, True]}
     calls |= {"table": [None, ["byte_size", "type", "type_name"]], "lookup": [[code]], "variables_at": [code]}
     calls |= {"backtrace": [text("dwarf/backtrace.txt")], "lines": [0], "ranges": [function]}
+    calls |= {"unwind_instructions": [code]}
     calls |= {"globals_at": [[data]], "referrers": [int(info.structs().index[0])]}
     place = info.lookup([code]).iloc[0]
     calls |= {"line_addresses": [f"{place['file']}:{place['line']}"], "meanings": ["item"], "rows": [[0, 1]]}

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from explorer.ascend.chips import SCALAR, SIMD, SIMT
-from explorer.ascend.frames import frame_ranges
 from explorer.ascend.lengths import WORD
 from explorer.ascend.targets import NOP
 from explorer.binary import Binary, Section
+from explorer.binary.call_frames import read_fdes
 from explorer.binary.symbols import STB_GLOBAL, STT_FUNC
 from explorer.core.errors import DecodeError
 from explorer.core.limits import CODE
@@ -91,10 +91,11 @@ def code_sections(binary: Binary) -> list[Section]:
 
 
 def _frames(binary: Binary) -> Iterator[tuple[int, int]]:
-    try:
-        yield from frame_ranges(binary.data(".debug_frame").data, binary.address_size)
-    except DecodeError as error:
-        binary.report(".debug_frame", str(error))
+    for section in binary.named(".debug_frame"):
+        fdes, problems = read_fdes(binary, section)
+        yield from zip(fdes["low"].tolist(), fdes["byte_size"].tolist(), strict=True)
+        for problem in problems:
+            binary.report(problem.where, problem.message)
 
 
 def _in_section(

@@ -7,7 +7,16 @@ import numpy as np
 from explorer.binary import relocations
 from explorer.binary.contents import read_table, records
 from explorer.binary.model import Binary
-from explorer.binary.relocation_kinds import ADD32, ADD64, EM_386, EM_AARCH64, EM_ARM, EM_X86_64, NONE
+from explorer.binary.relocation_kinds import (
+    ADD32,
+    ADD64,
+    EM_386,
+    EM_AARCH64,
+    EM_ARM,
+    EM_X86_64,
+    NONE,
+    PC32_FROM_END,
+)
 from explorer.binary.relocations import Externals, Relocations
 from explorer.binary.symbols import (
     NO_SECTION,
@@ -34,8 +43,8 @@ _MANY_RELOCATIONS = 0x1000000
 # Addresses of 32 and 64 bits, and offsets in a section. Debug and thread-local sections stay at address 0,
 # so an offset in one is its address.
 _KINDS = {
-    EM_386: {0: NONE, 6: ADD32, 11: ADD32},
-    EM_X86_64: {0: NONE, 1: ADD64, 2: ADD32, 11: ADD32},
+    EM_386: {0: NONE, 6: ADD32, 11: ADD32, 20: PC32_FROM_END},
+    EM_X86_64: {0: NONE, 1: ADD64, 2: ADD32, 4: PC32_FROM_END, 11: ADD32},
     EM_ARM: {0: NONE, 1: ADD32, 15: ADD32},
     EM_AARCH64: {0: NONE, 1: ADD32, 8: ADD32, 14: ADD64},
 }
@@ -119,7 +128,7 @@ def relocate(
     tables = {
         section: _read_relocations(window, binary, header, f"the relocations of {section.name}")
         for section, header in zip(binary.sections, headers, strict=True)
-        if section.data is not None and not section.is_allocated and header.NumberOfRelocations
+        if section.data is not None and section.is_relocated and header.NumberOfRelocations
     }
     values, (strings, offsets) = symbols.values(), symbols.names()
     externals = Externals(

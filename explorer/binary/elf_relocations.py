@@ -17,8 +17,8 @@ _TABLE_TYPES = (SHT_REL, SHT_RELA, SHT_CREL)
 
 
 def tables_for(binary: Binary, sections: list[Section]) -> list[Section]:
-    """The relocation tables of `sections`. Code and data are shown as stored, so theirs are left out."""
-    indices = {section.index for section in sections if not section.is_allocated}
+    """Return the relocation tables of those of `sections` that we fill in."""
+    indices = {section.index for section in sections if section.is_relocated}
     return [table for table in binary.sections if table.type in _TABLE_TYPES and table.info in indices]
 
 

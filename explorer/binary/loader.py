@@ -22,7 +22,7 @@ _THIN_MEMBERS_SHOWN = 5
 
 
 def is_debug(section: Section) -> bool:
-    return section.name.startswith(_DEBUG_PREFIXES) or section.name == "external_debug_info"
+    return section.name.startswith(_DEBUG_PREFIXES) or section.name in (".eh_frame", "external_debug_info")
 
 
 def container_format(source: Source) -> str | None:

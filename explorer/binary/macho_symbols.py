@@ -34,6 +34,8 @@ _RELOCATION_SIZE = 8
 _FIELD32, _FIELD64 = 0x100, 0x200
 _ADDS = {_FIELD32: ADD32, _FIELD64: ADD64}
 _SUBTRACTORS = {EM_X86_64: 5, EM_AARCH64: 1}
+# An unwind table points at its personality routine with one of these, which we do not follow.
+_GOT_SLOTS = {EM_X86_64: 4, EM_AARCH64: 7}
 # On 32-bit machines these types mark a difference of two addresses, which moving both leaves as it is.
 _DIFFERENCES = (1, 2, 3, 4)
 
@@ -128,7 +130,7 @@ def relocate(window: Window, binary: Binary, symbols: SymbolTable, headers: list
     values = np.concatenate([symbols.values(), np.array([*moves, shift], np.uint64)])
     tables = {}
     for section, header in zip(binary.sections, headers, strict=True):
-        if section.data is not None and not section.is_allocated and header.nreloc:
+        if section.data is not None and section.is_relocated and header.nreloc:
             size = header.nreloc * _RELOCATION_SIZE
             table = read_table(window, binary, header.reloff, size, f"the relocations of {section.name}")
             tables[section] = _parse(binary, table, len(symbols.rows), len(values)) if len(table) else None
@@ -139,7 +141,7 @@ def relocate(window: Window, binary: Binary, symbols: SymbolTable, headers: list
 
 def _kinds(machine: int) -> dict[int, Kind]:
     if (subtractor := _SUBTRACTORS.get(machine)) is not None:
-        return _ADDS | {_FIELD32 + subtractor: SUB32, _FIELD64 + subtractor: SUB64}
+        return _ADDS | {_FIELD32 + subtractor: SUB32, _FIELD64 + subtractor: SUB64, _GOT_SLOTS[machine]: NONE}
     return _ADDS | {_FIELD32 + number: NONE for number in _DIFFERENCES}
 
 

@@ -31,6 +31,7 @@ ADD6, ADD8, ADD16, ADD32, ADD64, ADD_ULEB = (Kind(Action.ADD, n) for n in (6, 8,
 SUB6, SUB8, SUB16, SUB32, SUB64, SUB_ULEB = (Kind(Action.SUBTRACT, n) for n in (6, 8, 16, 32, 64, ULEB128))
 POINTER16 = Kind(Action.SET, 16, must_fit=True)
 PC16, PC32, PC64 = (Kind(Action.SET_RELATIVE, n) for n in (16, 32, 64))
+PC32_FROM_END = Kind(Action.SET_RELATIVE, 32, bias=4)
 # Thread-local sections stay at address 0, so without a bias an offset in one is a plain SET.
 TLS32, TLS64 = SET32, SET64
 TLS32_FROM_0X8000, TLS64_FROM_0X8000 = (Kind(Action.SET, n, 0x8000) for n in (32, 64))

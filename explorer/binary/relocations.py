@@ -131,6 +131,8 @@ def _apply_table(
             rows, offsets, symbols = rows[sound], offsets[sound], symbols[sound]
         if len(rows):
             amounts = values[symbols] - np.uint64(kind.bias)
+            if kind.action == Action.SET_RELATIVE:
+                amounts -= offsets.view(np.uint64) + np.uint64(section.address)
             if relocations.addend is not None:
                 amounts += relocations.addend[rows]
             if kind.must_fit and (too_far := amounts >> kind.bits != 0).any():
@@ -146,9 +148,7 @@ def _byte_width(kind: Kind) -> int:
 def _apply(
     data: np.ndarray, order: str, kind: Kind, offsets: np.ndarray, amounts: np.ndarray, in_place: bool
 ) -> None:
-    if kind.action == Action.SET_RELATIVE:
-        amounts -= offsets.view(np.uint64)
-    elif kind.action == Action.SUBTRACT:
+    if kind.action == Action.SUBTRACT:
         amounts = -amounts
     keeps_old = in_place or kind.action >= Action.ADD
     if kind.bits == ULEB128:

@@ -74,6 +74,11 @@ class Section:
         return self.is_allocated and not self.flags & SHF_TLS
 
     @property
+    def is_relocated(self) -> bool:
+        """Whether we fill in its relocations in an object. Code and data are shown as stored."""
+        return not self.is_allocated or self.name == ".eh_frame"
+
+    @property
     def has_bytes(self) -> bool:
         return self.type not in (SHT_NULL, SHT_NOBITS)
 

@@ -31,4 +31,6 @@ REPEATS = Limit("what a dump's '*' lines or repeat counts stand for", 64 << 20, 
 LITERAL = Limit("a foreign value's literal", 1_000_000, "characters")
 FIELDS = Limit("the number of fields in one answer", 30_000_000, "fields")
 LAYOUT_ROWS = Limit("a layout with its nested members", 500_000, "rows")
+UNWIND_RULES = Limit("an unwind table", 500_000_000, "rules")
+MACROS = Limit("the macros of all units", 200_000_000, "records")
 CODE = Limit("Ascend code or its dump", 64 << 20, "bytes")

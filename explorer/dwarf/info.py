@@ -41,6 +41,7 @@ from explorer.dwarf.index.index import as_ids
 from explorer.dwarf.index.loading import Loaded, load_all
 from explorer.dwarf.lines.line_tables import LineTables
 from explorer.dwarf.lines.source_text import SourceText, read_source_text
+from explorer.dwarf.macros.table import Macros
 from explorer.dwarf.names import search
 from explorer.dwarf.names.qualified import qualified_column
 from explorer.dwarf.names.trails import Trail, follow_trail, trail_to
@@ -56,6 +57,10 @@ from explorer.dwarf.types.catalogue import Catalogue
 from explorer.dwarf.types.layout import Expand, Layout, read_layout
 from explorer.dwarf.types.structs import struct_frame
 from explorer.dwarf.universal import per_slice
+from explorer.dwarf.unwind.rows import instruction_frame, unwind_frame
+from explorer.dwarf.unwind.rule_text import cfa_at
+from explorer.dwarf.unwind.stack_use import stack_frame
+from explorer.dwarf.unwind.tables import UnwindTables
 from explorer.dwarf.users.referrers import Referrers
 
 Tags = str | int | Iterable[str | int] | None
@@ -168,6 +173,7 @@ class DebugInfo:
     def problems(self) -> pd.DataFrame:
         """What could not be read: source, where and message. Its first use checks every name and type."""
         problems = self.load_problems + self._dangling + self.files.problems
+        problems += self._unwinding.problems + self._macros.problems
         return pd.DataFrame(problems, columns=list(Problem._fields), dtype="str")
 
     @cached_property
@@ -270,6 +276,14 @@ class DebugInfo:
         ids = self._finder.entries(name, tags)
         return tables.entry_frame(self.index, ids if len(ids) else search.find_begun(self.index, name, tags))
 
+    def macros(self, name: str | None = None, regex: bool = False) -> pd.DataFrame:
+        """Return the macros that a build with -g3 records: all, those of a name, or those that match a regex.
+
+        A row is one `#define` or `#undef`, however many units include it. `parameters` is missing for a macro
+        that takes none, and `file` and `line` for one from the compiler or its command line.
+        """
+        return self._macros.frame(name, regex)
+
     def table(
         self, tag: Tags, attributes: str | Iterable[str | int] = (), *, inherit: bool = True
     ) -> pd.DataFrame:
@@ -324,7 +338,40 @@ class DebugInfo:
         number that `lookup` gives.
         """
         place = only_place(self.address_map, address, bias, owner)
-        return variable_frame(self.address_map, self._decoder, self.types, *place)
+        return variable_frame(
+            self.address_map, self._decoder, self.types, partial(cfa_at, self._unwinding), *place
+        )
+
+    @per_slice
+    def unwind(self, address: int | str | None = None, bias: int | str = 0) -> pd.DataFrame:
+        """Return the rules of `.eh_frame` and `.debug_frame`: all, or those of the function at an address.
+
+        A row holds from `low` up to but not including `high`. `cfa` says how to work out the canonical frame
+        address, and `return_address` and a column for each register say where the caller's values are.
+        The instructions that made the row are the `byte_size` bytes at `offset` in `section`.
+        """
+        return unwind_frame(self._unwinding, self.name, None if address is None else self._one(address, bias))
+
+    @per_slice
+    def unwind_instructions(self, address: int | str, bias: int | str = 0) -> pd.DataFrame:
+        """Return the call frame instructions of the function at an address, each with its bytes.
+
+        `address` is the `low` of the row of `unwind` that an instruction helps to make.
+        """
+        return instruction_frame(self._unwinding, self.name, self._one(address, bias))
+
+    @per_slice
+    def stack_use(self) -> pd.DataFrame:
+        """Return the size of each function's stack frame, with its return address, the largest first.
+
+        `is_dynamic` marks a frame that grows by more than `byte_size` as it runs, as with `alloca`.
+        Both are missing where neither the unwind table nor the code settles them.
+        """
+        return self._stack_use
+
+    @cached_result
+    def _stack_use(self) -> pd.DataFrame:
+        return stack_frame(self._unwinding, self.address_map, self.name)
 
     @per_slice
     def lines(self, unit: int) -> pd.DataFrame:
@@ -491,6 +538,19 @@ class DebugInfo:
         return AddressNames(
             self.binaries, [found.binary for found in self.companions if found.role == "debug"]
         )
+
+    @cached_property
+    def _unwinding(self) -> UnwindTables:
+        return UnwindTables(
+            self.binaries, [found.binary for found in self.companions if found.role == "debug"]
+        )
+
+    @cached_property
+    def _macros(self) -> Macros:
+        return Macros(self.index, self.files)
+
+    def _one(self, address: int | str, bias: int | str) -> int:
+        return only_place(self.address_map, address, bias, 0).address
 
     def _with_tag(self, tag: Tags) -> np.ndarray | None:
         return None if tag is None else self.index.with_tag(*_listed(tag))

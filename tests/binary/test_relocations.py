@@ -52,7 +52,8 @@ def test_debug_sections_come_out_as_the_linker_writes_them(tmp_path, target, ver
     linked = read_binary(tmp_path / "linked")
     assert not ours.problems
     for section in ours.sections:
-        if section.data is not None:
+        # The linker rewrites .eh_frame, so tests/unwind compares its rows instead.
+        if section.data is not None and section.name != ".eh_frame":
             assert section.data.tobytes() == linked.data(section.name).tobytes(), section.name
 
 

@@ -33,7 +33,7 @@ class Location(NamedTuple):
 OPTIMISED_OUT = Location("optimised out", "optimised out")
 
 
-class _Term(NamedTuple):
+class Term(NamedTuple):
     """`base` plus `offset`; a plain number has no base."""
 
     base: str
@@ -44,11 +44,28 @@ class _Term(NamedTuple):
     def text(self) -> str:
         if not self.base:
             return f"{self.offset:#x}" if abs(self.offset) > 0xFFFF else str(self.offset)
-        return f"{_Term(self.base, 0, self.is_compound).operand}{self.offset:+}" if self.offset else self.base
+        return f"{Term(self.base, 0, self.is_compound).operand}{self.offset:+}" if self.offset else self.base
 
     @property
     def operand(self) -> str:
         return f"({self.text})" if self.is_compound or (self.base and self.offset) else self.text
+
+
+CFA = Term("CFA")
+"""The canonical frame address: on most machines, the stack pointer as it was before the call."""
+
+
+def formula(operations: Sequence[Operation], order: ByteOrder, *stack: Term) -> Term:
+    """Return the value that an expression of an unwind table leaves, given what it starts with."""
+    if not _is_readable(operations):
+        return Term(expression_text(tuple(operations)), 0, True)
+    return LocationWriter((), order, str).formula(operations, *stack)
+
+
+def _is_readable(operations: Sequence[Operation]) -> bool:
+    return not any(
+        op.name == UNREADABLE or (None in op.operands and "generic" not in op.text) for op in operations
+    )
 
 
 def _short_name(operation: Operation) -> str:
@@ -75,17 +92,17 @@ class LocationWriter:
     order: ByteOrder
     constant_text: Callable[[int], str]
     """Reads a number as the variable's type."""
+    cfa: Term = CFA
+    """How the unwind table works out the CFA at that address, if it does."""
 
     def describe(self, operations: Sequence[Operation]) -> Location:
-        if any(
-            op.name == UNREADABLE or (None in op.operands and "generic" not in op.text) for op in operations
-        ):
+        if not _is_readable(operations):
             return Location("unknown", expression_text(tuple(operations)))
         texts, start, bits = [], 0, 0
         for position, operation in enumerate(operations):
             if _short_name(operation) in ("piece", "bit_piece"):
                 width = operation.operands[0] * (8 if _short_name(operation) == "piece" else 1)
-                part = self._whole(operations[start:position], lambda number: _Term("", number).text)
+                part = self._whole(operations[start:position], lambda number: Term("", number).text)
                 texts.append((_span_text(bits, bits + width), part))
                 start, bits = position + 1, bits + width
         if not texts:
@@ -109,34 +126,34 @@ class LocationWriter:
             case "implicit_pointer":
                 return Location("implicit pointer", f"points at {_detail(last).removesuffix(' +0')}")
             case "form_tls_address" | "push_tls_address":
-                return Location("thread-local", f"thread-local offset {self._formula(operations[:-1]).text}")
+                return Location("thread-local", f"thread-local offset {self.formula(operations[:-1]).text}")
             case "stack_value":
-                term = self._formula(operations[:-1])
+                term = self.formula(operations[:-1])
                 if not term.base:
                     return Location("constant", constant_text(term.offset))
                 return Location("constant" if _is_address(operations[:-1]) else "computed", f"= {term.text}")
-        term = self._formula(operations)
+        term = self.formula(operations)
         if _is_address(operations) or not term.base:
             return Location("static", f"[{term.text}]")
-        is_stack = term.base in (*_STACK_POINTERS, "CFA", self._base().base)
+        is_stack = term.base in (*_STACK_POINTERS, self.cfa.base, self._base().base)
         # These may hold any pointer, but only a frame is addressed downwards.
         is_stack |= term.base in _FRAME_POINTERS and term.offset < 0
         return Location("stack slot" if is_stack else "memory", f"[{term.text}]")
 
-    def _base(self) -> _Term:
+    def _base(self) -> Term:
         if register := _register(self.frame_base):
-            return _Term(register)
+            return Term(register)
         uses_itself = any(_short_name(operation) == "fbreg" for operation in self.frame_base)
-        return _Term("frame base") if uses_itself or not self.frame_base else self._formula(self.frame_base)
+        return Term("frame base") if uses_itself or not self.frame_base else self.formula(self.frame_base)
 
-    def _formula(self, operations: Sequence[Operation]) -> _Term:
+    def formula(self, operations: Sequence[Operation], *start: Term) -> Term:
         """The value that an expression leaves, in C's notation where that can say it."""
-        stack: list[_Term] = []
+        stack = list(start)
         if all(self._step(operation, stack) for operation in operations) and stack:
             return stack[-1]
-        return _Term(expression_text(tuple(operations)), 0, True)
+        return Term(expression_text(tuple(operations)), 0, True)
 
-    def _step(self, operation: Operation, stack: list[_Term]) -> bool:
+    def _step(self, operation: Operation, stack: list[Term]) -> bool:
         name = _short_name(operation)
         if (term := self._pushed(name, operation)) is None:
             if name in _INFIX and len(stack) >= 2:
@@ -144,34 +161,34 @@ class LocationWriter:
                 if name in ("plus", "minus") and not right.base:
                     term = left._replace(offset=left.offset + right.offset * (1 if name == "plus" else -1))
                 else:
-                    term = _Term(f"{left.operand} {_INFIX[name]} {right.operand}", 0, True)
+                    term = Term(f"{left.operand} {_INFIX[name]} {right.operand}", 0, True)
             elif name == "plus_uconst" and stack:
                 term = stack.pop()
                 term = term._replace(offset=term.offset + operation.operands[0])
             elif name in _PREFIX and stack:
-                term = _Term(_PREFIX[name] + stack.pop().operand)
+                term = Term(_PREFIX[name] + stack.pop().operand)
             elif name == "deref_size" and stack:
-                term = _Term(f"*(u{8 * operation.operands[0]} *){stack.pop().operand}")
+                term = Term(f"*(u{8 * operation.operands[0]} *){stack.pop().operand}")
             else:
                 return False
         stack.append(term)
         return len(term.base) <= _LONGEST_FORMULA
 
-    def _pushed(self, name: str, operation: Operation) -> _Term | None:
+    def _pushed(self, name: str, operation: Operation) -> Term | None:
         """What an operation that takes nothing from the stack puts on it."""
         if literal := _LITERAL.fullmatch(name):
-            return _Term("", int(literal[1]) if literal[1] else operation.operands[0])
+            return Term("", int(literal[1]) if literal[1] else operation.operands[0])
         if name.startswith("breg"):
-            return _Term(operation.register or "", operation.operands[-1])
+            return Term(operation.register or "", operation.operands[-1])
         if name == "fbreg":
             base = self._base()
             return base._replace(offset=base.offset + operation.operands[0])
         if name == "call_frame_cfa":
-            return _Term("CFA")
+            return self.cfa
         if name == "WASM_location" or _is_address([operation]):
-            return _Term(_detail(operation))
+            return Term(_detail(operation))
         if name == "entry_value" and (register := _register(operation.operands[0])):
-            return _Term(f"{register}@entry")
+            return Term(f"{register}@entry")
         return None
 
 

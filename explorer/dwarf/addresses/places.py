@@ -58,7 +58,7 @@ def only_place(code: AddressMap, address: int | str, bias: int | str, owner: int
     """Return the one place that a number or a name stands for, with its function if it has any."""
     numbers, names = code.names.read(address, bias)
     if len(numbers) != 1:
-        raise ExplorerError(f"variables_at takes one address, not {len(numbers):,}")
+        raise ExplorerError(f"one address is needed here, not {len(numbers):,}")
     places = find_places(code, names[0]) if names else [Place(int(numbers[0]))]
     number = only_address(names.get(0, ""), [place.address for place in places])
     functions = code.owners(np.array([number], np.uint64)).function.tolist()

@@ -1,14 +1,16 @@
 """Where each variable is at a code address."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from explorer.binary import Binary
 from explorer.core.columns import optional_integers
 from explorer.core.errors import ExplorerError
 from explorer.dwarf.addresses.address_map import AddressMap
-from explorer.dwarf.addresses.location_text import KINDS, Location, LocationWriter
+from explorer.dwarf.addresses.location_text import CFA, KINDS, Location, LocationWriter, Term
 from explorer.dwarf.attributes import list_scan
 from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.expressions import Operation, expression_text, read_expression
@@ -47,12 +49,18 @@ class _InForce(NamedTuple):
 
 
 def variable_frame(
-    code: AddressMap, decoder: AttributeDecoder, types: TypeNames, address: int, function: int
+    code: AddressMap,
+    decoder: AttributeDecoder,
+    types: TypeNames,
+    cfa_at: Callable[[Binary, int], Term | None],
+    address: int,
+    function: int,
 ) -> pd.DataFrame:
     """Return the variables at an address of one function that owns it."""
     index, shared = code.index, code.shared
     found = code.frames(np.array([address], np.uint64), np.array([function]))
     frames = [entry for entry in found.entry.tolist() if entry >= 0]
+    cfa = (cfa_at(index.binary_of(index.unit[function]), address) if frames else None) or CFA
     # The locations of a function that lld folded count from 0.
     address -= int(shared.low[shared.is_moved & (shared.entry == function)].max(initial=0))
     chain = index.ancestors(frames[0]) if frames else []
@@ -77,7 +85,7 @@ def variable_frame(
         if operations is None:
             return Location("unknown", "its location cannot be read")
         order = index.binary_of(index.unit[entry]).order
-        return LocationWriter(bases[0].operations or (), order, constant_text).describe(operations)
+        return LocationWriter(bases[0].operations or (), order, constant_text, cfa).describe(operations)
 
     locations = [locate(row, entry) for row, entry in enumerate(ids.tolist())]
     lines = index.column(ids, "decl_line", inherit=True).constant(-1).tolist()

@@ -58,7 +58,12 @@ def address_text(binary: Binary, address: int) -> str:
 
 def read_expression(index: Index, unit: int, position: int, length: int) -> tuple[Operation, ...]:
     """The expression at a position in the pool."""
-    return _Parser(index, int(unit)).parse(int(position), int(length), 0)
+    return _UnitParser(index, int(unit)).parse(int(position), int(length), 0)
+
+
+def read_plain_expression(binary: Binary, stored: bytes) -> tuple[Operation, ...]:
+    """Return an expression that belongs to no unit, as those of unwind tables do."""
+    return _Parser(binary, stored, binary.address_size, 4).parse(0, len(stored), 0)
 
 
 class ExpressionTexts:
@@ -66,7 +71,7 @@ class ExpressionTexts:
 
     def __init__(self, index: Index) -> None:
         self._data = index.data.data
-        self._parser: Callable[[int], _Parser] = lru_cache(1)(partial(_Parser, index))
+        self._parser: Callable[[int], _UnitParser] = lru_cache(1)(partial(_UnitParser, index))
         self._binary_of: Callable[[int], Binary] = cache(index.binary_of)
         self._in_file: dict[tuple[Binary, bytes], str] = {}
         self._in_unit: dict[tuple[int, bytes], str] = {}
@@ -89,15 +94,16 @@ class ExpressionTexts:
 
 
 class _Parser:
-    def __init__(self, index: Index, unit: int) -> None:
-        self._index = index
-        self._unit = index.units[unit]
-        self._binary = index.binary_of(unit)
+    def __init__(
+        self, binary: Binary, data: bytes | memoryview, address_size: int, reference_size: int
+    ) -> None:
+        self._binary, self._data = binary, data
+        self._address_size, self._reference_size = address_size, reference_size
         self.used_unit = False
         """Whether an operand was read whose meaning depends on the unit."""
 
     def parse(self, start: int, length: int, depth: int) -> tuple[Operation, ...]:
-        reader = Reader(self._index.data.data, start, end=start + length, order=self._binary.order, name="it")
+        reader = Reader(self._data, start, end=start + length, order=self._binary.order, name="it")
         operations = []
         while reader.remaining:
             position = reader.position
@@ -128,7 +134,7 @@ class _Parser:
                     raise reader.error("nests too deeply")
                 value = self.parse(reader.position - len(value), len(value), depth + 1)
                 return Operation(name, (value,), f"{name}({expression_text(value)})", offset)
-            if self._index.pool.is_unknown(start, reader.position):
+            if self._is_unknown(start, reader.position):
                 value = None
             elif kind == "index":
                 value = self._indexed_address(value)
@@ -149,11 +155,9 @@ class _Parser:
     def _stored(self, reader: Reader, kind: str, earlier: list[Any]) -> Any:
         match kind:
             case "address":
-                return reader.unsigned(int(self._unit["address_size"]))
+                return reader.unsigned(self._address_size)
             case "global":
-                return reader.unsigned(
-                    int(self._unit["address_size" if self._unit["version"] == 2 else "offset_size"])
-                )
+                return reader.unsigned(self._reference_size)
             case "sleb":
                 return reader.sleb128()
             case "block" | "expression":
@@ -166,6 +170,42 @@ class _Parser:
                 return reader.uleb128()
         width = int(kind[-1])
         return reader.signed(width) if kind.startswith("s") else reader.unsigned(width)
+
+    def _is_unknown(self, start: int, end: int) -> bool:
+        return False
+
+    def _indexed_address(self, row: int) -> int | None:
+        return None
+
+    def _entry(self, kind: str, offset: int, field: int) -> int | None:
+        return None
+
+    def _word(self, name: str, kind: str, value: Any) -> str:
+        if isinstance(value, bytes):
+            return value.hex(" ")
+        if kind == "register":
+            return register_name(self._binary.machine, value)
+        if kind in ("address", "index"):
+            return f"{value:#x}" if "const" in name else address_text(self._binary, value)
+        if name == "DW_OP_WASM_location" and kind == "u1" and value < len(WASM_PLACES):
+            return WASM_PLACES[value]
+        if (kind == "sleb" and name != "DW_OP_consts") or name in ("DW_OP_bra", "DW_OP_skip"):
+            return f"{value:+}"
+        return f"{value:#x}" if value > 0xFFFF else str(value)
+
+
+class _UnitParser(_Parser):
+    """Adds the operands that refer to a unit's addresses and entries."""
+
+    def __init__(self, index: Index, unit: int) -> None:
+        self._index, self._unit = index, index.units[unit]
+        reference_size = int(self._unit["address_size" if self._unit["version"] == 2 else "offset_size"])
+        super().__init__(
+            index.binary_of(unit), index.data.data, int(self._unit["address_size"]), reference_size
+        )
+
+    def _is_unknown(self, start: int, end: int) -> bool:
+        return self._index.pool.is_unknown(start, end)
 
     def _indexed_address(self, row: int) -> int | None:
         base, width = int(self._unit["addr_base"]), int(self._unit["address_size"])
@@ -182,16 +222,6 @@ class _Parser:
         return self._index.at_position(position) if position < ends[0] else None
 
     def _word(self, name: str, kind: str, value: Any) -> str:
-        if isinstance(value, bytes):
-            return value.hex(" ")
-        if kind == "register":
-            return register_name(self._binary.machine, value)
-        if kind in ("address", "index"):
-            return f"{value:#x}" if "const" in name else address_text(self._binary, value)
         if kind in _REFERENCES:
             return f"<{self._index.name(value) or hex(self._index.offsets(np.array([value]))[0])}>"
-        if name == "DW_OP_WASM_location" and kind == "u1" and value < len(WASM_PLACES):
-            return WASM_PLACES[value]
-        if (kind == "sleb" and name != "DW_OP_consts") or name in ("DW_OP_bra", "DW_OP_skip"):
-            return f"{value:+}"
-        return f"{value:#x}" if value > 0xFFFF else str(value)
+        return super()._word(name, kind, value)

@@ -39,8 +39,8 @@ def load_all(source: files.Source, debug_dirs: search.DebugDirs, arch: str | Non
 
 
 def _is_kept(section: Section) -> bool:
-    """The file may be gone by the time that a variable's value is asked for."""
-    return is_debug(section) or holds_variables(section)
+    """The file may be gone by the time that a variable's value or a stack frame's size is asked for."""
+    return is_debug(section) or holds_variables(section) or (section.is_code and section.is_allocated)
 
 
 def load_binaries(binaries: list[Binary], debug_dirs: search.DebugDirs = None) -> Loaded:

@@ -13,7 +13,7 @@ PLAIN, SPLIT, EARLY_LTO = ".debug_{}", ".debug_{}.dwo", ".gnu.debuglto_.debug_{}
 
 _POOLED = (
     *("info", "types", "abbrev", "line", "str", "line_str", "str_offsets"),
-    *("addr", "ranges", "rnglists", "loc", "loclists"),
+    *("addr", "ranges", "rnglists", "loc", "loclists", "macro", "macinfo"),
 )
 _NOTHING = np.empty(0, np.uint8)
 
@@ -91,7 +91,7 @@ class Pool:
         return section.unknown + self.span(section)[0]
 
     def _redirects(self, source: Source) -> Iterable[tuple[int, int]]:
-        for section in source.sections("info", "types", "loc", "loclists"):
+        for section in source.sections("info", "types", "loc", "loclists", "macro"):
             if section.targets is not None:
                 for offset, number in zip(*(part.tolist() for part in section.targets), strict=True):
                     target = self._starts.get(id(source.binary.sections[number]))

@@ -1,7 +1,7 @@
 """Finds entries by name. `find_typed` is the one resolver of the names that users type."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -72,17 +72,22 @@ def find_begun(index: Index, text: str, tags: TagCodes = None) -> EntryIds:
 
 
 def find_matching(index: Index, pattern: str, ids: np.ndarray | None = None) -> np.ndarray:
-    """Those of `ids`, or of all entries, in whose name a regular expression is found.
+    """Those of `ids`, or of all entries, in whose name a regular expression is found."""
+    matches = matcher(pattern)
+
+    def matching(some: np.ndarray, names: Column) -> np.ndarray:
+        coded = names.arrow_strings().dictionary_encode()
+        return some[np.append(matches(coded.dictionary), False)[coded.indices.fill_null(-1).to_numpy()]]
+
+    return np.concatenate(index.map_names(matching, ids))
+
+
+def matcher(pattern: str) -> Callable[[pa.Array], np.ndarray]:
+    """Return a function that tells in which of some names a regular expression is found.
 
     Arrow's regular expressions take linear time, so no pattern can hang the kernel. They spell \\Z as \\z.
     """
     spelled = re.sub(r"\\.", lambda escape: escape[0].replace("Z", "z"), pattern)
-
-    def matching(some: np.ndarray, names: Column) -> np.ndarray:
-        coded = names.arrow_strings().dictionary_encode()
-        hits = pc.match_substring_regex(coded.dictionary, spelled).to_numpy(zero_copy_only=False)
-        return some[np.append(hits, False)[coded.indices.fill_null(-1).to_numpy()]]
-
     try:
         pc.match_substring_regex(pa.array([""]), spelled)
     except (pa.ArrowInvalid, UnicodeError) as error:
@@ -90,7 +95,7 @@ def find_matching(index: Index, pattern: str, ids: np.ndarray | None = None) -> 
         if _NEEDS_BACKTRACKING.search(pattern):
             cause = "look-ahead, look-behind and back-references are not supported"
         raise ExplorerError(f"{pattern[:200]!r} is not a regular expression we can use: {cause}") from None
-    return np.concatenate(index.map_names(matching, ids))
+    return lambda names: pc.match_substring_regex(names, spelled).to_numpy(zero_copy_only=False)
 
 
 def _readings(index: Index, text: str, tags: TagCodes) -> Iterator[EntryIds]:

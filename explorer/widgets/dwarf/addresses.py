@@ -1,5 +1,6 @@
 """From a pasted backtrace to its frames, their source and their variables."""
 
+from contextlib import suppress
 from functools import partial
 
 import pandas as pd
@@ -7,7 +8,9 @@ import pandas as pd
 from explorer.binary import demangle
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import OTHER_BUILD, OTHER_FILE, Entry, Trail, read_bias
+from explorer.widgets.dwarf.overview import OverviewPage
 from explorer.widgets.dwarf.page import Page, passing_rows, place_columns, short_path
+from explorer.widgets.dwarf.unwinding import rule_columns
 from explorer.widgets.parts import (
     Bar,
     Call,
@@ -26,6 +29,7 @@ from explorer.widgets.parts import (
     blame,
     hex_text,
     plural,
+    records_of,
     run,
     untracked,
 )
@@ -76,17 +80,26 @@ class AddressesPage(Page):
         )
         self._source = SourceView(around=3)
         self._note = Text(style="warning")
-        self._doubt = Text(style="muted")
+        self._doubt, self._unwinding = Text(style="muted"), Text(style="muted")
         self._detail = Split(
             Stack(self._doubt, self._variables, title="Variables of this frame and its callers"),
             Stack(self._source, title="Source"),
             0.55,
         )
         self._controls = Bar(self._bias, self._returns, self._module)
-        self.parts = [self._pasted, self._controls, self._summary, self.table, self._note, self._detail]
+        self.parts = [
+            self._pasted,
+            self._controls,
+            self._summary,
+            self.table,
+            self._note,
+            self._detail,
+            self._unwinding,
+        ]
         self.derive(self._list_frames, self.table, self._summary, blame=self._pasted)
         self.derive(self._show_note, self._note)
         self.derive(self._list_variables, self._variables, self._doubt)
+        self.derive(self._show_unwinding, self._unwinding)
         self.derive(self._show_source, self._source)
 
     def offers(self, entry: Entry) -> list[Piece]:
@@ -209,6 +222,25 @@ class AddressesPage(Page):
             owner = {"owner": row["owner"]} if row.get("owner") else {}
             variables = self.host.call.variables_at(Hex(row["address"]), **owner)
             self._variables.show(variables.query(f"depth >= {row['depth']}"))
+
+    def _show_unwinding(self) -> None:
+        frame, self._unwinding.value = self.table.selected, ""
+        if frame is None or (address := frame["address"]) is None:
+            return
+        # A file may have no unwind table, which the File tab explains.
+        with suppress(ExplorerError):
+            rows = self.host.info.unwind(address)
+            rows = rows[(rows["low"] <= address) & (address < rows["high"])]
+            for row in records_of(rows[rows["source"] == frame["source"]] if self.host.info.slices else rows):
+                rules = ", ".join(f"{name} {row[name]}" for name in rule_columns(row) if row[name])
+                show = partial(self._open_unwinding, row["low"], row["source"])
+                self._unwinding.value = [
+                    f"To find the caller: {rules or 'unknown'}.  ",
+                    Piece("Unwind table", action=show),
+                ]
+
+    def _open_unwinding(self, low: int, source: str) -> None:
+        self.host.page(OverviewPage).show_unwinding(low, source)
 
     def _show_source(self) -> None:
         if row := self._found_frame:

@@ -130,6 +130,8 @@ class TreePage(Page):
     def _make_room(self) -> None:
         has_hits = self.finder.hits.arrangement.answer.call is not None
         self.table = self.finder.hits if has_hits else self.entries
+        if self.finder.macros.table.arrangement.answer.call is not None and not self.finder.hits.visible:
+            self.table = self.finder.macros.table
         # A filter or an order swaps the tree for a flat list, which then needs its height too.
         _ = self.entries.arrangement
         self.entries.rows.height = _TREE_HEIGHT_UNDER_HITS if has_hits else _TREE_HEIGHT

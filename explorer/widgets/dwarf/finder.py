@@ -9,6 +9,7 @@ import numpy as np
 
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo, tag_code, tag_name
+from explorer.widgets.dwarf.macros import MacroList
 from explorer.widgets.dwarf.page import Host, passing_rows, short_tag
 from explorer.widgets.parts import (
     Call,
@@ -62,7 +63,8 @@ class Finder(Stack):
             example='type == "int"',
             facets=["tag"],
         )
-        super().__init__(self._summary, self.hits)
+        self.macros = MacroList(height=3)
+        super().__init__(self._summary, self.hits, self.macros)
 
     def search(self, name: str | None, tag: str | int | None, regex: bool) -> None:
         """Start a new search, with no filter on its hits."""
@@ -72,6 +74,7 @@ class Finder(Stack):
         self.regex.value, self._query = bool(regex), None
         self.name.on_change(name or "")
         self.hits.set_filter("")
+        self.macros.table.set_filter("")
 
     def list_hits(self) -> None:
         """Run the search that the controls describe, and choose its first definition."""
@@ -81,7 +84,10 @@ class Finder(Stack):
             self._shared_offset = None
         self._query, self._searched, self._hit_in_tree = query, weakref.ref(info), None
         self._tags.label = short_tag(self.tag) if self.tag else "Any tag"
-        hits, summary = self._find(*query)
+        hits, macros, summary = self._find(*query)
+        self.macros.visible = macros is not None and len(run(macros)) > 0
+        self.macros.table.show(macros if self.macros.visible else None)
+        self.hits.visible = not (self.macros.visible and hits is not None and run(hits).empty)
         self.visible = hits is not None
         self._summary.value = [summary, "  ", Piece("Close", action=partial(self.search, "", None, False))]
         self.hits.show(hits, self._columns())
@@ -102,20 +108,28 @@ class Finder(Stack):
     def _lists(self, entry: int | None) -> bool:
         return self.hits.has(entry) and self.hits.rows.locate(entry) is not None
 
-    def _find(self, name: str, tag: str | None, regex: bool) -> tuple[Call | None, str]:
+    def _find(self, name: str, tag: str | None, regex: bool) -> tuple[Call | None, Call | None, str]:
+        """Return the calls for the entries and for the macros that fit, and a sentence about them."""
         call, tagged = self._host.call, {"tag": tag} if tag else {}
         if (offset := self._shared_offset) is not None:
-            return call.at_offset(Hex(offset)), f"Several sections have an entry at {offset:#x}."
+            return call.at_offset(Hex(offset)), None, f"Several sections have an entry at {offset:#x}."
         if not name:
-            return call.table(tag) if tag else None, f"Every {tag}."
+            return call.table(tag) if tag else None, None, f"Every {tag}."
+        pattern = name if regex else None
         if regex:
-            hits, summary = call.find(name, **tagged, regex=True), f"Names that match {name}."
+            summary = f"Names that match {name}."
         elif len(run(hits := call.find(name, **tagged))):
             summary = f"Entries {'named' if (run(hits)['name'] == name).all() else 'that fit'} {name}."
+        elif not tag and len(self._host.info.macros(name)):
+            summary = f"Macros named {name}."
         else:
-            hits = call.find(f"(?i){re.escape(name)}", **tagged, regex=True)
+            pattern = f"(?i){re.escape(name)}"
             summary = f"Nothing has exactly that name; these names contain {name}."
-        return hits, summary if len(run(hits)) else ""
+        macros = call.macros(name)
+        if pattern is not None:
+            hits, macros = call.find(pattern, **tagged, regex=True), call.macros(pattern, regex=True)
+        has_any = len(run(hits)) or (not tag and len(run(macros)))
+        return hits, None if tag else macros, summary if has_any else ""
 
     def _columns(self) -> list[Column]:
         call = self._host.call

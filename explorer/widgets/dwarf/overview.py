@@ -1,11 +1,13 @@
-"""The file itself: its header, sections, symbols, producers, companions, problems and quality."""
+"""The file itself: its header, sections, symbols, companions, problems, quality, unwind table and macros."""
 
 from functools import partial
 
 from explorer.core.errors import ExplorerError
 from explorer.dwarf import DebugInfo
+from explorer.widgets.dwarf.macros import MacroList
 from explorer.widgets.dwarf.page import Page, short_path
 from explorer.widgets.dwarf.quality import CoveragePanel, fault_table
+from explorer.widgets.dwarf.unwinding import Unwinding
 from explorer.widgets.parts import Call, Column, Content, Facts, Piece, Record, Table, Tabs, hex_text, plural
 
 _COMPANIONS_NAMED = 4
@@ -72,7 +74,14 @@ class OverviewPage(Page):
         }
         self._problem = Facts()
         self.coverage = CoveragePanel(self)
-        self.lists = Tabs({**self._tables, "Coverage": self.coverage})
+        self._unwinding, self._macros = Unwinding(self.host), MacroList(height=11)
+        self._macros.derive(lambda: self._macros.table.show(self.host.call.macros()), self._macros.table)
+        self._panes: dict[str, CoveragePanel | Unwinding | MacroList] = {
+            "Coverage": self.coverage,
+            "Unwind": self._unwinding,
+            "Macros": self._macros,
+        }
+        self.lists = Tabs({**self._tables, **self._panes})
         self._is_new = True
         self.parts = [self._facts, self.lists, self._problem]
         self.derive(self._describe_file, self._facts)
@@ -83,6 +92,13 @@ class OverviewPage(Page):
         self.host.show_tab(self.tab)
         self.lists.open("Problems")
 
+    def show_unwinding(self, low: int, source: str) -> None:
+        """Open the unwind table at the row that starts at an address."""
+        self.lists.open("Unwind")
+        self.host.show_tab(self.tab)
+        self.host.settle()
+        self._unwinding.choose(low, source)
+
     def _describe_file(self) -> None:
         info = self.host.info
         self._facts.show(_describe(info))
@@ -91,7 +107,8 @@ class OverviewPage(Page):
         self._is_new = False
 
     def _list(self) -> None:
-        self.table = self._tables.get(self.lists.current) or self.coverage.table
+        current = self.lists.current
+        self.table = self._panes[current].table if current in self._panes else self._tables[current]
         # Only Mach-O has segments.
         sections = [column for column in self._section_columns if column.name in self.host.info.sections]
         for title, table in self._tables.items():

@@ -19,6 +19,7 @@ from explorer.widgets.parts import (
     Stack,
     Table,
     Text,
+    hex_text,
     plain,
     records_of,
     run,
@@ -30,6 +31,7 @@ _GROUPINGS = {
     "unit": "unit",
     "tag": "tag",
     "file": "declaring file",
+    "stack": "stack frame",
     "type": "repeated type",
 }
 _MEANINGS = {
@@ -38,10 +40,13 @@ _MEANINGS = {
     "tag": "The entries, without the strings and lists that they point at. A link goes to the largest.",
     "file": "An entry counts for the file that declares it, or else the entry around it.",
     "type": "repeated_bytes is what all but one copy of a definition take. dwz and type units save most.",
+    "stack": "Each function's own frame, with its return address. A dynamic one grows further as it runs.",
 }
 _FORMATS: dict[str, Callable[[Any], Content]] = {
     "share": "{:.1%}".format,
     "tag": short_tag,
+    "address": hex_text,
+    "is_dynamic": lambda flag: "yes" if flag else "no",
     **dict.fromkeys(("name", "file", "source"), short_path),
     **dict.fromkeys(("section", "type", "kind", "unit"), str),
 }
@@ -57,7 +62,7 @@ class SizesPage(Page):
         self._meaning = Text(style="muted grow")
         # The groupings have different columns, so each keeps its own filter and order.
         self._tables = {
-            by: Table("Sizes", key=[_naming(by)], height=17, example="share > 0.01") for by in _GROUPINGS
+            by: Table("Sizes", key=[_naming(by)], height=17, example="byte_size > 256") for by in _GROUPINGS
         }
         self.table = self._tables[self._by.value]
         self._list = Stack()
@@ -90,7 +95,7 @@ class SizesPage(Page):
         by = self._by.value
         table, self._meaning.value = self._tables[by], _MEANINGS[by]
         self._list.parts = [table]
-        sizes = self.host.call.sizes(by)
+        sizes = self.host.call.stack_use() if by == "stack" else self.host.call.sizes(by)
         columns = [
             Column(
                 name,
@@ -105,9 +110,13 @@ class SizesPage(Page):
 
     def _draw(self) -> None:
         by = self._by.value
-        top = self._tables[by].frame.nlargest(_BARS, "repeated_bytes" if by == "type" else "byte_size")
+        top = (
+            self._tables[by]
+            .frame.dropna(subset="byte_size")
+            .nlargest(_BARS, "repeated_bytes" if by == "type" else "byte_size")
+        )
         sizes = top["byte_size"]
-        series = {"entries": sizes}
+        series = {"frame" if by == "stack" else "entries": sizes}
         if by == "section":
             stored = top["stored_size"].where(top["stored_size"] < sizes, sizes)
             series = {"stored": stored, "more once unpacked or loaded": sizes - stored}
@@ -119,7 +128,8 @@ class SizesPage(Page):
     def _label(self, row: Record) -> Content:
         naming = _naming(self._by.value)
         name = row[naming]
-        return self._linked(row, f"unit {row.get('unit')}" if name is None else _FORMATS[naming](name))
+        nameless = hex_text(row["address"]) if "address" in row else f"unit {row.get('unit')}"
+        return self._linked(row, nameless if name is None else _FORMATS[naming](name))
 
     def _linked(self, row: Record, words: Content) -> Content:
         return self.link(row.get("entry"), words, row[_naming(self._by.value)] or plain(words))
@@ -127,4 +137,4 @@ class SizesPage(Page):
 
 def _naming(by: str) -> str:
     """Return the column that names the rows of a grouping."""
-    return "name" if by == "unit" else by
+    return "name" if by in ("unit", "stack") else by

@@ -1,0 +1,1 @@
+"""The macros of `.debug_macro` and `.debug_macinfo`."""

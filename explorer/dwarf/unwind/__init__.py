@@ -1,0 +1,1 @@
+"""Unwind tables, and the sizes of stack frames that they show."""

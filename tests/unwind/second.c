@@ -1,0 +1,4 @@
+#include "limits.h"
+
+#define SCALE 5
+int second(void) { return SCALE; }
