@@ -3,21 +3,25 @@
 import numpy as np
 
 from explorer.binary import Problem
+from explorer.core.ragged import batches
 from explorer.core.threads import map_in_threads
+from explorer.dwarf.index.arrays import EntryIds
 from explorer.dwarf.index.attribute_column import chunks
 from explorer.dwarf.index.index import Index
+from explorer.dwarf.index.link_scan import mark_suspects
 from explorer.dwarf.spec import forms
+
+_CHECKING = "Checking names and types"
+_BATCH_BYTES = 1 << 23
+# For fewer entries, the quick search saves less time than its first use spends in the compiler.
+_FEW_ENTRIES = 1_000_000
 
 
 def dangling_problems(index: Index, listed: list[Problem]) -> list[Problem]:
     """One problem for each source that has such entries, unless a `listed` one accounts for them."""
-
-    def lost_among(rows: slice) -> np.ndarray:
-        ids = np.arange(rows.start, rows.stop)
-        kinds = (index.column(ids, attribute, inherit=True).kind for attribute in ("name", "type"))
-        return ids[np.logical_or(*(kind == forms.UNKNOWN for kind in kinds))]
-
-    lost = np.concatenate(map_in_threads(lost_among, chunks(len(index)), "Checking names and types"))
+    if len(index) > _FEW_ENTRIES and not len(_lost_among(index, _suspects(index))):
+        return []
+    lost = _lost_among(index, np.arange(len(index)))
     owners = index.units["source"][index.unit[lost]]
     explained = {problem.source for problem in listed}
     problems = []
@@ -31,3 +35,21 @@ def dangling_problems(index: Index, listed: list[Problem]) -> list[Problem]:
             message += f"; so is that of {count - 1:,} more" if count > 1 else ""
             problems.append(source.problem(f"{section.name}+{index.offsets(first)[0]:#x}", message))
     return problems
+
+
+def _suspects(index: Index) -> EntryIds:
+    is_suspect, sizes = np.zeros(len(index), bool), index.units["end"] - index.units["start"]
+
+    def mark(units: np.ndarray) -> None:
+        mark_suspects(index.tables, units, np.empty(sizes[units].max(), bool), is_suspect)
+
+    map_in_threads(mark, batches(sizes, _BATCH_BYTES), _CHECKING)
+    return np.flatnonzero(is_suspect)
+
+
+def _lost_among(index: Index, ids: EntryIds) -> EntryIds:
+    def check(rows: slice) -> EntryIds:
+        kinds = (index.column(ids[rows], attribute, inherit=True).kind for attribute in ("name", "type"))
+        return ids[rows][np.logical_or(*(kind == forms.UNKNOWN for kind in kinds))]
+
+    return np.concatenate(map_in_threads(check, chunks(len(ids)), _CHECKING))
