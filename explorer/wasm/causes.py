@@ -35,7 +35,7 @@ class Causes(ABC):
 
     @cached_result
     def trap_stack(self) -> pd.DataFrame:
-        """The frames at the trap that ended a recording, as `stack` gives them. It is empty with no trap."""
+        """The frames at the last trap of a recording, as `stack` gives them. It is empty with no trap."""
         recorded, own = self._evidence.recorded, self._evidence.own_instances
         # An untouched run does not tell instances apart, but a module that was run directly has only one.
         is_alone = bool(recorded.run and recorded.run.module_hash)

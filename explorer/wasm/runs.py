@@ -29,7 +29,7 @@ class Run:
     """What the export returned, as JavaScript prints it."""
     exit_code: int | None = None
     trap: str | None = None
-    """The engine's message, such as "memory access out of bounds"."""
+    """The engine's message, such as "memory access out of bounds". A script may have caught the trap."""
     stack: tuple[Frame, ...] = ()
     """The frames at the trap, innermost first."""
     limit: str | None = None

@@ -1,5 +1,6 @@
 """How two runs ended, and what each of them was."""
 
+import re
 import shlex
 
 import pandas as pd
@@ -9,6 +10,10 @@ from explorer.wasm.runs import Run
 from explorer.wasm.trace import Trace
 
 REASONS = ("ending", "result", "trap", "exit code")
+# The recorder's words for the status, and Node's warnings, which hold the id of its process.
+_NOT_THE_PROGRAMS = re.compile(
+    r"\A(The program exited|Node ended) with status \d+[.:]|\((node:\d+\)|Use `node).*\n?"
+)
 
 
 def outcome_difference(a: Run | None, b: Run | None) -> str | None:
@@ -40,6 +45,8 @@ def outcome_doubts(a: Trace, b: Trace) -> list[str]:
         )
     elif a.run and b.run and a.run.ending == b.run.ending == "failed" and a.run.outcome != b.run.outcome:
         doubts.append("Both runs failed, with different messages.")
+    elif a.run and b.run and _say_different_things(a.run, b.run):
+        doubts.append("The programs wrote different text to stderr, which is in their outcomes.")
     outputs = [_output(trace) for trace in (a, b)]
     if outputs[0] != outputs[1] and (all(outputs) or (a.run and b.run)):
         doubts.append("The programs printed different text, which is among the skipped lines.")
@@ -62,7 +69,7 @@ def _described(trace: Trace) -> tuple[str | None, ...]:
         )
     details = {
         "returned": "" if run.result is None else f" {run.result}",
-        "exited": f" with status {run.exit_code}",
+        "exited": f" with status {run.exit_code}" + (f", after a trap: {run.trap}" if run.trap else ""),
         "trapped": f": {run.trap}",
         "cut": f" short by {run.limit}",
     }
@@ -72,6 +79,13 @@ def _described(trace: Trace) -> tuple[str | None, ...]:
 
 def _is_run_otherwise(a: Run, b: Run) -> bool:
     return {a.ending, b.ending} == {"returned", "exited"} and not (a.exit_code or b.exit_code)
+
+
+def _say_different_things(a: Run, b: Run) -> bool:
+    """A script may report its result on stderr and nowhere else."""
+    if not a.ending == b.ending == "exited" or a.trap or outcome_difference(a, b):
+        return False
+    return _NOT_THE_PROGRAMS.sub("", a.outcome).strip() != _NOT_THE_PROGRAMS.sub("", b.outcome).strip()
 
 
 def _output(trace: Trace) -> list[str]:

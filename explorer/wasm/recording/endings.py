@@ -30,12 +30,13 @@ def with_ending(run: Run, status: int, limit: str | None, told_file: Path, error
         return replace(run, ending="exited", exit_code=told["exit_code"], outcome=outcome.strip())
 
     run = replace(run, outcome=f"Node ended with status {status}: {said}" if status else said)
-    if status and "trap" in told:
+    if "trap" in told:
         stack = tuple(Frame(*frame) for frame in told["stack"])
-        where = f"Trapped in function {stack[0].function} at {stack[0].position:#x}: {told['trap']}."
-        return replace(
-            run, ending="trapped", trap=told["trap"], stack=stack, outcome=f"{where} {run.outcome}"
-        )
+        where = f"in function {stack[0].function} at {stack[0].position:#x}: {told['trap']}."
+        outcome = f"{'Trapped' if status else 'The script caught a trap'} {where} {run.outcome}"
+        run = replace(run, trap=told["trap"], stack=stack, outcome=outcome.strip())
+        if status:
+            return replace(run, ending="trapped")
     if told.get("returned"):
         return replace(run, ending="returned", result=told["result"])
     return replace(run, ending="failed" if told.get("uncaught") else "exited", exit_code=status)

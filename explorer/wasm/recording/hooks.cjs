@@ -2,7 +2,7 @@
 const fs = require("fs");
 const { createHash } = require("crypto");
 const { isMainThread, threadId } = require("worker_threads");
-const { Watch, watches, enterWasm, leaveWasm } = require("./host_writes.cjs");
+const { Watch, watches, threads, enterWasm, leaveWasm } = require("./host_writes.cjs");
 const { settings, mark, printStores } = require("./lines.cjs");
 const { placements, framesOf, noteTrap, restorePositions } = require("./stacks.cjs");
 const { wasiWrites } = require("./wasi_writes.cjs");
@@ -58,7 +58,7 @@ let current = null;
 const actions = {
   enter(placement) {
     // Other threads print call lines too, so with them each call needs its mark.
-    if (current !== placement || hasThreads) mark("enter", placement.instance);
+    if (current !== placement || threads.exist) mark("enter", placement.instance);
     current = placement;
   },
   arguments(placement, probe, ...values) {
@@ -66,11 +66,11 @@ const actions = {
   },
   write(placement, probe, address, count) {
     const start = address + probe.offset, site = { ...probe, position: placement.base + probe.position };
-    printStores(site, `+${probe.opcode}`, placement.memories[probe.memory].buffer, start, start + count * probe.unit);
+    printStores(site, `+${probe.opcode}`, start, new Uint8Array(placement.memories[probe.memory].buffer, start, count * probe.unit));
   },
 };
 
-function reportHostWrite(watch, start, end, isOfThisTurn) {
+function reportHostWrite(watch, start, bytes, isOfThisTurn) {
   const call = isOfThisTurn ? hostCalls.at(-1) : undefined;
   const placement = call?.placement.memories.includes(watch.memory) ? call.placement : watch.owner;
   // An instance's own base stands for no position.
@@ -80,12 +80,12 @@ function reportHostWrite(watch, start, end, isOfThisTurn) {
     if (frame && frame[1] >= placement.base && frame[1] < placement.end) site = frame;
   }
   const place = { function: site[0], position: site[1], memory: placement.memories.indexOf(watch.memory) };
-  printStores(place, `@${encodeURIComponent(call?.name ?? "host")}`, watch.live.buffer, start, end);
+  printStores(place, `@${encodeURIComponent(call?.name ?? "host")}`, start, bytes);
 }
 
 const known = new WeakMap();
 const isShared = (memory) => memory.buffer instanceof SharedArrayBuffer;
-let hasThreads = !isMainThread, memoryCount = 0;
+let memoryCount = 0;
 
 function meet(memory, name = `${THREAD}.${memoryCount++}`) {
   if (!known.has(memory)) known.set(memory, { name, is_shared: isShared(memory), is_sent: !isMainThread });
@@ -96,14 +96,14 @@ function meet(memory, name = `${THREAD}.${memoryCount++}`) {
 const unwatched = new WeakSet();
 function watchOver(memory, placement) {
   const watch = watches.find((other) => other.memory === memory);
-  if (hasThreads && isShared(memory)) mark("note", "The host's writes to a memory that threads share are not recorded.");
-  if (!placement.isComplete || (hasThreads && isShared(memory))) unwatched.add(memory);
+  if (threads.exist && isShared(memory)) mark("note", "The host's writes to a memory that threads share are not recorded.");
+  if (!placement.isComplete || (threads.exist && isShared(memory))) unwatched.add(memory);
   if (unwatched.has(memory) || !settings.traced.includes("memory")) return watch?.stop();
   return watch ?? new Watch(memory, placement, reportHostWrite);
 }
 
 process.on("worker", () => {
-  hasThreads = true;
+  threads.exist = true;
   for (const watch of [...watches]) watchOver(watch.memory, watch.owner);
 });
 
@@ -158,7 +158,7 @@ function wrapImport(placement, module, name, value) {
       const watch = watches.find(({ memory }) => memory === placement.memories[0]);
       watch?.follow();
       for (const [start, length] of watch ? wasiWrites(module, name, args, result, watch.live.buffer) : []) {
-        reportHostWrite(watch, start, start + length, true);
+        reportHostWrite(watch, start, watch.live.subarray(start, start + length), true);
         watch.accept(start, start + length);
       }
       enterWasm([result]);

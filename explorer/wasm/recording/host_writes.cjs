@@ -3,8 +3,9 @@
 // The shadow takes Wasm's own writes from the pages that the trace shows it storing to, so any other
 // difference is the host's. Comparing all of a large memory each time would take far longer than the run.
 // It is done as often as the run's own stores pay for; in between, the pages that are in use are compared.
-const fs = require("fs");
-const { settings } = require("./lines.cjs");
+// If Wasm then goes to some other page, its accesses show what that page held when the turn began.
+const { readAccesses, bytesOf, printBeforeAccesses } = require("./printed.cjs");
+const { placementAt } = require("./stacks.cjs");
 
 const PAGE = 4096;
 const SPAN = 64 * PAGE;
@@ -14,9 +15,8 @@ const FIRST_CREDIT = 128 << 20, TURN_CREDIT = 32 << 10, STORE_CREDIT = 1 << 10;
 const LONGEST_BUFFER = 1 << 20;
 
 const watches = [];
-const traceFile = fs.openSync(settings.trace, "r");
-const chunk = Buffer.allocUnsafe(1 << 20);
-let readUntil = 0, credit = FIRST_CREDIT, turn = 0;
+const threads = { exist: !require("worker_threads").isMainThread };
+let credit = FIRST_CREDIT, turn = 0;
 const recent = new Set();
 let buffers = [];
 
@@ -27,12 +27,15 @@ function touch(page) {
 }
 
 class Watch {
-  // `report(watch, start, end, isOfThisTurn)` is given each run of bytes that the host changed.
+  // `report(watch, start, bytes, isOfThisTurn)` is given each run of bytes that the host changed.
   constructor(memory, owner, report) {
     Object.assign(this, { memory, owner, report, live: Buffer.alloc(0), shadow: Buffer.alloc(0) });
     // The last turn after which each page, and all of them, were known to equal the shadow.
     this.checked = new Map();
     this.allChecked = turn;
+    // The pages that Wasm has stored to in this turn, and those that it has used though they were not compared.
+    this.stored = new Set();
+    this.unchecked = new Map();
     watches.push(this);
   }
 
@@ -68,21 +71,58 @@ class Watch {
 
   // Reports the changes in a page, and in the following ones for as long as they have changed too.
   check(page, hasHostRun = true) {
-    const { live, shadow } = this;
+    const { live } = this;
     const isOfThisTurn = hasHostRun && Math.max(this.checked.get(page) ?? 0, this.allChecked) >= turn - 1;
     let end = page * PAGE;
     for (; end < live.length && this.differs(end, end + PAGE); end += PAGE) this.checked.set(end / PAGE, turn);
     this.checked.set(end / PAGE, turn);
-    for (let at = page * PAGE; at < end; at++) {
-      const start = at;
-      while (at < end && live[at] !== shadow[at]) at++;
-      if (at > start) this.report(this, start, at, isOfThisTurn);
-    }
+    this.reportChanges(page * PAGE, live.subarray(page * PAGE, end), isOfThisTurn);
     this.accept(page * PAGE, end);
   }
 
+  // `bytes` are those of the memory from `base` on.
+  reportChanges(base, bytes, isOfThisTurn) {
+    for (let at = 0; at < bytes.length; at++) {
+      const start = at;
+      while (at < bytes.length && bytes[at] !== this.shadow[base + at]) at++;
+      if (at > start) this.report(this, base + start, bytes.subarray(start, at), isOfThisTurn);
+    }
+  }
+
+  // When the turn began, a byte held what its first load read. One that Wasm did not touch still holds it.
+  noteAccess(isStore, address, width, bits) {
+    const end = Math.min(address + width, this.live.length);
+    for (let page = Math.floor(address / PAGE), loaded; page * PAGE < end; page++) {
+      if (isStore) this.stored.add(page);
+      if (this.allChecked === turn || this.checked.get(page) === turn) continue;
+      const base = page * PAGE;
+      if (!this.unchecked.has(page)) this.unchecked.set(page, [Buffer.from(this.live.subarray(base, base + PAGE)), Buffer.alloc(PAGE)]);
+      const [before, isSettled] = this.unchecked.get(page);
+      for (let at = Math.max(address, base); at < end && at < base + PAGE; at++) {
+        if (isSettled[at - base]) continue;
+        const byte = isStore ? this.shadow[at] : (loaded ??= bytesOf(bits, width))?.[at - address];
+        if (byte !== undefined) [before[at - base], isSettled[at - base]] = [byte, 1];
+      }
+    }
+  }
+
+  acceptTurn() {
+    const missed = [...this.unchecked].filter(([page, [before]]) => before.compare(this.shadow, page * PAGE, (page + 1) * PAGE));
+    // Other threads go on printing, so with them no line can be moved.
+    if (missed.length && !threads.exist) {
+      printBeforeAccesses(() => missed.forEach(([page, [before]]) => this.reportChanges(page * PAGE, before, false)));
+    }
+    for (const page of [...this.unchecked.keys(), ...this.stored]) {
+      this.accept(page * PAGE, (page + 1) * PAGE);
+      this.checked.set(page, turn);
+    }
+    this.stored.forEach(touch);
+    this.stored.clear();
+    this.unchecked.clear();
+  }
+
   checkRange(start, length, hasHostRun = true) {
-    const stop = Math.min(start + length, this.live.length);
+    const stop = Math.min(Math.ceil((start + length) / PAGE) * PAGE, this.live.length);
     for (let at = start - (start % PAGE); at < stop; at += SPAN) {
       const end = Math.min(at + SPAN, stop);
       if (this.differs(at, end)) for (let page = at / PAGE; page < end / PAGE; page++) this.check(page, hasHostRun);
@@ -97,28 +137,15 @@ class Watch {
 }
 
 function acceptStores() {
-  const pages = new Set();
-  for (let length; (length = fs.readSync(traceFile, chunk, 0, chunk.length, readUntil)); ) {
-    const text = chunk.latin1Slice(0, length), isLast = length < chunk.length;
-    readUntil += isLast ? length : text.lastIndexOf("\n") + 1 || length;
-    for (let at = 0; (at = text.indexOf(" to ", at + 1)) > 0; ) {
-      const word = text.slice(text.lastIndexOf(" ", at - 1) + 1, at);
-      // Before Node 26, V8 prints a bare "store" and a decimal address. "@" marks a write of the host's.
-      const address = parseInt(text.slice(at + 4, at + 24), word.endsWith("store") && !word.includes(".") ? 10 : 16);
-      if (word.includes("@") || !(address >= 0)) continue;
-      pages.add(Math.floor(address / PAGE)).add(Math.floor((address + 15) / PAGE));
-      credit += STORE_CREDIT;
-    }
-    if (isLast) break;
-  }
   for (const watch of watches) watch.follow();
-  for (const page of pages) {
-    touch(page);
-    for (const watch of watches) {
-      watch.accept(page * PAGE, (page + 1) * PAGE);
-      watch.checked.set(page, turn);
-    }
-  }
+  readAccesses((position, index, isStore, address, width, bits) => {
+    const memories = placementAt(position)?.memories ?? [];
+    const memory = memories[index ?? (memories.length === 1 ? 0 : -1)];
+    if (isStore) credit += STORE_CREDIT;
+    // A store to an unknown memory may be to any of them.
+    for (const watch of watches) if (memory ? watch.memory === memory : isStore) watch.noteAccess(isStore, address, width, bits);
+  });
+  for (const watch of watches) watch.acceptTurn();
 }
 
 // Numbers that pass between Wasm and the host may be pointers to where the host writes, or lengths.
@@ -167,4 +194,8 @@ function enterWasm(values, isThorough = false) {
   }
 }
 
-module.exports = { Watch, watches, enterWasm, leaveWasm };
+process.on("exit", () => {
+  if (watches.some((watch) => watch.allChecked < turn)) enterWasm([], true);
+});
+
+module.exports = { Watch, watches, threads, enterWasm, leaveWasm };

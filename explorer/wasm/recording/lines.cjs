@@ -19,13 +19,13 @@ function value(view, at, width) {
 }
 
 // `word` is "+" and an opcode, or "@" and the host's name. Later pieces of the write have "&" before that.
-function printStores(site, word, buffer, start, end) {
-  const view = new DataView(buffer);
+function printStores(site, word, start, bytes) {
+  const view = new DataView(bytes.buffer, bytes.byteOffset), end = start + bytes.length;
   const head = `${TIER} func ${site.function}:0x${site.position.toString(16)} mem ${site.memory} `;
   let text = "";
   for (let at = start, width; at < end; at += width) {
     for (width = 16; at % width || at + width > end; ) width /= 2;
-    text += `${head}${at > start ? "&" : ""}${word} to ${hex(at, 16)} val: ${value(view, at, width)}\n`;
+    text += `${head}${at > start ? "&" : ""}${word} to ${hex(at, 16)} val: ${value(view, at - start, width)}\n`;
     if (text.length > LONGEST_BATCH || at + width === end) {
       writeSync(1, text);
       text = "";

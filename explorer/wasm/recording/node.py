@@ -1,10 +1,12 @@
 """Finds Node, chooses its flags, and runs it within the limits."""
 
+import json
 import os
 import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -13,6 +15,7 @@ from typing import Any
 from explorer.core import progress
 from explorer.core.errors import ExplorerError, one_of
 from explorer.core.files import PathLike, visible_text
+from explorer.wasm.recording import guard
 
 TRACE_FLAGS = {"memory": "--trace-wasm-memory", "calls": "--trace-wasm", "globals": "--trace-wasm-globals"}
 
@@ -55,23 +58,33 @@ def choose_flags(executable: str, tier: str, traced: tuple[str, ...], inlining: 
     return [*needed, *(flag for flag in wanted if flag.replace("--no-", "--") in known)]
 
 
-def run_node(command: list[str], attend: Callable[[], str | None], **options: Any) -> tuple[int, str | None]:
-    """Run Node until it ends or `attend` names a limit. Returns its status and that limit, if any."""
+def run_node(
+    command: list[str], limits: guard.Limits, attend: Callable[[], None], **options: Any
+) -> tuple[int, str | None]:
+    """Run Node until it ends or passes a limit, calling `attend` often. Returns its status and that limit."""
     try:
-        process = subprocess.Popen(command, start_new_session=True, **options)
+        processes = [node := subprocess.Popen(command, start_new_session=True, **options)]
     except (OSError, ValueError) as error:
         raise ExplorerError(f"cannot run {command[0]}: {error}") from None
-    limit = None
     try:
-        for _ in progress.track(_polls(process), "Recording"):
-            if limit := attend():
+        if os.name == "posix":
+            watched = json.dumps([os.getpid(), node.pid, limits], default=float)
+            guarding = [sys.executable, "-I", "-S", guard.__file__, watched]
+            processes.append(subprocess.Popen(guarding, start_new_session=True))
+        for _ in progress.track(_polls(node), "Recording"):
+            attend()
+            if limit := limits.passed():
                 break
+        else:
+            # The guard may have been first to see the limit.
+            limit = limits.passed() if node.returncode < 0 else None
     finally:
         with suppress(OSError, AttributeError):  # it has ended, or this is Windows
-            os.killpg(process.pid, signal.SIGKILL)
-        process.kill()
-        process.wait()
-    return process.returncode, limit
+            os.killpg(node.pid, signal.SIGKILL)
+        for process in processes:
+            process.kill()
+            process.wait()
+    return node.returncode, limit
 
 
 def _polls(process: subprocess.Popen) -> Iterator[None]:

@@ -15,8 +15,6 @@ from explorer.wasm.module.declarations import I32, I64, Declarations
 from explorer.wasm.module.instructions import Code, Instruction
 
 HOOK_VALUES = 4
-SCRATCH = {I32: 4, I64: 4}
-"""How many locals of each type a function with probes gains."""
 
 _LOCAL_GET, _LOCAL_SET, _LOCAL_TEE = b"\x20", b"\x21", b"\x22"
 _CONST, _AND, _EQUAL = (
@@ -57,6 +55,8 @@ class Probe:
     """The instruction that the report follows. None is the function's entry."""
     operands: list[int] = field(default_factory=list)
     """The types of the instruction's operands, which are kept in scratch locals."""
+    spare: list[int] = field(default_factory=list)
+    """The types of the scratch locals that it needs after those."""
     values: Callable[["Locals"], list[bytes]] = lambda locals: []
     """Gives the code for each value, which leaves one f64 on the stack."""
 
@@ -65,9 +65,15 @@ class Locals(NamedTuple):
     """The code that uses the scratch locals of one function. Each is named by a type and a slot."""
 
     first: int
+    scratch: list[tuple[int, int]]
+    """The slot and type of each. Every one makes the frame larger, and so the stack overflow sooner."""
+
+    @classmethod
+    def needed_by(cls, probes: list[Probe], first: int) -> "Locals":
+        return cls(first, sorted({pair for probe in probes for pair in enumerate(probe.operands + probe.spare)}))
 
     def number(self, type: int, slot: int) -> bytes:
-        return leb(self.first + slot + (SCRATCH[I32] if type == I64 else 0))
+        return leb(self.first + self.scratch.index((slot, type)))
 
     def get(self, type: int, slot: int) -> bytes:
         return _LOCAL_GET + self.number(type, slot)
@@ -119,7 +125,7 @@ def bulk_writes(target: Target) -> Iterator[Probe]:
             return [locals.value(operands[0], 0), locals.value(operands[2], 2)]
 
         action = _write(site, _BULK[site.opcode], offset=0, unit=1)
-        yield Probe(site.function, action, range(site.position, reader.position), operands, values)
+        yield Probe(site.function, action, range(site.position, reader.position), operands, values=values)
 
 
 def atomic_writes(target: Target) -> Iterator[Probe]:
@@ -165,8 +171,8 @@ def _atomic_write(module: Module, site: Instruction) -> Probe:
             locals.get(type, 3) + expected + _EQUAL[type] + _TO_F64[I32],
         ]
 
-    operands = [address, type, type] if verb == "cmpxchg" else [address, type]
-    return Probe(site.function, action, range(site.position, reader.position), operands, values)
+    operands, spare = ([address, type, type], [type]) if verb == "cmpxchg" else ([address, type], [])
+    return Probe(site.function, action, range(site.position, reader.position), operands, spare, values)
 
 
 def _write(site: Instruction, opcode: str, offset: int, unit: int) -> dict[str, Any]:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,6 +20,7 @@ from explorer.wasm.module.allocators import find_allocators
 from explorer.wasm.module.declarations import fingerprint
 from explorer.wasm.parsing.marks import mark_line
 from explorer.wasm.recording.endings import with_ending
+from explorer.wasm.recording.guard import Limits
 from explorer.wasm.recording.instrumenter import Instrumenter
 from explorer.wasm.recording.node import TRACE_FLAGS, choose_flags, find_node, run_node
 from explorer.wasm.runs import Run
@@ -116,18 +118,12 @@ def _run(
     max_bytes: int | None,
 ) -> tuple[int, str | None]:
     """Output goes to files, because Node silently drops what does not fit a pipe."""
-    errors, started = folder / "stderr", time.monotonic()
-
-    def attend() -> str | None:
-        instrumenter.serve(stdout)
-        if max_bytes is not None and trace_file.stat().st_size + errors.stat().st_size > max_bytes:
-            return f"the size limit of {max_bytes:,} bytes"
-        if timeout is not None and time.monotonic() > started + timeout:
-            return f"the time limit of {timeout:g} s"
-        return None
-
+    errors = folder / "stderr"
+    outputs, scratch = [str(trace_file), str(errors)], [str(folder), str(trace_file.parent)]
+    limits = Limits(timeout, max_bytes, time.time(), outputs, scratch)
     with trace_file.open("ab", 0) as stdout, errors.open("wb") as stderr, (folder / "stdin").open() as stdin:
-        return run_node(command, attend, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)
+        serve = partial(instrumenter.serve, stdout)
+        return run_node(command, limits, serve, env=environment, stdin=stdin, stdout=stdout, stderr=stderr)
 
 
 def _holds_events(trace_file: Path) -> bool:

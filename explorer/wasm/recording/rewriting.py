@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from explorer.core.reader import Reader
 from explorer.wasm.module import declarations as declared
-from explorer.wasm.recording.probes import HOOK_VALUES, SCRATCH, Locals, Probe, Target, leb
+from explorer.wasm.recording.probes import HOOK_VALUES, Locals, Probe, Target, leb
 
 _HEADER_BYTES = 8
 _HOOK_TYPE = bytes([0x60, HOOK_VALUES + 1, *[declared.F64] * HOOK_VALUES, declared.I32, 0])
@@ -109,8 +109,8 @@ def _body(
     for _ in range(groups):
         local_count += reader.uleb128()
         declared.read_value_type(reader)
-    locals, at = Locals(local_count), reader.position
-    scratch = [leb(count) + bytes([type]) for type, count in SCRATCH.items()]
+    locals, at = Locals.needed_by([probe for _, probe in probes], local_count), reader.position
+    scratch = [bytes([1, type]) for _, type in locals.scratch]
     header = leb(groups + len(scratch)) + target.module.data[first_group:at] + b"".join(scratch)
 
     pieces: list[tuple[bytes | range, int | None]] = [(header, None)]

@@ -6,9 +6,14 @@ const FRAME = /wasm-function\[(\d+)\]:0x([0-9a-f]+)/g;
 const placements = [];
 const printedStacks = new WeakMap();
 
+function placementAt(position) {
+  const placement = placements.findLast(({ base }) => base <= position);
+  return position < placement?.end ? placement : undefined;
+}
+
 // Returns the original position and the instance's number.
 function original(position) {
-  const placement = placements.findLast(({ base }) => base <= position);
+  const placement = placementAt(position);
   if (!placement) return [position, null];
   const { anchors, base, instance } = placement;
   const row = anchors.findLastIndex(([from]) => from <= position - base);
@@ -49,4 +54,4 @@ process.on("uncaughtExceptionMonitor", (error) => {
   noteTrap(error);
 });
 
-module.exports = { placements, restorePositions, framesOf, noteTrap, tell };
+module.exports = { placements, placementAt, restorePositions, framesOf, noteTrap, tell };
