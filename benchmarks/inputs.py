@@ -45,10 +45,21 @@ def vmlinux() -> Path:
     """The kernel of Debian's newest linux-image-6.1 cloud-amd64-dbg package: 14.3 million entries."""
     path = input_folder() / "vmlinux"
     if not path.is_file():
-        listed = output_of("apt-cache", "search", "--names-only", r"^linux-image-6\.1\..*-cloud-amd64-dbg$")
-        names = [line.split()[0] for line in listed.splitlines()]
-        if not names:
-            raise FileNotFoundError("apt knows no linux-image-6.1 cloud-amd64-dbg package, as Debian 12 has")
-        newest = max(names, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
-        _extract_largest(newest, "usr/lib/debug/boot/vmlinux-*", path)
+        _extract_largest(_kernel_package(), "usr/lib/debug/boot/vmlinux-*", path)
     return path
+
+
+def kernel_modules() -> list[Path]:
+    """The modules of the same package as `vmlinux`."""
+    folder = input_folder() / "modules"
+    if not folder.is_dir():
+        _extract_largest(_kernel_package(), "usr/lib/debug/lib/modules/*", folder)
+    return sorted(folder.rglob("*.ko"))
+
+
+def _kernel_package() -> str:
+    listed = output_of("apt-cache", "search", "--names-only", r"^linux-image-6\.1\..*-cloud-amd64-dbg$")
+    names = [line.split()[0] for line in listed.splitlines()]
+    if not names:
+        raise FileNotFoundError("apt knows no linux-image-6.1 cloud-amd64-dbg package, as Debian 12 has")
+    return max(names, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])

@@ -43,6 +43,10 @@ class DeviceFile:
         self.patterns = patterns
         self._name = name
 
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Pickle the file alone, since the tables are made from it and some hold views of it."""
+        return type(self), (self.data, self._name, self.file_offset, self.chip, self.patterns)
+
     def __repr__(self) -> str:
         return f"<Kernel {self.name}: chip {self.chip}, {len(self.data):,} bytes>"
 

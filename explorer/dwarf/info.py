@@ -155,6 +155,12 @@ class DebugInfo:
         """Those of `problems` that loading came upon."""
         self._decoder = AttributeDecoder(self.index, self.types, self.files)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the files and the index. What was worked out from them is worked out again."""
+        loaded = Loaded(self.index, self.binaries, self.companions, self.load_problems)
+        # Slices can only be cut while the sections still share the index's bytes.
+        return DebugInfo, (self.name, loaded), {"read_at": self.read_at, "slices": self.slices}
+
     def __repr__(self) -> str:
         counts = f"{len(self.index):,} entries in {len(self.index.units):,} units"
         return f"<DebugInfo {self.name}: {counts}{', see .problems' if self.load_problems else ''}>"

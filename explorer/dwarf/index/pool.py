@@ -51,7 +51,7 @@ class Pool:
     def __init__(self, sources: list[Source]) -> None:
         sections = [section for source in sources for section in source.sections(*_POOLED)]
         self.data = _join_arenas(list(dict.fromkeys(source.binary for source in sources)))
-        self._starts = {id(section): _start_in(self.data, bytes_of(section)) for section in sections}
+        self._starts = {section: _start_in(self.data, bytes_of(section)) for section in sections}
         self._ends = dict(self.span(section) for section in sections if len(bytes_of(section)))
         touched = np.concatenate([np.empty((0, 2), np.int64), *map(self._unknown_spans, sections)])
         self.unknown = Lookup.sort(touched[:, 1], touched[:, 0])
@@ -62,7 +62,7 @@ class Pool:
         self.redirects = Lookup.sort(*np.array(pairs, np.int64).reshape(-1, 2).T)
 
     def span(self, section: Section) -> tuple[int, int]:
-        start = self._starts[id(section)]
+        start = self._starts[section]
         return start, start + len(bytes_of(section))
 
     def window(self, source: Source | None, kind: str) -> tuple[int, int]:
@@ -94,7 +94,7 @@ class Pool:
         for section in source.sections("info", "types", "loc", "loclists", "macro"):
             if section.targets is not None:
                 for offset, number in zip(*(part.tolist() for part in section.targets), strict=True):
-                    target = self._starts.get(id(source.binary.sections[number]))
+                    target = self._starts.get(source.binary.sections[number])
                     if target is not None:
                         yield self.span(section)[0] + offset, target
 

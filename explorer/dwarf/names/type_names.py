@@ -59,6 +59,9 @@ class TypeNames:
         self._names: dict[int, str] = {}
         self._prefixes = {-1: ""}
 
+    def __reduce__(self) -> tuple[type, tuple[Index, bool]]:
+        return TypeNames, (self._index, self._passed_tag is None)
+
     def type_name(self, type_id: int) -> str:
         """The name of a type; -1 is `void`."""
         if len(self._names) > _REMEMBERED:

@@ -1,6 +1,7 @@
 """Prints a layout as a declaration."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from explorer.core.layouts import GAP_KINDS, bits_text, offset_text
@@ -26,15 +27,38 @@ def is_spelled_out(row: Row) -> bool:
     return (row.type or "").endswith(_ANONYMOUS)
 
 
-def declaration_lines(
-    catalogue: Catalogue, whole: Row, heading: str, summary: str, cache_line: int
-) -> Iterator[tuple[str, int | None]]:
-    """Each with the id of the member that it declares."""
+class Declaration(NamedTuple):
+    """All that printing a struct needs, so that it no longer depends on the file."""
+
+    whole: Row
+    declarators: dict[tuple[int, str | None], str]
+    """Each member in C, by its type's id and its name."""
+    bases: list[Row]
+    """The direct ones, as they were declared."""
+    is_rust: bool
+    byte_bits: int
+
+
+def read_declaration(catalogue: Catalogue, whole: Row) -> Declaration:
+    """Gather what it takes to print a struct with any of these rows opened."""
     is_rust = bool(catalogue.shapes.is_rust[catalogue.index.unit[whole.struct]])
-    byte = catalogue.shapes.byte_bits
-    lines = list(_body(catalogue, whole, is_rust))
+    rows = [] if is_rust else whole.descendants()
+    members = {(row.type_entry, row.name) for row in rows if row.kind not in BASES}
+    declarators = {(type, name): catalogue.types.declaration(type, name or "") for type, name in members}
+    direct = set(catalogue.index.children(whole.struct).tolist())
+    bases = {row.entry: row for row in whole.children if row.kind in BASES and row.entry in direct}
+    ordered = [bases[entry] for entry in sorted(bases)]
+    return Declaration(whole, declarators, ordered, is_rust, catalogue.shapes.byte_bits)
+
+
+def declaration_lines(
+    declared: Declaration, opens: Callable[[Row], bool], heading: str, summary: str, cache_line: int
+) -> Iterator[tuple[str, int | None]]:
+    """Yield the declaration's lines, each with the id of the member that it declares."""
+    whole, is_rust, byte = declared.whole, declared.is_rust, declared.byte_bits
+    lines = list(_body(declared, opens))
     texts = [_INDENT * min(line.depth + 1, _DEEPEST_INDENT) + line.text for line in lines]
-    opening = _opening(catalogue, whole, heading)
+    opening = _opening(declared.bases, heading)
     placed = [len(text) for text, line in zip(texts, lines, strict=True) if line.row]
     width = max(
         (length for length in [len(opening), *placed] if length <= _WIDEST_ALIGNED), default=_WIDEST_ALIGNED
@@ -74,10 +98,8 @@ def enum_lines(enumerators: list[Row], heading: str, summary: str) -> list[tuple
     return [(f"{heading} {{", None), *body, (f"}};  /* {summary} */", None)]
 
 
-def _opening(catalogue: Catalogue, whole: Row, heading: str) -> str:
-    direct = set(catalogue.index.children(whole.struct).tolist())
-    bases = {row.entry: row for row in whole.children if row.kind in BASES and row.entry in direct}
-    listed = ", ".join(f"{'virtual ' * (row.kind != 'base')}{row.type}" for _, row in sorted(bases.items()))
+def _opening(bases: list[Row], heading: str) -> str:
+    listed = ", ".join(f"{'virtual ' * (row.kind != 'base')}{row.type}" for row in bases)
     return f"{heading} : {listed} {{" if bases else f"{heading} {{"
 
 
@@ -85,14 +107,19 @@ def _amount(bits: int, byte_bits: int) -> str:
     return "?" if bits < 0 else offset_text(bits, byte_bits)
 
 
-def _body(catalogue: Catalogue, whole: Row, is_rust: bool) -> Iterator[_Line]:
+def _body(declared: Declaration, opens: Callable[[Row], bool]) -> Iterator[_Line]:
     closings: list[_Line] = []
-    for row in whole.descendants():
+    waiting = declared.whole.children[::-1]
+    while waiting:
+        row = waiting.pop()
+        if row.children and row.kind != "variant" and not opens(row):
+            row = replace(row, children=[])
+        waiting += row.children[::-1]
         while closings and closings[-1].depth >= row.depth:
             yield closings.pop()
-        opening, closing = _rust(row) if is_rust else _c(catalogue, row)
+        opening, closing = _rust(row) if declared.is_rust else _c(declared, row)
         if row.kind in GAP_KINDS:
-            opening = f"/* {row.kind}: {bits_text(row.bit_size, catalogue.shapes.byte_bits)} */"
+            opening = f"/* {row.kind}: {bits_text(row.bit_size, declared.byte_bits)} */"
         elif row.kind == "discriminant":
             opening = f"/* discriminant: {row.type} */"
         yield _Line(row.depth, opening, row)
@@ -101,7 +128,7 @@ def _body(catalogue: Catalogue, whole: Row, is_rust: bool) -> Iterator[_Line]:
     yield from reversed(closings)
 
 
-def _c(catalogue: Catalogue, row: Row) -> tuple[str, str]:
+def _c(declared: Declaration, row: Row) -> tuple[str, str]:
     """The row's line, and the one that closes its members."""
     if row.kind in BASES:
         return f"/* {row.kind} {row.type} */{' {' * bool(row.children)}", "}"
@@ -112,7 +139,7 @@ def _c(catalogue: Catalogue, row: Row) -> tuple[str, str]:
         )
     width = f" : {_amount(row.bit_size, 1)}" if row.is_bit_field else ""
     remark = f"  /* {row.note} */" if "discriminant" in (row.note or "") else ""
-    return f"{catalogue.types.declaration(row.type_entry, row.name or '')}{width};{remark}", ""
+    return f"{declared.declarators[row.type_entry, row.name]}{width};{remark}", ""
 
 
 def _rust(row: Row) -> tuple[str, str]:

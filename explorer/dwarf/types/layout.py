@@ -1,8 +1,9 @@
 """How one type lies in memory."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 from html import escape
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,13 @@ from explorer.core.results import cached_result
 from explorer.dwarf.types import members
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.catalogue import Catalogue, known
-from explorer.dwarf.types.declaration import declaration_lines, enum_lines, is_spelled_out
+from explorer.dwarf.types.declaration import (
+    Declaration,
+    declaration_lines,
+    enum_lines,
+    is_spelled_out,
+    read_declaration,
+)
 from explorer.dwarf.types.enumerators import number_column
 from explorer.dwarf.types.layout_rows import BASES, Row, enumerator_rows, read_rows, type_note
 from explorer.dwarf.types.resolve import choose_type, keywords
@@ -133,9 +140,18 @@ class Layout:
             said = "; ".join(filter(None, [self.summary, self._rows[0].note]))
             return enum_lines(self._rows[1:], self.heading, said)
         rows = self._rows if opened is None else [self._rows[number] for number in opened]
-        keys = {(row.path, row.entry) for row in rows if row.children}
-        whole = self._read(lambda row: (row.path, row.entry) in keys or is_spelled_out(row))
-        return list(declaration_lines(self._catalogue, whole, self.heading, self.summary, cache_line))
+        return list(
+            declaration_lines(self._declared, _printed_open(rows), self.heading, self.summary, cache_line)
+        )
+
+    @cached_property
+    def _declared(self) -> Declaration:
+        return read_declaration(self._catalogue, self._read(_printed_open(self._rows)))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the file, so that a worker process can return a layout at little cost."""
+        declared = self._declared if self._is_struct else None
+        return vars(self) | {"_catalogue": None, "_declared": declared}
 
     def __repr__(self) -> str:
         return self.declaration()
@@ -155,6 +171,11 @@ class Layout:
         found = {row.path for row in self._rows} | {row.name for row in self._rows if row.kind in BASES}
         if missing := [path for path in paths if path not in found]:
             raise ExplorerError(f"{self.name} has no member {missing[0]!r} to expand")
+
+
+def _printed_open(rows: list[Row]) -> Callable[[Row], bool]:
+    keys = {(row.path, row.entry) for row in rows if row.children}
+    return lambda row: (row.path, row.entry) in keys or is_spelled_out(row)
 
 
 def _label(row: Row) -> str:
