@@ -24,6 +24,8 @@ class Answer(NamedTuple):
     has_printed_line: bool = False
     """Whether the printed line stands, as one of several that the line table gives for the address."""
     has_one_place: bool = True
+    has_one_name: bool = True
+    """Whether the places that fit are all copies or instances of one function."""
 
 
 class _Fit(NamedTuple):
@@ -85,7 +87,8 @@ class Answers:
             return [Answer(placed, chains[0][0], NO_CODE)]
         if (
             not is_checked
-            or not (outermost.name or outermost.symbol)
+            # The padding between functions has a line and no name, as has code with line tables alone.
+            or not (outermost.name or outermost.symbol or self._has_function(placed))
             or self.chains.has_alias(frame, chains[0])
         ):
             return [Answer(placed, link, found_by="address") for chain in chains for link in chain]
@@ -128,7 +131,10 @@ class Answers:
             return answers
         note = f"the text gives no address, and {copies:,} copies of this code fit"
         printed = answers[: fits[0].depths[-1] - fits[0].depths[0] + 1]
-        return [answer._replace(note=note, has_one_place=False) for answer in printed]
+        names = {name_parts(fit.chain[fit.depths[0]].name)[-1:] for fit in fits}
+        return [
+            each._replace(note=note, has_one_place=False, has_one_name=len(names) == 1) for each in printed
+        ]
 
     def _ends_stack(self, at: int) -> bool:
         """Tell whether a frame is the last of its stack, so that its callers may have been left out."""

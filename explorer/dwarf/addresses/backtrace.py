@@ -1,5 +1,7 @@
 """Looks up the frames of a pasted backtrace or log."""
 
+from itertools import groupby
+
 import numpy as np
 import pandas as pd
 
@@ -7,28 +9,48 @@ from explorer.core.columns import optional_integers
 from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.addresses.answers import NO_CODE, Answer, Answers
 from explorer.dwarf.addresses.formats import find_frames
+from explorer.dwarf.addresses.function_names import name_parts
 from explorer.dwarf.addresses.line_code import base_name
-from explorer.dwarf.addresses.load_bias import likely_bias
+from explorer.dwarf.addresses.load_bias import likely_biases
 from explorer.dwarf.addresses.placing import OTHER_BUILD, Placer
 from explorer.dwarf.addresses.symbols import read_bias
 
 _OF_ONE_PLACE = ["address", "entry", "qualified_name", "symbol", "section_offset"]
+_ARGUMENTS = r"(?<=[\w)} ])(?<!\boperator)<.*>$"
 
 
 def backtrace_frame(
     code: AddressMap, text: str, bias: int | str | None, returns: bool | None, module: str | None
 ) -> pd.DataFrame:
-    """Return the table of `DebugInfo.backtrace`. `attrs["bias"]` holds the load bias that was used."""
+    """Return the table of `DebugInfo.backtrace`. `attrs["biases"]` holds the load bias of each run."""
     placer = Placer(code, find_frames(text), returns, module)
-    shift = likely_bias(code, placer) if bias is None else read_bias(bias)
-    found = Answers(code, placer.place_all(shift))
+    given = None if bias is None else read_bias(bias)
+    shifts = likely_biases(code, placer) if given is None else [given] * len(placer.frames)
+    found = Answers(code, placer.place_all(shifts))
     answers = list(filter(_is_worth_a_row, found.all()))
     if bias is None and not any(answer.found_by == "address" for answer in answers):
         answers = [_with_other_build(code, answer) for answer in answers]
+    misfits = {shifts[a.placed.asked] for a in answers if (a.note or "").endswith(OTHER_BUILD)}
+    answers = [_doubted(a) if shifts[a.placed.asked] in misfits else a for a in answers]
+    # A frame that lost its answer needs one row, however many inlined calls it had.
+    answers = [answer for answer, _ in groupby(answers)]
+    used = [shifts[answer.placed.asked] for answer in answers]
     frame = _table(found.chains.table, answers)
-    frame["runtime_address"] = frame["address"] + np.uint64(shift)
-    frame.attrs["bias"] = shift
+    frame["runtime_address"] = frame["address"] + np.array(used, np.uint64)
+    in_code = [shift for shift, answer in zip(used, answers, strict=True) if answer.found_by]
+    biases = tuple(dict.fromkeys(in_code or used[:1] or [given or 0]))
+    frame.attrs.update(bias=biases[0], biases=biases)
     return frame
+
+
+def _doubted(answer: Answer) -> Answer:
+    """In a run of another build, an answer stands only as far as the frame's own text bears it out."""
+    frame = answer.placed.frame
+    if answer.note or frame.line or frame.is_return is None:
+        return answer
+    if name_parts(frame.function):
+        return answer._replace(note=f"other frames do not fit, so the line is unsure{OTHER_BUILD}")
+    return Answer(answer.placed, note=f"other frames do not fit{OTHER_BUILD}")
 
 
 def _is_worth_a_row(answer: Answer) -> bool:
@@ -62,6 +84,9 @@ def _table(looked_up: pd.DataFrame, answers: list[Answer]) -> pd.DataFrame:
     table.loc[table["found_by"] == "line", "column"] = None
     is_unsure = np.array([not answer.has_one_place for answer in answers], bool)
     table.loc[is_unsure, table.columns.intersection(_OF_ONE_PLACE)] = None
+    # The copies may be different instances of a template.
+    table.loc[is_unsure, "function"] = table["function"][is_unsure].str.replace(_ARGUMENTS, "", regex=True)
+    table.loc[np.array([not answer.has_one_name for answer in answers], bool), "function"] = None
     table["is_return"] = np.array([answer.placed.is_return for answer in answers], bool)
     table["frame"] = optional_integers((frame.number for frame in printed), "Int64")
     table["text_line"] = np.array([frame.text_line for frame in printed], np.int64)

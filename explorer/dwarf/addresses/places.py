@@ -1,5 +1,7 @@
 """Turns the names and source lines that users type into places in the code."""
 
+import re
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +30,9 @@ from explorer.dwarf.spec.tags import tag_code
 _SUBPROGRAM, _INLINED = tag_code("subprogram"), tag_code("inlined_subroutine")
 _LEAST_BYTES_AN_ADDRESS = 200
 
+# A search is slow, and a long list of bare addresses holds few words like these.
+_LIKELY_NAME = re.compile(r"[a-fA-F]{1,7}|[a-fA-F]{1,3}\d")
+
 
 class Place(NamedTuple):
     """An address, and the function that is meant there; -1 means all that own it."""
@@ -38,7 +43,7 @@ class Place(NamedTuple):
 
 def lookup_typed(code: AddressMap, addresses: Addresses, bias: int | str) -> pd.DataFrame:
     """Look up numbers and names. A name may stand for several places, which then share their `asked`."""
-    numbers, names = code.names.read(addresses, bias)
+    numbers, names = code.names.read(addresses, bias, partial(is_hex_name, code))
     check_room(len(numbers) * _LEAST_BYTES_AN_ADDRESS)
     if not names:
         return lookup_frame(code, numbers)
@@ -56,7 +61,7 @@ def lookup_typed(code: AddressMap, addresses: Addresses, bias: int | str) -> pd.
 
 def only_place(code: AddressMap, address: int | str, bias: int | str, owner: int) -> Place:
     """Return the one place that a number or a name stands for, with its function if it has any."""
-    numbers, names = code.names.read(address, bias)
+    numbers, names = code.names.read(address, bias, partial(is_hex_name, code))
     if len(numbers) != 1:
         raise ExplorerError(f"one address is needed here, not {len(numbers):,}")
     places = find_places(code, names[0]) if names else [Place(int(numbers[0]))]
@@ -65,6 +70,15 @@ def only_place(code: AddressMap, address: int | str, bias: int | str, owner: int
     if not 0 <= whole_number(owner, "owner") < len(functions):
         raise ExplorerError(f"there is no owner {owner}: {number:#x} has {len(functions)}, counted from 0")
     return places[0] if places[0].function >= 0 else Place(number, functions[owner])
+
+
+def is_hex_name(code: AddressMap, word: str) -> bool:
+    """Tell whether a word that reads as hex, such as `add`, names a symbol or any function."""
+    if not word[:1].isalpha():
+        return False
+    return code.names.is_hex_symbol(word) or bool(
+        _LIKELY_NAME.fullmatch(word) and (len(function_ranges(code, word)[0]) or _inlined_places(code, word))
+    )
 
 
 def find_places(code: AddressMap, text: str) -> list[Place]:

@@ -11,7 +11,7 @@ from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.addresses.formats.debuggers import SIGNAL_HANDLER
 from explorer.dwarf.addresses.formats.frame import Frame
 from explorer.dwarf.addresses.line_code import base_name
-from explorer.dwarf.addresses.places import Place, find_places, symbol_places
+from explorer.dwarf.addresses.places import Place, find_places, is_hex_name, symbol_places
 from explorer.dwarf.addresses.symbols import ADDRESS_LIMIT, Symbol
 
 OTHER_FILE = "in another file: "
@@ -66,9 +66,13 @@ class Placer:
             for at, frame in enumerate(frames)
         ]
 
-    def place_all(self, bias: int) -> list[Placed]:
-        """Place every frame. A name or a source line that was typed may stand for several places."""
-        placed = [each for asked, frame in enumerate(self.frames) for each in self._place(asked, frame, bias)]
+    def place_all(self, biases: list[int]) -> list[Placed]:
+        """Place each frame under its bias. A typed name or source line may stand for several places."""
+        placed = [
+            each
+            for asked, frame in enumerate(self.frames)
+            for each in self._place(asked, frame, biases[asked])
+        ]
         # Go prints inlined calls with no offset, before the frame that holds them.
         for at in range(len(placed) - 2, -1, -1):
             inner, outer = placed[at : at + 2]
@@ -112,6 +116,8 @@ class Placer:
             found = OTHER_FILE + base_name(frame.module or "")
         elif frame.build_id and self._binary.build_id and self._stems and not self._has_same_build_id(frame):
             found = "the text gives another build ID" + OTHER_BUILD
+        elif frame.is_return is None and frame.address is not None and is_hex_name(self._code, frame.text):
+            found = self._typed(frame.text)
         elif frame.is_return is None and frame.address is None:
             found = self._listed(frame)
         else:

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -187,8 +187,13 @@ class AddressNames:
             numbers[row] = self.resolve(name)
         return numbers
 
-    def read(self, addresses: Addresses, bias: int | str) -> tuple[np.ndarray, dict[int, str]]:
-        """Return the numbers among some addresses, less the bias, and by their rows those that are names."""
+    def read(
+        self, addresses: Addresses, bias: int | str, is_name: Callable[[str], bool] | None = None
+    ) -> tuple[np.ndarray, dict[int, str]]:
+        """Return the numbers among some addresses, less the bias, and by their rows those that are names.
+
+        `is_name` judges a word that also reads as hex. By default only a symbol's name is one.
+        """
         shift = np.uint64(read_bias(bias))
         given: Any = addresses.to_numpy() if isinstance(addresses, pd.Series | pd.Index) else addresses
         if isinstance(given, np.ndarray) and given.dtype.kind in "iu" and given.min(initial=0) >= 0:
@@ -201,18 +206,16 @@ class AddressNames:
             given = given.reshape(-1).tolist()
         if set(map(type, given := list(given))) == {int} and min(given) >= 0 and max(given) < ADDRESS_LIMIT:
             return np.array(given, np.uint64) - shift, {}
-        items = list(map(self._number_or_name, given))
+        items = [self._number_or_name(each, is_name or self.is_hex_symbol) for each in given]
         names = {row: item for row, item in enumerate(items) if isinstance(item, str)}
         return np.array([0 if isinstance(item, str) else item for item in items], np.uint64) - shift, names
 
-    def _number_or_name(self, address: Any) -> int | str:
+    def _number_or_name(self, address: Any, is_name: Callable[[str], bool]) -> int | str:
         if isinstance(address, str):
             text = address.strip().encode(errors="backslashreplace").decode()
             digits = _HEX.fullmatch(text)
             # A word such as "add" is a name if the file has it, and hex otherwise.
-            return (
-                int(digits[1], 16) if digits and (text[0].isdigit() or text not in self._hex_words) else text
-            )
+            return int(digits[1], 16) if digits and (text[0].isdigit() or not is_name(text)) else text
         try:
             number = operator.index(address)
         except TypeError:
@@ -221,6 +224,10 @@ class AddressNames:
         if not 0 <= number < ADDRESS_LIMIT:
             raise ExplorerError(f"{number:#x} is not an address: those run from 0 to 2**64 - 1")
         return number
+
+    def is_hex_symbol(self, word: str) -> bool:
+        """Tell whether a word that reads as hex is also the name of a symbol."""
+        return word in self._hex_words
 
     @cached_property
     def _hex_words(self) -> set[str]:

@@ -163,7 +163,7 @@ class AddressesPage(Page):
         return [
             *[Column("frame", title="The number that the text gives it")] * _has_any(frames, "frame"),
             Column("address", hex_text, title="In the file; for a return address, one byte before it"),
-            *[running] * bool(frames.attrs["bias"]),
+            *[running] * any(frames.attrs["biases"]),
             *[Column("source")] * (len(self.host.info.binaries) > 1),
             *place_columns(),
             Column("depth", title="0 is the innermost inline frame"),
@@ -192,7 +192,9 @@ class AddressesPage(Page):
         is_other_build = frames["note"].str.endswith(OTHER_BUILD).any()
         if is_other_build:
             parts.append("The text does not fit this file; open the build that printed it.")
-        if frames.attrs["bias"] and not self._bias.value.strip():
+        if len(biases := frames.attrs["biases"]) > 1:
+            parts.append(f"The text holds {len(biases):,} runs, each with its own load bias.")
+        elif frames.attrs["bias"] and not self._bias.value.strip():
             parts.append(f"The text gives a load bias of {frames.attrs['bias']:#x}.")
         elif asked["address"].notna().any() and not (found.any() or frames.attrs["bias"] or is_other_build):
             parts.append("If the program was loaded at another address, give its load bias.")

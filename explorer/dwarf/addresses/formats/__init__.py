@@ -17,6 +17,7 @@ from explorer.dwarf.addresses.formats import (
     wasm,
 )
 from explorer.dwarf.addresses.formats.frame import Formats, Frame
+from explorer.dwarf.addresses.formats.log_prefixes import without_prefixes
 
 # The first reader that accepts a line has it, so the looser patterns come last.
 _FRAMES = [
@@ -28,7 +29,7 @@ _FRAMES = [
     *apple.FORMATS,
     *languages.FORMATS,
 ]
-_STOPS = [*debuggers.STOPS, *kernels.STOPS]
+_STOPS = [*debuggers.STOPS, *checkers.STOPS, *kernels.STOPS]
 # A variable under `bt full` may hold any text.
 _VARIABLE = re.compile(r"\s+\w+ = ")
 # Frames of C++ templates run long, but what we look for stands near the two ends.
@@ -38,7 +39,7 @@ _LONGEST_LINE = 2000
 def find_frames(text: str) -> list[Frame]:
     """Return the text's frames. Failing those, return where a program stopped, or else any numbers."""
     text = clean_text(text, "the backtrace", allow_nul=True).encode(errors="backslashreplace").decode()
-    lines = [_shortened(line.rstrip()) for line in text.split("\n")]
+    lines = without_prefixes([_shortened(line.rstrip()) for line in text.split("\n")])
     frames = _read(["" if _VARIABLE.match(line) else line for line in lines], _FRAMES)
     if all(frame.note for frame in frames):
         others = apple.json_frames(text) or _read(lines, _STOPS) or _read(lines, lists.FORMATS)

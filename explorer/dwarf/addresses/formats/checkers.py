@@ -1,4 +1,4 @@
-"""The reports of the sanitizers and Valgrind, and LLVM's stack dumps, which look like the former."""
+"""The reports of the sanitizers and Valgrind, LLVM's stack dumps, and the messages of failed checks."""
 
 import re
 
@@ -43,5 +43,12 @@ _VALGRIND = (
     rf"(?:==|^)\s*(?:at|by) {ADDRESS}: (?P<function>.+?)"
     r"(?: \((?:in (?P<module>[^()]+)|(?P<file>[^()]+):(?P<line>\d{1,9}))\))?$"
 )
+# The undefined-behaviour sanitizer, assert and Rust's panic give a line even when they print no stack.
+_FAILED_CHECK = rf"(?<!\S){PLACE}: (?:runtime error: |(?P<function>.*?): Assertion )"
+_PANIC = rf" panicked at (?:'.*', )?{PLACE}:?$"
 
 FORMATS: Formats = [("#", _sanitizer), (" 0x", reader(_VALGRIND, lists_inlined=True))]
+STOPS: Formats = [
+    *((mark, reader(_FAILED_CHECK, number=0)) for mark in (": runtime error: ", ": Assertion ")),
+    (" panicked at ", reader(_PANIC, number=0)),
+]

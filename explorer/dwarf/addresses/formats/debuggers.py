@@ -8,7 +8,7 @@ from explorer.dwarf.addresses.formats.frame import (
     Formats,
     Frame,
     frame_of,
-    line_at,
+    line_beside,
 )
 from explorer.dwarf.addresses.function_names import name_parts
 
@@ -20,12 +20,14 @@ _GDB_STOP = re.compile(rf"^(?:.*reakpoint [\d.]+, )?(?:{ADDRESS} in )?(?P<rest>[
 _ARGUMENTS = re.compile(r" \((?:\)|\.\.\.\)|[\w$@#.~]+=|$)")
 _GDB_END = re.compile(rf"\)(?:{_PLACE}| from (?P<module>\S+))?$")
 _SANITIZER_END = re.compile(r"\+ ?0x\w+\)$|\(BuildId: \w+\)$|\(<unknown module>\)$")
-_WRAPPED = re.compile(r"\s+(?:at |from |\(|[\w$@]+=)")
+_WRAPPED = re.compile(r"\s*(?:at \S+:\d+$|from \S+$|[\w$@]+=)|\s+(?:at |from |\()")
 _MOST_WRAPS = 40
 
 _LLDB = re.compile(rf"frame #{NUMBER}: (?:{ADDRESS} ?)?(?:(?P<module>[^`]+)`(?P<rest>.*))?")
 _LLDB_END = re.compile(rf"(?:{_PLACE}(?::\d+)?| \+ \d+)?(?: \[\w+\])*$")
 _LLDB_ARGUMENTS = re.compile(r"\([\w$]*=")
+# lldb loses the name of a function whose template arguments are in an anonymous namespace.
+_LLDB_GARBLED = re.compile(r"[\w:]*::\((?:anonymous)?\)\(")
 _QUOTED = re.compile(r""""(?:[^"\\]|\\.)*+"|'\\?.'""")
 
 
@@ -36,7 +38,9 @@ def _gdb(lines: list[str], at: int) -> Frame | None:
     if rest.startswith((SIGNAL_HANDLER, "<function called from gdb>")):
         return frame_of(start, function=rest, note="the debugger's own marker, which has no code")
     # gdb wraps a frame at the width of the terminal.
-    for following in lines[at + 1 : at + _MOST_WRAPS]:
+    for following in filter(None, lines[at + 1 : at + _MOST_WRAPS]):
+        if _GDB_END.search(rest) and not rest.endswith(")"):
+            break
         is_open = rest.endswith(",") or rest.count("(") > rest.count(")")
         if not (
             _WRAPPED.match(following) or (is_open and following.startswith("  ") and "#" not in following)
@@ -76,9 +80,10 @@ def _lldb(lines: list[str], at: int) -> Frame | None:
     # Before version 20, an inlined function follows the name of the one that holds it.
     function = _without_values(rest[: end.start() if end else None].rpartition(" [inlined] ")[2])
     number = int(start["number"])
-    frame = frame_of(start, end, function=function or None, is_return=number > 0, lists_inlined=True)
+    name = None if _LLDB_GARBLED.match(function) else function or None
+    frame = frame_of(start, end, function=name, is_return=number > 0, lists_inlined=True)
     # For the caller of an inlined function, lldb prints where the inlined code starts.
-    return frame._replace(address=None) if number and "[inlined]" in line_at(lines, at - 1) else frame
+    return frame._replace(address=None) if number and "[inlined]" in line_beside(lines, at, -1) else frame
 
 
 def _without_values(call: str) -> str:

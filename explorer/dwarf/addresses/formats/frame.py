@@ -77,3 +77,8 @@ def reader(pattern: str, **fields: Any) -> Reader:
 def line_at(lines: list[str], at: int) -> str:
     """Return one of the lines, or an empty one beyond either end."""
     return lines[at] if 0 <= at < len(lines) else ""
+
+
+def line_beside(lines: list[str], at: int, step: int) -> str:
+    """Return the next line or the previous one. Some ways of copying put an empty line after each."""
+    return line_at(lines, at + step) or line_at(lines, at + 2 * step)

@@ -2,6 +2,7 @@
 
 import re
 
+from explorer.dwarf.addresses.formats.debuggers import SIGNAL_HANDLER
 from explorer.dwarf.addresses.formats.frame import (
     ADDRESS,
     HEX,
@@ -20,7 +21,8 @@ _SYMBOLS = re.compile(
     rf"(?<![^\s\"])(?:{NUMBER}: )?{MODULE}??(?:\((?:(?P<function>.*)\+(?:0x)?(?P<offset>{HEX}))?\) ?)?"
     rf"\[{ADDRESS}\]\"?,?$"
 )
-_SYMBOLS_END = re.compile(rf'\[0x{HEX}\]"?,?$')
+_SYMBOLS_END = re.compile(rf'\[0x({HEX})\]"?,?$')
+_C_LIBRARY_SIZE = 2 << 20
 _ANDROID = (
     rf"#{NUMBER}\s+pc (?P<offset>{HEX})\s+(?P<module>\S+)(?: \(offset \w+\))?"
     r"(?: \((?!BuildId)(?P<function>.+?)(?:\+\d+)?\)(?= \(BuildId|$))?(?: \(BuildId: (?P<build_id>\w+))?"
@@ -45,7 +47,25 @@ def _backtrace_symbols(lines: list[str], at: int) -> Frame | None:
     if match["function"] not in (None, "", "()"):
         return frame_of(match, counts_from="function", is_return=True)
     frame = frame_of(match, function=None, is_return=True)
-    return frame if frame.module else frame._replace(offset=None)
+    if frame.module:
+        return frame
+    if _is_trampoline(frame, [line_at(lines, at - 1), line_at(lines, at + 1)]):
+        frame = frame._replace(function=SIGNAL_HANDLER, note="the C library's return from a signal handler")
+    return frame._replace(offset=None)
+
+
+def _is_trampoline(frame: Frame, neighbours: list[str]) -> bool:
+    """Tell whether old Ceph's `(()+0x…)`, which names no file, is where a signal handler returns to.
+
+    That place is aligned, comes first or second, and is in a small file that neither neighbour is in.
+    """
+    if frame.address is None or frame.offset is None or frame.number not in (1, 2):
+        return False
+    library = range(frame.address - frame.offset, frame.address - frame.offset + _C_LIBRARY_SIZE)
+    others = [int(found[1], 16) for found in map(_SYMBOLS_END.search, neighbours) if found]
+    return (
+        frame.address % 16 == 0 and frame.address in library and not any(each in library for each in others)
+    )
 
 
 def _systemd(lines: list[str], at: int) -> Frame | None:
