@@ -33,7 +33,7 @@ def chip_from_flags(flags: int) -> str:
 
 
 def chip_table(chip: str | int) -> str:
-    """Which of `CHIPS` serves a chip or SoC name, such as "Ascend910B3"."""
+    """Return the member of `CHIPS` whose tables serve a chip or SoC name, such as "Ascend910B3"."""
     spelled = re.sub(r"^ASCEND[ _-]?", "", str(chip).strip().upper())
     for table, pattern in _SPELLINGS.items():
         if re.fullmatch(pattern, spelled):

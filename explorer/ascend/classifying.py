@@ -55,15 +55,15 @@ def classify(
     pattern_radix: str | None = None,
     strict: bool = True,
 ) -> pd.DataFrame:
-    """A row per word of an int, ints, text or a saved table.
+    """Return a row for each instruction word in an int, several ints, text or a saved table.
 
-    With no `mode`, every instruction set of the chip is tried: `mode` then names the set that the answer
-    assumes. `as_scalar`, `as_simd` and `as_simt` give the kind in each set, and `scalar_name`, `simd_name`
-    and `simt_name` give the name.
+    With no `mode`, every instruction set of the chip is tried, and the column `mode` names the set that the
+    answer assumes. `as_scalar`, `as_simd` and `as_simt` then give the kind in each set, and `scalar_name`,
+    `simd_name` and `simt_name` give the name.
 
-    Text with two readings raises `AmbiguousError`, which says which of the keyword arguments settle it.
-    A number that is wider than the instruction that it starts is refused, or with `strict=False` gets a row
-    that is named "(too wide)".
+    Text with two readings raises `AmbiguousError`, which says which of the keyword arguments settle it. A
+    number that is wider than the instruction that it starts is refused. With `strict=False` it gets a row
+    that is named "(too wide)" instead.
     """
     table = table_for(chip, patterns, pattern_radix)
     given = _read(words, partial(read_code, order=order, radix=radix, address_radix=address_radix))
@@ -117,7 +117,7 @@ def explain(
     *,
     pattern_radix: str | None = None,
 ) -> pd.DataFrame:
-    """For each instruction set that is tried, the pattern that `word` matches, if any, with its mask."""
+    """Return, for each instruction set that is tried, the pattern that `word` matches and its mask."""
     table = table_for(chip, patterns, pattern_radix)
     given = _from_numbers([word])
     rows = []

@@ -52,26 +52,27 @@ class DeviceFile:
 
     @cached_property
     def name(self) -> str:
-        """That of its file or host section, or else of its first entry."""
+        """The name of the kernel's file or host section, or else of its first entry function."""
         if self._name or self.is_damaged or not self.entries:
             return self._name or f"kernel_{self.file_offset:x}"
         return next(iter(self.entries))
 
     @cached_property
     def binary(self) -> Binary:
+        """The device ELF file as sections and symbols."""
         binary = read_binary(self.data, _is_needed)
         binary.name = self._name or "the kernel"
         return binary
 
     @property
     def problems(self) -> list[Problem]:
-        """What could not be read, while the rest could."""
+        """The parts of the kernel that could not be read, although the rest could."""
         _ = self._functions
         return list(self.binary.problems)
 
     @property
     def is_damaged(self) -> bool:
-        """Whether it is too damaged to open. Any of its tables then raises an error that says why."""
+        """Whether the kernel is too damaged to open. Its tables then raise an error that says why."""
         try:
             _ = self._functions
         except ExplorerError:
@@ -90,7 +91,10 @@ class DeviceFile:
 
     @cached_result
     def functions(self) -> pd.DataFrame:
-        """A row per function, in address order. `mode_from` says how its instruction set is known."""
+        """A table with a row for each function, in address order.
+
+        `mode` is the function's instruction set, and `mode_from` says how that is known.
+        """
         functions, known = self._functions, self.chip in CHIPS
         counts = self._program.decoded.counts if known else np.zeros(len(functions), np.int64)
         modes = np.array([f.mode if known else -1 for f in functions], dtype=np.int8)
@@ -107,7 +111,7 @@ class DeviceFile:
 
     @cached_result
     def instructions(self) -> pd.DataFrame:
-        """A row per instruction of every function, in address order, without the padding between them."""
+        """A table of every function's instructions in address order, without the padding between them."""
         decoded = self._program.decoded
         dtype = pd.CategoricalDtype(self._names)
         each = pd.Categorical.from_codes(np.arange(len(self._names)), dtype=dtype, validate=False)
@@ -115,7 +119,7 @@ class DeviceFile:
 
     @cached_result
     def calls(self) -> pd.DataFrame:
-        """A row per call and launch. `callee` is missing where the target is not known."""
+        """A table with a row for each call and launch. `callee` is missing if the target is unknown."""
         kinds = self._program.decoded.kind
         rows = self.instructions[(kinds == CALL) | (kinds == LAUNCH)]
         callees = [self.function_at(target) if pd.notna(target) else None for target in rows["target"]]
@@ -123,19 +127,21 @@ class DeviceFile:
         return rows[["address", "caller", "name", "kind", "target", "callee"]]
 
     def callers(self, function: str) -> pd.DataFrame:
-        """The rows of `calls` that call or launch `function`."""
+        """Return the rows of `calls` that call or launch the named function."""
         return self.calls[self.calls["callee"] == self._names[self._row_of(function)]]
 
     def function_at(self, address: int) -> str | None:
+        """Return the name of the function that holds an address, or None if no function does."""
         address = whole_number(address, "address")
         row = bisect_right(self._functions, address, key=lambda function: function.address) - 1
         return self._names[row] if row >= 0 and address < self._functions[row].end else None
 
     def code(self, function: str) -> bytes:
+        """Return the bytes of the named function."""
         return bytes(self._functions[self._row_of(function)].code)
 
     def mix(self, by: str = "kind") -> pd.DataFrame:
-        """How many instructions of each kind, unit, name or byte size each function has."""
+        """Count each function's instructions by "kind", "unit", "name" or "byte_size"."""
         one_of("by", by, ("kind", "unit", "name", "byte_size"))
         sizes = self.instructions.groupby(["function", by], dropna=False).size()
         missing = "unknown" if by == "unit" else "unnamed"
@@ -144,7 +150,10 @@ class DeviceFile:
         return counts.reindex(index=self._names, columns=columns, fill_value=0).rename_axis("function")
 
     def source_frames(self, address: int) -> tuple[SourceFrame, ...]:
-        """The source line at `address` and the calls it is inlined into; empty without DWARF."""
+        """Return the source line at `address`, and then the calls that it was inlined into.
+
+        The result is empty if the kernel has no DWARF.
+        """
         try:
             return source_frames(self.debug_info.lookup([address])) if self.debug_info else ()
         except ExplorerError as error:
@@ -153,6 +162,7 @@ class DeviceFile:
 
     @cached_property
     def debug_info(self) -> "dwarf.DebugInfo | None":
+        """The kernel's DWARF, or None if it was built without any."""
         from explorer import dwarf
 
         return dwarf.load(self.data) if self.binary.section(".debug_info") else None

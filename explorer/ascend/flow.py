@@ -20,10 +20,11 @@ _NONE = -1
 
 
 def mark_loops(instructions: pd.DataFrame) -> pd.DataFrame:
-    """A sweep or a kernel's instructions with three more columns.
+    """Return a table of instructions, from `sweep` or a kernel, with its blocks and loops marked.
 
-    `block` is the address of the row's basic block, `loop` that of the head of its innermost loop, and
-    `loop_depth` counts the loops around it. A jump backwards is a loop only if control can come round to it.
+    Three columns are added. `block` is the address of the row's basic block, `loop` is the address of the
+    head of its innermost loop, and `loop_depth` counts the loops around it. A jump backwards is a loop only
+    if control can come round to it again.
     """
     require_columns(
         instructions, ("address", "word", "kind", "byte_size", "mode", "target"), "sweep or a kernel"

@@ -10,10 +10,14 @@ from explorer.core.memory import if_any_is_out_of_memory
 
 @if_any_is_out_of_memory("delete the tables and files that you no longer need")
 class Kernel(DeviceFile):
-    """One device ELF file. `data` holds all of it in memory, and each table is built on first use."""
+    """One Ascend device ELF file, as `ascend.load` returns it.
+
+    `data` holds the whole file in memory. The tables, such as `functions` and `instructions`, are each built
+    on first use.
+    """
 
     def with_patterns(self, patterns: PatternSource, *, pattern_radix: str | None = None) -> "Kernel":
-        """The same kernel, with names from another pattern table."""
+        """Return the same kernel with its instructions named by another pattern table."""
         extra = read_patterns(patterns, pattern_radix)
         if extra == self.patterns:
             return self

@@ -45,9 +45,9 @@ _REPORT_WORDS = (b"pc start:", b"current_pc=")
 def load(
     path: Source, chip: str | None = None, patterns: PatternSource = None, *, pattern_radix: str | None = None
 ) -> list[Kernel]:
-    """The kernels in a device ELF file, or in a host library, executable or archive.
+    """Return the kernels in a device ELF file, or in a host library, executable or archive.
 
-    `chip` overrides the one in each kernel's header.
+    Each kernel's header names its chip, and `chip` overrides that.
     """
     chip, extra = None if chip is None else chip_table(chip), read_patterns(patterns, pattern_radix)
     with open_source(path) as stream:
@@ -91,7 +91,10 @@ def recognises(source: Source) -> bool:
 
 
 def content_kind(source: Source) -> str:
-    """Which function suits a file: "kernels" for `load`, "log", or for `sweep` "text" or "code"."""
+    """Say which function reads a file.
+
+    The answer is "kernels" for `load`, "log" for `load_log`, and "text" or "code" for `sweep`.
+    """
     head = read_source(source, _ENOUGH_TO_RECOGNISE)
     refuse_utf16(head)
     if container_format(head):

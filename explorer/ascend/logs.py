@@ -52,10 +52,12 @@ def is_log(head: bytes) -> bool:
 def load_log(
     path: Source, chip: str | None = None, patterns: PatternSource = None, *, pattern_radix: str | None = None
 ) -> pd.DataFrame:
-    """A row per instruction in a log's file or text.
+    """Read a simulator log from a file or from text, and return a row for each instruction.
 
     With no `chip`, the log's own words and mnemonics settle it, and `attrs["chip"]` says which it is. If they
-    do not, `AmbiguousError` asks. `mnemonic` is the log's; `name`, `kind` and `unit` come from the tables.
+    do not settle it, `AmbiguousError` is raised.
+
+    `mnemonic` is what the log printed, whereas `name`, `kind` and `unit` come from our tables.
     `attrs["skipped"]` holds the numbers of the lines that are not whole instruction lines.
     """
     chip, extra = None if chip is None else chip_table(chip), read_patterns(patterns, pattern_radix)
@@ -106,7 +108,7 @@ class _LineNumbers(tuple[int, ...]):
 
 
 def hottest(log: pd.DataFrame, count: int | None = None) -> pd.DataFrame:
-    """The addresses of a log, the most often executed first."""
+    """Return a row for each address in a table of `load_log`, the most often executed first."""
     require_columns(log, ("cycle", "address", "pipe", "word", "mnemonic", "kind"), "load_log")
     groups = log.groupby("address", sort=True)
     totals = groups["cycle"].agg(executions="size", first_cycle="min", last_cycle="max")

@@ -36,7 +36,7 @@ def read_code(
     radix: str | None = None,
     address_radix: str | None = None,
 ) -> list[Dump]:
-    """The unbroken stretches of bytes in `source`, and how they were read."""
+    """Return a `Dump` for each unbroken stretch of bytes in `source`. Each says how it was read."""
     if isinstance(source, pd.DataFrame):
         return read_frame(source, radix)
     if isinstance(source, str):

@@ -31,9 +31,9 @@ _Record = tuple[int, dict[str, str]]
 
 
 class Pattern(NamedTuple):
-    """Matches when `bits & mask == value`. An empty chip or mode means all of them.
+    """A rule that names the instructions for which `bits & mask == value`.
 
-    An empty kind or unit leaves that to the built-in table.
+    An empty chip or mode means all of them. An empty kind or unit leaves that to the built-in table.
     """
 
     chip: str
@@ -72,7 +72,7 @@ def encodings() -> tuple[Pattern, ...]:
 def pattern_table(
     chip: str | None = None, patterns: PatternSource = None, *, pattern_radix: str | None = None
 ) -> pd.DataFrame:
-    """The built-in patterns, then the user's, for one chip or for all."""
+    """Return the built-in instruction patterns and then the user's, for one chip or for all."""
     chips = CHIPS if chip is None else (chip_table(chip),)
     rows = built_in() + encodings() + read_patterns(patterns, pattern_radix)
     return as_frame([row for row in rows if row.chip in ("", *chips)])
@@ -85,9 +85,11 @@ def as_frame(rows: list[Pattern]) -> pd.DataFrame:
 
 
 def read_patterns(source: PatternSource, pattern_radix: str | None = None) -> tuple[Pattern, ...]:
-    """From a CSV or Parquet file, CSV text, a DataFrame with the same columns, or a log's mnemonics.
+    """Read a table of instruction patterns, to pass as `patterns=` to the other functions.
 
-    `pattern_radix` says whether numbers without 0x are "hex" or "decimal", where the table does not show it.
+    The source is a CSV or Parquet file, CSV text, a DataFrame with the same columns, or a table of
+    `load_log`, whose mnemonics become the names. `pattern_radix` says whether numbers without 0x are "hex" or
+    "decimal", where the table does not show it.
     """
     one_of("pattern_radix", pattern_radix, (None, "hex", "decimal"))
     if source is None or isinstance(source, tuple):

@@ -16,6 +16,8 @@ _LIBRARY = re.compile(
 
 
 class SourceFrame(NamedTuple):
+    """One frame of an inline chain: a function and a place in the source. What is unknown is None."""
+
     function: str | None
     file: str | None
     line: int | None

@@ -25,10 +25,11 @@ def sweep(
     address_radix: str | None = None,
     pattern_radix: str | None = None,
 ) -> pd.DataFrame:
-    """A row per instruction of `source`, which is bytes, a dump or a saved table, all in one instruction set.
+    """Decode contiguous code in one instruction set, and return a row for each instruction.
 
-    A dump keeps its own addresses unless `address` is given. `attrs["reading"]` says how the text was read.
-    Text with two readings raises `AmbiguousError`, which says which of the keyword arguments settle it.
+    `source` is bytes, a dump or a saved table. A dump keeps its own addresses unless `address` is given.
+    `attrs["reading"]` says how the text was read. Text with two readings raises `AmbiguousError`, which says
+    which of the keyword arguments settle it.
     """
     table = table_for(chip, patterns, pattern_radix)
     code = mode_code(table.chip, mode)

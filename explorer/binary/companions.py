@@ -1,9 +1,11 @@
 """Finds the files that hold a binary's debug data, and checks that they come from the same build.
 
-The paths come from the file being read, so only regular files are ever opened.
+The paths come from the file being read, so only regular files are ever opened, and none on another machine.
 """
 
 import os
+import re
+import sys
 import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -42,7 +44,7 @@ def find_debug_file(binary: Binary, debug_dirs: DebugDirs = None, want: Want = i
         folders = _own_folders(binary)
         mirrored = [root / folder.relative_to(folder.anchor) for root in roots for folder in folders]
         searched = [*folders, *(folder / ".debug" for folder in folders), *mirrored, *roots]
-        candidates += [folder / spelling for spelling in (name, _base_name(name)) for folder in searched]
+        candidates += [folder / path for path in (local_path(name), _base_name(name)) for folder in searched]
 
     def objection(found: Binary) -> str | None:
         if binary.build_id and found.build_id:
@@ -98,9 +100,9 @@ def find_shared_file(binary: Binary, debug_dirs: DebugDirs = None, want: Want = 
     if not name:
         return None
     roots, folders = debug_roots(binary, debug_dirs), _own_folders(binary)
-    candidates = [folder / name for folder in folders or [Path("/")]]
+    candidates = [folder / local_path(name) for folder in folders or [Path("/")]]
     # An unpacked package has the same layout as an installed one, under another root.
-    candidates += [root / name.rpartition(f"{_SYSTEM_ROOT}/")[2] for root in roots]
+    candidates += [root / local_path(name.rpartition(f"{_SYSTEM_ROOT}/")[2]) for root in roots]
     candidates += _by_build_id(identity, roots) + [folder / _base_name(name) for folder in folders + roots]
 
     def objection(found: Binary) -> str | None:
@@ -116,9 +118,17 @@ def dwo_paths(
 ) -> list[Path]:
     """The files that may be a skeleton unit's .dwo, likeliest first. The caller checks the unit's ID."""
     folders = _own_folders(binary) + debug_roots(binary, debug_dirs)
-    recorded = Path(comp_dir or "", dwo_name)
+    recorded = local_path(comp_dir or "") / local_path(dwo_name)
     as_recorded = [*(folder / recorded for folder in folders), recorded.absolute()]
     return regular_files([*as_recorded, *moved_paths(recorded, folders)])
+
+
+def local_path(recorded: str) -> Path:
+    """Return a path that a binary records, written on any system, as a path on this machine.
+
+    Windows would take two leading slashes for a server's name and connect to it, so only one is kept.
+    """
+    return Path(re.sub(r"^/+(?:\?\?/+)*", "/", recorded.replace("\\", "/")))
 
 
 def moved_paths(recorded: Path, folders: list[Path]) -> list[Path]:
@@ -229,11 +239,11 @@ def _debug_link(binary: Binary) -> tuple[str, bytes | None]:
     """The name and CRC of the debug file."""
     try:
         if (reader := _link_reader(binary, ".gnu_debuglink")).remaining:
-            name = os.fsdecode(reader.c_string())
+            name = _file_name(reader.c_string())
             reader.skip(-reader.position % 4)
             return name, reader.unsigned(4).to_bytes(4)
         if (reader := _link_reader(binary, "external_debug_info")).remaining:
-            return unquote(os.fsdecode(reader.take(reader.uleb128()))), None
+            return unquote(_file_name(reader.take(reader.uleb128()))), None
     except DecodeError as error:
         binary.report("companion", str(error))
     return "", None
@@ -242,7 +252,7 @@ def _debug_link(binary: Binary) -> tuple[str, bytes | None]:
 def _shared_link(binary: Binary) -> tuple[str, bytes]:
     try:
         if (reader := _link_reader(binary, ".gnu_debugaltlink")).remaining:
-            return os.fsdecode(reader.c_string()), reader.take(reader.remaining)
+            return _file_name(reader.c_string()), reader.take(reader.remaining)
         is_the_shared_file, name, checksum = _supplement(binary)
     except DecodeError as error:
         binary.report("companion", str(error))
@@ -256,11 +266,16 @@ def _supplement(binary: Binary) -> tuple[bool, str, bytes]:
     if not reader.remaining:
         return False, "", b""
     reader.skip(2)
-    return bool(reader.unsigned(1)), os.fsdecode(reader.c_string()), reader.take(reader.uleb128())
+    return bool(reader.unsigned(1)), _file_name(reader.c_string()), reader.take(reader.uleb128())
+
+
+def _file_name(stored: bytes) -> str:
+    """On Windows, `os.fsdecode` raises an error for bytes that are not UTF-8."""
+    return stored.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 def _base_name(name: str) -> str:
-    return name.rpartition("/")[2]
+    return local_path(name).name
 
 
 def _shown(path: PathLike) -> str:

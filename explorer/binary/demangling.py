@@ -9,7 +9,10 @@ _TABLE_NAMES = {"vtable": "vtable", "vtt": "VTT"}
 
 
 def demangle(name: str, *, signature: bool = True) -> str:
-    """Any other name comes back as it is. Without `signature`, parameters and return type are left out."""
+    """Return a mangled C++ or Rust name as source code spells it. Any other name is returned as it is.
+
+    Without `signature`, the parameters and the return type are left out.
+    """
     mangled = _MANGLED.match(name)
     if not mangled:
         return name

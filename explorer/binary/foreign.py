@@ -31,7 +31,7 @@ _DESCRIPTIONS: list[tuple[bytes | tuple[bytes, ...], str, str]] = [
 
 
 def describe(head: bytes) -> tuple[str, str] | None:
-    """What a file that starts with `head` is, and advice, if it is a format that we know and do not read."""
+    """Say what a file that starts with `head` is, with advice, if we know its format but do not read it."""
     if head.startswith(_FAT_OR_JAVA) and int.from_bytes(head[6:8]) >= _FIRST_JAVA_VERSION:
         return "a Java class file", ""
     return next(((what, advice) for magic, what, advice in _DESCRIPTIONS if head.startswith(magic)), None)

@@ -22,6 +22,7 @@ _THIN_MEMBERS_SHOWN = 5
 
 
 def is_debug(section: Section) -> bool:
+    """Return whether a section holds debug information or unwind tables, or names the file that does."""
     return section.name.startswith(_DEBUG_PREFIXES) or section.name in (".eh_frame", "external_debug_info")
 
 

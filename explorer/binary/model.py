@@ -45,7 +45,7 @@ _FORMATS = {
 
 
 class Problem(NamedTuple):
-    """Something that could not be read, while the rest could."""
+    """A part of a file that could not be read, although the rest could."""
 
     source: str
     where: str
@@ -54,6 +54,11 @@ class Problem(NamedTuple):
 
 @dataclass(eq=False, repr=False)
 class Binary:
+    """One program, library or object as sections and symbols, whichever container it came in.
+
+    `read_binary` and `read_binaries` return these. `problems` lists what could not be read.
+    """
+
     name: str
     path: Path | None
     format: str
@@ -87,6 +92,7 @@ class Binary:
 
     @property
     def is_object(self) -> bool:
+        """Whether the file is a relocatable object, rather than a linked program or library."""
         return self.kind == "object"
 
     @property
@@ -121,13 +127,14 @@ class Binary:
 
     @property
     def code_file_offset(self) -> int | None:
-        """Where in the file the addresses of code count from, if they are not addresses in memory."""
+        """The file offset that code addresses count from, if they are not addresses in memory."""
         if self.sections_are_in_memory:
             return None
         return next((section.file_offset for section in self.sections if section.is_code), None)
 
     @property
     def shown_path(self) -> str | None:
+        """The file's path as printable text, or None if it was given as bytes."""
         return None if self.path is None else visible_text(bytes(self.path))
 
     @property
@@ -137,27 +144,31 @@ class Binary:
 
     @property
     def machine_name(self) -> str:
+        """The name of the processor that the code is for."""
         if self.format == "wasm":
             return "WebAssembly"
         return self.arch or _machine_names().get(self.machine, f"machine {self.machine:#x}")
 
     @cached_property
     def symbols(self) -> Symbols:
+        """The symbol table, which is read on first use."""
         return self.read_symbols()
 
     def named(self, name: str) -> list[Section]:
+        """Return all the sections with this name."""
         return self._sections_by_name.get(name, [])
 
     def section(self, name: str) -> Section | None:
+        """Return the first section with this name, or None."""
         return next(iter(self.named(name)), None)
 
     def data(self, name: str) -> np.ndarray:
-        """The contents of the first section called `name`; empty when there are none."""
+        """Return the contents of the first section called `name`. They are empty if there are none."""
         section = self.section(name)
         return np.empty(0, np.uint8) if section is None or section.data is None else section.data
 
     def place(self, address: int) -> tuple[Section, int] | None:
-        """The section that holds `address`, or ends at it, and the offset there."""
+        """Return the section that holds `address` or ends at it, and the address's offset there."""
         row = bisect_right(self.placed, address, key=lambda section: section.address) - 1
         if row < 0 or address > self.placed[row].address + self.placed[row].byte_size:
             return None
@@ -170,6 +181,7 @@ class Binary:
         return sorted(placed, key=lambda section: (section.address, section.byte_size))
 
     def report(self, where: str, message: str) -> None:
+        """Add an entry to `problems`, unless it repeats a recent one."""
         problem = Problem(self.name, where, message)
         if problem not in self.problems[-20:]:
             self.problems.append(problem)

@@ -27,6 +27,8 @@ _NO_RANGES = np.empty((0, 2), np.int64)
 
 @dataclass(eq=False, slots=True)
 class Section:
+    """One section of a binary. Its type and flags are in ELF's terms, whatever the container."""
+
     index: int
     name: str
     """The sections that we decode go by their names in ELF, such as .debug_info for Mach-O's __debug_info."""
@@ -62,15 +64,20 @@ class Section:
 
     @property
     def is_code(self) -> bool:
+        """Whether the section holds instructions."""
         return bool(self.flags & SHF_EXECINSTR)
 
     @property
     def is_allocated(self) -> bool:
+        """Whether the section is part of the program's image in memory."""
         return bool(self.flags & SHF_ALLOC)
 
     @property
     def has_address(self) -> bool:
-        """Thread-local sections are templates: their variables have offsets, not addresses."""
+        """Whether the section has a place in memory.
+
+        A thread-local section has none. It is a template, whose variables have offsets and not addresses.
+        """
         return self.is_allocated and not self.flags & SHF_TLS
 
     @property
@@ -80,10 +87,11 @@ class Section:
 
     @property
     def has_bytes(self) -> bool:
+        """Whether the file stores contents for the section, which it does not for .bss."""
         return self.type not in (SHT_NULL, SHT_NOBITS)
 
     def is_unknown(self, start: int, end: int) -> bool:
-        """Whether a relocation that we could not apply touches the value in these bytes."""
+        """Return whether a relocation that we could not apply touches the value in these bytes."""
         row = np.searchsorted(self.unknown[:, 1], start, side="right")
         return bool(row < len(self.unknown) and self.unknown[row, 0] < end)
 

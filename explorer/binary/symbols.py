@@ -30,7 +30,7 @@ _MOST_SHARING = 16
 
 @dataclass(eq=False, repr=False)
 class Symbols:
-    """A row per symbol, in the file's order."""
+    """A symbol table as arrays, which have a row for each symbol in the file's order."""
 
     strings: bytes
     name_offset: np.ndarray
@@ -46,7 +46,7 @@ class Symbols:
 
     @classmethod
     def from_rows(cls, rows: list[tuple[str, int, int, int, int]]) -> Self:
-        """Global symbols from (name, address, byte size, type, section) rows."""
+        """Make a table of global symbols from rows of (name, address, byte size, type, section)."""
         names = [row[0].replace("\0", r"\x00").encode() + b"\0" for row in rows]
         return cls(
             strings=b"\0" + b"".join(names),
@@ -60,15 +60,18 @@ class Symbols:
 
     @classmethod
     def empty(cls) -> Self:
+        """Return a table with no symbols."""
         return cls.from_rows([])
 
     def __len__(self) -> int:
         return len(self.address)
 
     def name(self, row: int) -> str:
+        """Return the name of the symbol in one row."""
         return self.names([row])[0]
 
     def names(self, rows: Iterable[int] | np.ndarray | None = None) -> list[str]:
+        """Return the names of the symbols in some rows, or by default in all of them."""
         offsets = self.name_offset if rows is None else self.name_offset[np.asarray(rows, np.int64)]
         return read_names(self.strings, offsets.tolist())
 
@@ -86,7 +89,7 @@ class Symbols:
         )
 
     def find(self, name: str) -> int | None:
-        """The row of the first symbol called `name`."""
+        """Return the row of the first symbol called `name`."""
         names = self.names()
         return names.index(name) if name in names else None
 
@@ -103,7 +106,7 @@ class Symbols:
         return found
 
     def containing(self, addresses: Iterable[int] | np.ndarray, type: int = STT_FUNC) -> np.ndarray:
-        """For each address, the row of the innermost symbol of this type that covers it, or -1."""
+        """Return for each address the row of the innermost symbol of this type around it, or -1."""
         if type not in self._intervals:
             of_type = (self.type == type) | ((self.type == STT_GNU_IFUNC) & (type == STT_FUNC))
             rows = np.flatnonzero(of_type & (self.section != NO_SECTION) & (self.byte_size > 0))

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class ExplorerError(Exception):
-    """The root of our errors. The message is written for the user."""
+    """The base class of every error that this package raises. Its message is written for the user."""
 
     _advice = ""
 
@@ -41,7 +41,11 @@ class LimitError(ExplorerError):
 
 
 class DecodeError(ExplorerError):
-    """The input is damaged at byte `offset`, or on `line` (from 1). `steps` are those taken before."""
+    """The input is damaged.
+
+    The damage is at the byte `offset`, or on the `line`, which counts from 1. `steps` holds the steps that
+    the decoder took before it got there.
+    """
 
     def __init__(
         self, cause: str, *, offset: int | None = None, line: int | None = None, steps: Sequence[Step] = ()

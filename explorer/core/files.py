@@ -19,7 +19,7 @@ Source = PathLike | bytes | bytearray | memoryview
 
 _LONGEST_PATH = 4096
 _LOOKS_LIKE_PATH = re.compile(
-    r"(?:~|\.{0,2})/[^/*].*|[A-Za-z]:[\\/].*"  # from a root
+    r"(?:~|\.{0,2})/[^/*].*|(?:[A-Za-z]:[\\/]|(?:~|\.{1,2})\\).*"  # from a root
     r"|(?!.*  )[\w .+=@/\\-]*\w\.[A-Za-z][\w.]*"  # with an extension; two spaces precede a dump's text column
     r"|(?=.*[g-wyzG-WYZ])[\w.+=@-]+(?:/[\w.+=@-]*)+"  # one word with a slash, and not all hex
 )

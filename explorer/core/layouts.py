@@ -42,7 +42,10 @@ def find_gaps(sizes: np.ndarray, owner: np.ndarray, start: np.ndarray, end: np.n
 
 @dataclass(frozen=True)
 class Field:
-    """Something that takes up bits. `key` is the caller's own; `kind` may be one of `GAP_KINDS`."""
+    """A part of a byte layout that takes up bits, such as a member or a hole.
+
+    `key` is whatever the caller identifies it by. For a gap, `kind` is one of `GAP_KINDS`.
+    """
 
     label: str
     bit_offset: int
@@ -54,6 +57,7 @@ class Field:
 
     @property
     def bit_end(self) -> int:
+        """The offset of the first bit after the field."""
         return self.bit_offset + self.bit_size
 
 

@@ -119,6 +119,7 @@ def growth(
 
 
 def recognises(source: Source) -> bool:
+    """Return whether a path or bytes hold a kind of file that `load` reads."""
     return container_format(source) is not None
 
 
@@ -139,7 +140,11 @@ def _listed(given: Any) -> list[Any]:
     referrers="pass through=False or merge=False",
 )
 class DebugInfo:
-    """A program's debug information. Everything is in memory, so the files may change or go."""
+    """A program's debug information, as `dwarf.load` returns it.
+
+    Start with `find` for a name, `layout` for a type, `backtrace` for a crash, or `entries` for everything.
+    All of it is held in memory, so the files may be rebuilt or deleted meanwhile.
+    """
 
     def __init__(self, name: str, loaded: Loaded) -> None:
         self.name = name
@@ -167,17 +172,26 @@ class DebugInfo:
 
     @cached_result
     def entries(self) -> pd.DataFrame:
-        """A row for each entry, by id: source, unit, offset, parent, depth, tag and name."""
+        """A table with a row for each entry, whose index is the entry's id.
+
+        Its columns are source, unit, offset, parent, depth, tag and name.
+        """
         return tables.entry_frame(self.index)
 
     @cached_result
     def units(self) -> pd.DataFrame:
-        """A row for each unit, by the number that `entries.unit` holds. `entry` is the id of its root."""
+        """A table with a row for each unit, indexed by the number that `entries.unit` holds.
+
+        The column `entry` is the id of the unit's root entry.
+        """
         return tables.unit_frame(self.index)
 
     @property
     def problems(self) -> pd.DataFrame:
-        """What could not be read: source, where and message. Its first use checks every name and type."""
+        """A table of what could not be read, with the columns source, where and message.
+
+        Its first use takes a moment, because it checks every name and type.
+        """
         problems = self.load_problems + self._dangling + self.files.problems
         problems += self._unwinding.problems + self._macros.problems
         return pd.DataFrame(problems, columns=list(Problem._fields), dtype="str")
@@ -188,12 +202,12 @@ class DebugInfo:
 
     @cached_result
     def headers(self) -> pd.DataFrame:
-        """A row for each file that was read: the one opened or its members, and the companions."""
+        """A table with a row for each file that was read: the one opened or its members, and companions."""
         return header_frame(self.binaries, self.companions)
 
     @cached_result
     def sections(self) -> pd.DataFrame:
-        """The sections of all those files."""
+        """A table of the sections of every file that was read, companions included."""
         return section_table([*self.binaries, *(companion.binary for companion in self.companions)])
 
     @cached_result
@@ -203,7 +217,7 @@ class DebugInfo:
 
     @cached_result
     def producers(self) -> pd.DataFrame:
-        """The compilers and options that the units name, commonest first."""
+        """A table of the compilers and options that the units name, the commonest first."""
         return producer_frame(self.units)
 
     @cached_property
@@ -217,7 +231,7 @@ class DebugInfo:
         return universal.named_in(report, self.binaries) if self.slices else None
 
     def entry(self, id: int) -> Entry:
-        """One entry with its attributes decoded."""
+        """Return the entry with this id, with its attributes decoded."""
         return self._decoder.entry(self.index.checked(id))
 
     def rows(self, ids: ArrayLike) -> pd.DataFrame:
@@ -228,10 +242,11 @@ class DebugInfo:
         return tables.entry_frame(self.index, wanted)
 
     def children(self, id: int) -> pd.DataFrame:
+        """Return the rows of `entries` for the direct children of the entry with this id."""
         return tables.entry_frame(self.index, self.index.children(self.index.checked(id)))
 
     def at_offset(self, offset: int) -> pd.DataFrame:
-        """The entries that start at an offset. Each section and source may have one."""
+        """Return the entries that start at an offset. Each section of each source may have one."""
         if not isinstance(offset, int | np.integer):
             raise ExplorerError(f"an offset is an integer, such as 0x2a, not {offset!r}")
         offset = int(offset)
@@ -239,7 +254,7 @@ class DebugInfo:
         return tables.entry_frame(self.index, ids[self.index.offsets(ids) == offset])
 
     def type_name(self, id: int) -> str:
-        """A type as C or C++ would spell it; for any other entry, its type."""
+        """Return a type as C or C++ would spell it. For an entry that is no type, spell its type."""
         entry = self.index.checked(id)
         return self.types.type_name(entry if self.types.is_type(entry) else self.types.type_of(entry))
 
@@ -270,9 +285,10 @@ class DebugInfo:
     def find(self, name: str, tag: Tags = None, regex: bool = False) -> pd.DataFrame:
         """Return the rows of `entries` with a name, as source code, a debugger or our tables spell it.
 
-        Such are `locale::classic`, `std::string::append(const char *)`, a mangled name, or Go's `work` for
-        `main.work`. If a scope has no member of the name, its members that begin so are given.
-        With `regex`, the rows are those whose plain name holds a match. `tag` is one tag or several.
+        Examples are `locale::classic`, `std::string::append(const char *)`, a mangled name, and Go's `work`
+        for `main.work`. If a scope has no member of that name, the members whose names begin with it are
+        given. With `regex`, the rows are those whose plain name holds a match. `tag` keeps only the entries
+        with one tag or with any of several.
         """
         if not isinstance(name, str):
             raise ExplorerError(f"the name to find must be text, not {type(name).__name__}")
@@ -293,9 +309,10 @@ class DebugInfo:
     def table(
         self, tag: Tags, attributes: str | Iterable[str | int] = (), *, inherit: bool = True
     ) -> pd.DataFrame:
-        """The rows of `entries` with a tag, and a column for each attribute under the name it was asked by.
+        """Return the rows of `entries` that have a tag, with a column for each of some attributes.
 
-        "type_name" and "qualified_name" may be asked for as well. References are ids.
+        A column is named as you spelt its attribute. You may also ask for "type_name" and "qualified_name". A
+        reference is given as the id of the entry that it refers to.
         """
         ids = self._with_tag(tag)
         ids = np.arange(len(self.index)) if ids is None else ids
@@ -307,11 +324,14 @@ class DebugInfo:
 
     @per_slice
     def lookup(self, addresses: Addresses, bias: int | str = 0) -> pd.DataFrame:
-        """A row for each inline frame at each address, innermost first: function, file, line and column.
+        """Return the function, file, line and column of each inline frame at some addresses.
 
-        An address is a number, a name such as "main+0x1c" or "ns::f(int)", or a line such as "file.c:120".
-        `bias` is taken from numbers first. An address that nothing describes has one row of missing values,
-        and one that several functions own has rows for each. `asked` counts the addresses as they were given.
+        Each frame is a row, and the innermost comes first. An address is a number, a name such as "main+0x1c"
+        or "ns::f(int)", or a line such as "file.c:120". `bias` is subtracted from numbers first.
+
+        An address that nothing describes has one row of missing values, and an address that several functions
+        own has rows for each of them. The column `asked` numbers the addresses in the order in which they
+        were given.
         """
         return lookup_typed(self.address_map, addresses, bias)
 
@@ -381,34 +401,41 @@ class DebugInfo:
 
     @per_slice
     def lines(self, unit: int) -> pd.DataFrame:
-        """The line table of a unit, by its number in `units`, in the order that it is stored."""
+        """Return a unit's line table in the order in which it is stored. `unit` is a row of `units`."""
         return line_frame(self.address_map, unit)
 
     @per_slice
     def ranges(self, id: int) -> pd.DataFrame:
-        """The real code of an entry, from `low` up to but not including `high`."""
+        """Return the address ranges of an entry's code, each from `low` up to but not including `high`."""
         return range_frame(self.address_map, self.index.checked(id))
 
     def symbol_entry(self, symbol: str, address: int) -> int | None:
-        """The id of the function or variable behind a row of `symbols`."""
+        """Return the id of the function or variable that a row of `symbols` stands for."""
         if self.slices:
             return universal.symbol_entry(self, symbol, address)
         return symbol_entry(self.address_map, self._decoder, symbol, address)
 
     def source_text(self, file: str, source_dirs: Iterable[PathLike] | PathLike = ()) -> SourceText | None:
-        """A file that `lookup` or `lines` names, if it is where it was built or can be found nearby."""
+        """Return the text of a source file that `lookup` or `lines` names, or None if it is not found.
+
+        It is looked for under `source_dirs`, where it was compiled, and near the binary.
+        """
         return read_source_text(file, self.binaries[0], self.files.checksums(file), _listed(source_dirs))
 
     def layout(self, name_or_id: str | int, expand: Expand = False) -> Layout:
-        """The members, bases, holes and padding of a type, found by plain or qualified name through typedefs.
+        """Return the `Layout` of a type, which has its members, bases, holes and padding.
 
-        `expand` adds nested members: True for all, a number of levels, or paths such as "se.load".
-        A name with several layouts raises `AmbiguousTypeError`, which lists them with their ids.
+        The type is given by its id, or by its plain or qualified name, which may be that of a typedef.
+        `expand` adds nested members. It is True for all of them, a number of levels, or paths such as
+        "se.load". A name with several layouts raises `AmbiguousTypeError`, which lists them with their ids.
         """
         return read_layout(self.catalogue, name_or_id, expand)
 
     def structs(self) -> pd.DataFrame:
-        """A row for each distinct layout of a struct, class or union, by id; the most wasteful first."""
+        """Return a row for each distinct layout of a struct, class or union, the most wasteful first.
+
+        A row's index is the id of the type's entry, which `layout` takes.
+        """
         return struct_frame(self.catalogue)
 
     @per_slice
@@ -422,12 +449,15 @@ class DebugInfo:
         bias: int | str = 0,
         values: bool = True,
     ) -> pd.DataFrame:
-        """Global and static variables in address order, each followed by its fields, such as `a.b[0].c`.
+        """Return the global and static variables in address order, each followed by its fields.
 
-        An array of over `max_elements`, counting those around it, stays one row until `path` names it or
-        a slice of it. `depth` limits the levels under each variable. Of several variables with one name,
-        `variable` picks one by its `variable_entry`. A load `bias` adds the column `runtime_address`.
-        `value` is what a field starts as; `values=False` leaves that column out, which is quicker.
+        A field is named by its path, such as `a.b[0].c`. An array stays one row if it has more than
+        `max_elements` elements, counting those of the arrays around it; name it or a slice of it in `path` to
+        see inside. `depth` limits the levels under each variable. If several variables share a name,
+        `variable` picks one by its `variable_entry`.
+
+        A load `bias` adds the column `runtime_address`. The column `value` is what a field holds before the
+        program runs; `values=False` leaves it out, which is quicker.
         """
         frame = self.statics.frame(path, max_elements, depth, variable)
         if values:
@@ -443,10 +473,10 @@ class DebugInfo:
 
     @per_slice
     def globals_at(self, addresses: Addresses, bias: int | str = 0, *, every: bool = False) -> pd.DataFrame:
-        """A row for each data address: the innermost field there, and the `offset` into it.
+        """Return a row for each data address, with the innermost field there and the `offset` into it.
 
-        Where fields overlap, `matches` counts them and the first is given; with `every`, all of them.
-        A load `bias` is taken from the numbers that are given, and adds the column `runtime_address`.
+        Where fields overlap, `matches` counts them and the first is given. With `every`, each gets a row. A
+        load `bias` is subtracted from the numbers that are given, and adds the column `runtime_address`.
         """
         found = self.statics.at(self.address_names.as_array(addresses, bias), every)
         return with_runtime_addresses(found, bias)
@@ -459,16 +489,20 @@ class DebugInfo:
         return tables.entry_frame(self.index, self._finder.distinct(name))
 
     def referrers(self, id: int | str, *, through: bool = True, merge: bool = True) -> pd.DataFrame:
-        """The entries that refer to one, which is given by its id or by a name with one meaning.
+        """Return the entries that refer to an entry, given by its id or by a name with one meaning.
 
-        `through` sees past pointers, qualifiers, arrays and typedefs.
-        `merge` takes in the entry's copies in other units, and gives one row for all the copies of a user.
+        With `through`, a use by way of pointers, qualifiers, arrays and typedefs counts too. With `merge`, so
+        do the uses of the entry's copies in other units, and all the copies of one user become one row.
         """
         entry = self._finder.only(id) if isinstance(id, str) else self.index.checked(id)
         return self._referrers.frame(entry, bool(through), bool(merge))
 
     def sizes(self, by: str = "section") -> pd.DataFrame:
-        """Bytes by "section", or of the entries by "unit", "tag", declaring "file" or repeated "type"."""
+        """Return a table of what takes up the bytes, the largest first.
+
+        `by="section"` measures the sections. The other choices measure the debug entries, grouped by "unit",
+        by "tag", by the "file" that declares them, or by the "type" that they repeat.
+        """
         return size_frame(self.catalogue, by, self.binaries, [found.binary for found in self.companions])
 
     @per_slice
@@ -527,20 +561,24 @@ class DebugInfo:
 
     @cached_property
     def statics(self) -> Globals:
+        """The variables that have a fixed place, on which `globals` and `globals_at` rest."""
         return Globals(self.catalogue, self.address_names)
 
     @cached_property
     def catalogue(self) -> Catalogue:
+        """The catalogue of the program's types, on which `structs` and `layout` rest."""
         return Catalogue(self.index, self.types, self.files)
 
     @cached_property
     def address_map(self) -> AddressMap:
+        """The map from addresses to functions and lines, on which `lookup` rests."""
         if self.slices:
             raise universal.overlap_error(self.name, list(self.slices))
         return AddressMap(self.index, self.files, self.address_names)
 
     @cached_property
     def address_names(self) -> AddressNames:
+        """The symbols of the file and of its debug file, by address and by name."""
         return AddressNames(
             self.binaries, [found.binary for found in self.companions if found.role == "debug"]
         )

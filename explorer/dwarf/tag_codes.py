@@ -42,6 +42,8 @@ _SULONG_NAMES[0x1D] = "INLINE_SUBROUTINE"
 
 @dataclass(frozen=True)
 class Tag:
+    """A decoded tag code, with its DWARF name and what Sulong makes of it."""
+
     name: str | None
     """The standard's or the vendor's name; None when the code has none."""
     code: int
@@ -55,7 +57,10 @@ class Tag:
 
 
 def decode_tag(code: int | str) -> Tag:
-    """Decode a 64-bit value, signed or not. Text may be decimal, a tag's name, or hex such as 0x11 or 2e."""
+    """Return the `Tag` that a 64-bit value stands for, whether the value is signed or not.
+
+    The value may also be text: a decimal number, a tag's name, or hex such as 0x11 or 2e.
+    """
     if isinstance(code, str):
         number = re.fullmatch(r"\s*([+-]?(?:(0x)[0-9a-f]{1,32}|[0-9]{1,32}))l?\s*", code, re.IGNORECASE)
         if number or not _BARE_HEX.fullmatch(code.strip()):
@@ -72,7 +77,10 @@ def decode_tag(code: int | str) -> Tag:
 
 
 def decode_tags(text: str) -> pd.DataFrame:
-    """A row for each code or tag name in `text`. Of an old LLVM metadata node, the first operand counts."""
+    """Return a row for each tag code or tag name in `text`.
+
+    In a metadata node of old LLVM, only the first operand is read.
+    """
     if not isinstance(text, str):
         raise ExplorerError(f"decode_tags takes text, not {type(text).__name__}; decode_tag takes a number")
     text = clean_text(text, "the list of tags")

@@ -29,7 +29,10 @@ Conversion = Generator[int, Type, Type]
 
 
 def from_dwarf(info: DebugInfo, name: str | int) -> Array | Struct:
-    """The type that Sulong gives a pointer to this struct, class, union or array. `name` may be an id."""
+    """Return the type that Sulong gives a pointer to a struct, class, union or array in `info`.
+
+    `name` is the type's name, or the id of its entry.
+    """
     if not isinstance(info, DebugInfo):
         raise ExplorerError(f"info must be what dwarf.load returns, not {type(info).__name__}")
     copies = choose_type(info.catalogue, name)

@@ -7,9 +7,10 @@ from explorer.core.steps import Step
 
 
 class ForeignReadError(ExplorerError):
-    """A load that Sulong refuses. `sulong_text` is what its log says, or None where that is not known.
+    """Sulong refuses this load.
 
-    `path` and `steps` tell how far the read had come.
+    `sulong_text` is what Sulong's log says, or None where that is not known. `path` and `steps` tell how far
+    the read had come.
     """
 
     def __init__(self, cause: str, sulong_text: str | None = None) -> None:

@@ -17,7 +17,10 @@ _NAMES = {"nan": math.nan, "inf": math.inf, "true": True, "false": False, "null"
 
 
 def parse_literal(text: str) -> Any:
-    """Python or JSON data, where `float32(x)` is single precision and `nan` and `inf` are numbers."""
+    """Read an object from Python or JSON text, without evaluating the text.
+
+    `float32(x)` is a number of single precision, and `nan` and `inf` are numbers too.
+    """
     LITERAL.check(len(text))
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -68,5 +71,5 @@ class _Printer(PrettyPrinter):
 
 
 def format_literal(value: Any) -> str:
-    """Text that `parse_literal` reads back, if `value` is made of what it knows."""
+    """Return an object as text that `parse_literal` reads back, if it is made of plain data."""
     return _Printer(width=88, compact=True, sort_dicts=False).pformat(value)

@@ -28,7 +28,11 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True)
 class Read:
-    """`result` is "number", "native address" or "managed pointer"; then `value` is what it points at."""
+    """The outcome of a load from a foreign object, with the `steps` that led to it.
+
+    `result` is "number", "native address" or "managed pointer". `value` is the number or the address, or the
+    object that a managed pointer points at.
+    """
 
     value: Any
     path: str
@@ -45,6 +49,7 @@ class Read:
 
     @property
     def text(self) -> str:
+        """The outcome in words, such as "42 (0x2a)"."""
         if self.result == MANAGED_POINTER:
             return f"{self.pointee + ' ' if self.pointee else ''}pointer to {brief(self.value)}"
         if self.result == NATIVE_ADDRESS:
@@ -53,7 +58,12 @@ class Read:
 
 
 def read(value: Any, type: Array | Struct | None, offset: int, load: str) -> Read:
-    """What Sulong gives for a `load` at `offset` bytes past a pointer of this `type` to `value`."""
+    """Return what Sulong gives for a C load from the foreign object `value`.
+
+    `type` is the type that the pointer to the object carries, `offset` is the number of bytes past that
+    pointer, and `load` is the kind of the load, such as "i32". A load that Sulong refuses raises
+    `ForeignReadError`.
+    """
     access = _Access(Request(value, type, check_request(type, offset, load), load))
     try:
         return access.untyped() if type is None else access.typed(type)

@@ -31,7 +31,10 @@ def extent(value: Any, type: Array | Struct | None, load: str) -> int:
 def outcomes(
     value: Any, type: Array | Struct | None, load: str, offsets: Iterable[int] | None = None
 ) -> pd.DataFrame:
-    """A row for each offset, which is also its label; by default, for every byte of the object."""
+    """Return what `read` gives at each of some offsets, by default at every byte of the object.
+
+    Each offset has a row, and is that row's label.
+    """
     offsets = range(extent(value, type, load)) if offsets is None else list(offsets)
     rows: list[tuple[Any, ...]] = []
     for offset in progress.track(offsets, "Reading at every offset", len(offsets)):

@@ -24,12 +24,13 @@ class Value:
 
     @property
     def byte_size(self) -> int:
+        """The size of the value in bytes, or 0 if Sulong does not know its kind."""
         return _VALUE_SIZES[self.kind] if self.kind else 0
 
 
 @dataclass(frozen=True)
 class Untyped:
-    """What Sulong makes of an enum or a restrict pointer: no type at all."""
+    """A part that has no type at all, which is what Sulong makes of an enum or a restrict pointer."""
 
     name: str
 
@@ -46,6 +47,7 @@ class Array:
 
     @property
     def byte_size(self) -> int:
+        """The size of all the elements together, in bytes."""
         return self.element_size * self.length
 
     def __repr__(self) -> str:
@@ -66,7 +68,10 @@ class Member:
     """The base of a `class`, whose members Sulong looks for on the same object."""
 
     def holds(self, offset: int) -> bool:
-        """A member with no size, such as a flexible array, holds every offset from its own on."""
+        """Return whether an offset lies in the member.
+
+        A member with no size, such as a flexible array, holds every offset from its own onwards.
+        """
         return self.offset <= offset and (not self.byte_size or offset < self.offset + self.byte_size)
 
 
@@ -122,7 +127,10 @@ TypeLike: TypeAlias = Value | Array | Struct | str
 
 
 def array(element: TypeLike, length: int | None = None) -> Array:
-    """An array of a kind such as "i8", or of another type. With no length it is flexible."""
+    """Return an array type whose elements are of a kind such as "i8", or of another type.
+
+    With no length, the array is flexible.
+    """
     element, length = _as_type(element), whole_number(length or 0, "length")
     if length < 0:
         raise ExplorerError(f"length is {length}; it cannot be negative")
@@ -138,20 +146,21 @@ def array_name(element: Type, length: int) -> str:
 
 
 def pointer(to: str | None = None) -> Value:
-    """A pointer that carries the name of the type it points at. A read never follows it."""
+    """Return a pointer type that carries the name of its target type. A read never follows it."""
     return Value(f"{to} *" if to else "pointer", "pointer", to)
 
 
 def struct(*members: Any, **named: Any) -> Struct:
-    """A struct laid out as C does on a 64-bit machine: `struct("point", x="i32", y="i32")`.
+    """Return a struct type that is laid out as C does it on a 64-bit machine.
 
-    The name is optional. Members may also be a dict, or tuples `(name, type)` or `(name, type, offset)`.
+    An example is `struct("point", x="i32", y="i32")`, in which the name is optional. The members may also be
+    given as a dict, or as tuples `(name, type)` or `(name, type, offset)`.
     """
     return _aggregate("struct", members, named)
 
 
 def union(*members: Any, **named: Any) -> Struct:
-    """Like `struct`, with every member at offset 0."""
+    """Return a union type, whose members all lie at offset 0. The arguments are those of `struct`."""
     return _aggregate("union", members, named)
 
 

@@ -12,7 +12,10 @@ from explorer.refmap.walking import as_bytes, walk
 
 @dataclass(frozen=True)
 class Attempt:
-    """The `steps` that a walk from `base` took, and the `fault` that ended it, or None."""
+    """A walk that may have failed, as `try_walk` returns it.
+
+    `steps` holds the steps that it took from `base`, and `fault` is the damage that ended it, or None.
+    """
 
     steps: Trail
     fault: DecodeError | None
@@ -20,7 +23,7 @@ class Attempt:
 
     @property
     def slots(self) -> pd.DataFrame:
-        """A row for each slot visited, with its `offset` and `address`."""
+        """A table with a row for each slot that was visited, with its `offset` and `address`."""
         offsets = np.array(self.steps.offsets, np.int64)
         addresses = offsets.view(np.uint64) + np.uint64(self.base % (1 << 64))
         return pd.DataFrame({"offset": offsets, "address": addresses})

@@ -18,9 +18,10 @@ _INDEX_BLOCK = np.dtype([("first", "<u4"), ("others", "<u2", 7)])
 
 @dataclass(frozen=True)
 class CodeTable:
-    """The arrays have a row for each entry, which holds from its `address` up to the next.
+    """An image's table of compiled code, as arrays with a row for each entry.
 
-    `method` is the compiled method there, and `chain` is a row of `chains`. Negative means none.
+    An entry holds from its `address` up to that of the next. `method` is the compiled method there, and
+    `chain` is a row of `chains`. A negative number means that there is none.
     """
 
     code: Code

@@ -77,12 +77,15 @@ class Crash:
 
     @cached_result
     def frames(self) -> pd.DataFrame:
-        """A row for each call on the failing thread. Inlined calls share a `frame`; depth 0 is innermost."""
+        """A table with a row for each call on the failing thread.
+
+        Inlined calls share a `frame`, and the one with depth 0 is the innermost.
+        """
         return log_frames.frame_table(self.stack)
 
     @cached_result
     def register_table(self) -> pd.DataFrame:
-        """A row for each register, with its `name`, its `value` and the log's `note` on that value."""
+        """A table of the registers, each with its `name`, its `value` and the log's `note` on it."""
         first: dict[str, tuple[int, str]] = {}
         for found in _REGISTER.finditer(self.text):
             name = found[1].upper()
@@ -106,7 +109,7 @@ class Crash:
 
     @cached_result
     def chunks(self) -> pd.DataFrame:
-        """A row for each listed chunk of the heap. Its objects lie from `first` up to `top`."""
+        """A table of the heap chunks that the log lists. A chunk's objects lie from `first` up to `top`."""
         return log_chunks.chunk_table(log_chunks.read_chunks(self.text, self.first_line))
 
     @cached_property

@@ -35,7 +35,7 @@ _LONGEST_NAME = 2000
 
 
 def recognises(source: Source) -> bool:
-    """Whether `source` is a program or library with an image heap."""
+    """Return whether `source` is a GraalVM program or library with an image heap."""
     try:
         is_program = container_format(source) in ("elf", "mach-o", "pe")
         return is_program and read_binary(source, want=lambda section: False).section(_SECTION) is not None
@@ -92,7 +92,11 @@ class Layout:
 
 @if_any_is_out_of_memory("delete the tables and files that you no longer need")
 class Image:
-    """A *position* is an offset in the image heap; at run time it lies at heap base + bias + position."""
+    """A GraalVM native image, with its classes, objects and reference maps, as `load` returns it.
+
+    A *position* is an offset in the image heap. At run time it lies at the heap base + `layout.bias` +
+    position.
+    """
 
     def __init__(self, name: str, heap: Heap, file_offset: int, code: Code | None = None) -> None:
         self.name = name
@@ -156,12 +160,12 @@ class Image:
 
     @cached_result
     def classes(self) -> pd.DataFrame:
-        """A row for each class, with its size, its map and the offsets of its references."""
+        """A table with a row for each class, with its size, its map and the offsets of its references."""
         return self._classes
 
     @cached_result
     def maps(self) -> pd.DataFrame:
-        """The instance maps, with the names of the classes that share each."""
+        """A table of the instance maps, with the names of the classes that share each."""
         frame = _map_frame(self._entries)
         users = self._classes.groupby("map_index")["name"].agg(list).to_dict()
         names = [users.get(index, []) for index in frame["map_index"].tolist()]
@@ -179,11 +183,15 @@ class Image:
 
     @property
     def stack_table(self) -> bytes:
+        """The bytes of the table that holds all the stack maps."""
         return self._stack_table.data
 
     @cached_result
     def stack_maps(self) -> pd.DataFrame:
-        """The stack maps, with the methods that use each. Those are missing if the code table is refused."""
+        """A table of the stack maps, with the methods that use each.
+
+        The methods are missing if the image's code table cannot be read.
+        """
         entries = self._stack_table.entries
         try:
             users = self.code_table.methods_by_stack_map()
@@ -209,7 +217,7 @@ class Image:
 
     @cached_result
     def safepoints(self) -> pd.DataFrame:
-        """A row for each address that has a stack map, with the frame's size and the compiled method."""
+        """A table of the addresses that have a stack map, each with its frame size and its method."""
         return self.code_table.safepoints()
 
     def lookup(self, addresses: int | Iterable[int]) -> pd.DataFrame:
@@ -234,14 +242,14 @@ class Image:
 
     @cached_result
     def strings(self) -> pd.DataFrame:
-        """A row for each String of the image heap, with its `position`, its `length` and its whole `text`."""
+        """A table of the Strings in the image heap, each with its `position`, `length` and whole `text`."""
         positions = self.heap_objects.position[self.heap_objects.hub == self.string_reader.hub]
         texts = pd.Series(self.string_reader.texts(positions), dtype="str")
         return pd.DataFrame({"position": positions, "length": texts.str.len(), "text": texts})
 
     @cached_result
     def objects(self) -> pd.DataFrame:
-        """Every object in the image heap. `class_id` is its class's label in `classes`."""
+        """A table of every object in the image heap. `class_id` is its class's label in `classes`."""
         objects = self.heap_objects
         codes, names = pd.factorize(self._classes["name"])
         return pd.DataFrame(
@@ -254,7 +262,7 @@ class Image:
         )
 
     def class_id(self, name: str | int) -> int:
-        """The label in `classes` of the class with this name. A label is returned as it is."""
+        """Return the label in `classes` of the class with this name. A label is returned as it is."""
         if not isinstance(name, str):
             if (label := whole_number(name, "a class")) not in range(len(self._classes)):
                 raise ExplorerError(f"there is no class {label}; the image has {len(self._classes):,}")
@@ -270,7 +278,7 @@ class Image:
         return labels[0]
 
     def fixed_size(self, label: int) -> int | None:
-        """The size of a class's instances; for an array, of the part before its elements."""
+        """Return the size of a class's instances, or for an array the size before its elements."""
         return int(self.hubs.instance_size[label] + self.hubs.data_offset[label]) or None
 
     def walk(self, name: str | int, *, base: int = 0, visitor: Visitor | None = None) -> Walk:
@@ -287,7 +295,10 @@ class Image:
         )
 
     def class_of(self, header: int, heap_base: int | None = None) -> str:
-        """The class that a header word names. Given the heap base, a hub's full address will do too."""
+        """Return the name of the class that an object's header word names.
+
+        If the heap base is given, the word may also be the full address of a hub.
+        """
         return self._classes["name"].iat[self.header_class_id(header, heap_base)]
 
     def header_class_id(self, header: int, heap_base: int | None = None) -> int:

@@ -23,7 +23,11 @@ _LONGEST_TEXT = 200
 
 @dataclass(frozen=True)
 class Overlay:
-    """`data` starts `data_offset` bytes from the object's start or from the stack pointer."""
+    """A reference map laid over the bytes of an object or a stack frame.
+
+    `slots` is a table of what each slot holds. `data` holds the bytes, which start `data_offset` bytes from
+    the object's start or from the stack pointer.
+    """
 
     class_name: str | None
     class_id: int | None
@@ -41,7 +45,10 @@ class Overlay:
 
 
 def object_at(image: Image, position: int, *, heap_base: int | None = None) -> Overlay:
-    """An object of the image heap as it was built. With `heap_base`, `position` is a run-time address."""
+    """Return the `Overlay` of an object in the image heap, as it was when the image was built.
+
+    If `heap_base` is given, `position` is taken as a run-time address.
+    """
     objects, position = image.heap_objects, whole_number(position, "position")
     if heap_base is not None:
         position -= whole_number(heap_base, "heap_base") + image.layout.bias
@@ -111,7 +118,7 @@ def slot_contents(slots: pd.DataFrame) -> pd.Series:
 
 @if_out_of_memory("ask for single objects with object_at")
 def references(image: Image) -> pd.DataFrame:
-    """Every slot of every object in the image heap that is not null, and where it leads."""
+    """Return a row for every slot in the image heap that is not null, with where it leads."""
     objects, hubs, size = image.heap_objects, image.hubs, image.reference_size
     # In a damaged image a map may reach beyond its objects.
     ends = (hubs.instance_size + hubs.data_offset).tolist()

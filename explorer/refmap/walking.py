@@ -18,7 +18,11 @@ Visitor = Callable[[int], object]
 
 @dataclass(frozen=True)
 class Walk:
-    """The slots visited, in order. `completed` is False if the visitor stopped the walk."""
+    """The outcome of walking a reference map.
+
+    `offsets` and `addresses` give the slots in the order in which they were visited. `completed` is False if
+    the visitor stopped the walk.
+    """
 
     offsets: list[int]
     addresses: list[int]
@@ -128,9 +132,9 @@ class _Guard:
 
 
 def encode(offsets: Iterable[int], *, kind: str = "instance", reference_size: int = 8) -> bytes:
-    """The map that GraalVM writes for these byte offsets, given in any order.
+    """Return the bytes of the map that GraalVM writes for these byte offsets, given in any order.
 
-    In a stack map a plain int is a full pointer if there is room for one; a `Slot` states its own kind.
+    In a stack map, a plain int is a full pointer if there is room for one. A `Slot` states its own kind.
     """
     one_of("kind", kind, FORMATS)
     reference_size = int(one_of("reference_size", reference_size, REFERENCE_SIZES))

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+__all__ = ["path"]
+
 
 def path(name: str) -> Path:
-    """Where a bundled sample is, such as `path("wasm/wordcount.wasm")`."""
+    """Return the path of a bundled sample, such as `path("wasm/wordcount.wasm")`."""
     return Path(__file__).parent / name

@@ -1,10 +1,11 @@
 import os
 import shutil
+from pathlib import PureWindowsPath
 
 import pytest
 
 from explorer.binary import read_binary
-from explorer.binary.companions import dwo_paths, find_debug_file, find_shared_file
+from explorer.binary.companions import dwo_paths, find_debug_file, find_shared_file, local_path
 from tests.dwarf.writer import elf
 from tests.support import needs
 
@@ -85,3 +86,9 @@ def test_a_wasm_module_names_its_debug_file(case, tmp_path):
     assert find_debug_file(read_binary(tmp_path / "app.wasm")).name == "full.wasm"
     shutil.copy(case("cross/wasm32.o"), tmp_path / "full.wasm")
     assert find_debug_file(read_binary(tmp_path / "app.wasm")) is None
+
+
+@pytest.mark.parametrize("recorded", ["//server/share/a.c", r"\\server\share\a.c", r"\/server/share\a.c"])
+def test_a_recorded_path_never_names_a_server_to_windows(recorded):
+    assert PureWindowsPath(recorded).drive
+    assert PureWindowsPath(local_path(recorded)) == PureWindowsPath("/server/share/a.c")

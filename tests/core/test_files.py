@@ -90,7 +90,17 @@ def test_reading_past_the_end_names_the_place():
 
 @pytest.mark.parametrize(
     "text",
-    ["k.o", "~/my kernels/k", "/no/such", "../k", "build/app", "my dump.txt", "libx.so.1", r"C:\work\k"],
+    [
+        "k.o",
+        "~/my kernels/k",
+        "/no/such",
+        "../k",
+        "build/app",
+        "my dump.txt",
+        "libx.so.1",
+        r"C:\work\k",
+        r".\k",
+    ],
 )
 def test_what_looks_like_a_path(text):
     assert files.names_a_file(text)

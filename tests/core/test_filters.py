@@ -182,6 +182,7 @@ PARTS = [
 @settings(max_examples=500, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PARTS), max_size=7).map(" ".join) | st.text(max_size=12))
 def test_any_text_gives_a_mask_or_an_explanation(text):
+    assert filters.mask(filters.parse("", FRAME), FRAME).all()
     try:
         assert len(filters.mask(filters.parse(text, FRAME), FRAME)) == len(FRAME)
     except ExplorerError as error:

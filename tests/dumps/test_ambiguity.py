@@ -27,6 +27,8 @@ def choices(function, *arguments, **keywords):
         ("xxd -e", DOTS, "Words (xxd -e)"),
         ("xxd -g8", DOTS * 2, "Memory order (xxd -g8)"),
         ("xxd -e -g8", DOTS * 2, "Words (xxd -e)"),
+        ("xxd -a -d", bytes(80) + b"tail", "Decimal addresses (84 bytes)"),
+        ("xxd -a", bytes(128) + b"tail", "Hex addresses (132 bytes)"),
         ("od -x", bytes(64), "od: hex, octal addresses (64 bytes)"),
         ("od -x", b"tail" * 4 * 8, "od: hex, octal addresses (128 bytes)"),
         ("od -x", bytes(64) + b"tail", "od: hex, octal addresses (68 bytes)"),

@@ -169,7 +169,7 @@ def test_limits(text):
 
 
 def test_damage_gives_a_result_or_our_error():
-    generator = random.Random(1)
+    generator, parsed = random.Random(1), 0
     for _ in range(5000):
         letters = list("\n".join(generator.choices(WITHOUT_ADDRESS + AT_0X10, k=generator.randint(1, 2))))
         for _ in range(generator.randint(1, 4)):
@@ -179,6 +179,8 @@ def test_damage_gives_a_result_or_our_error():
             )
         with suppress(ExplorerError):
             assert isinstance(parse_dump("".join(letters)).data, bytes)
+            parsed += 1
+    assert parsed > 500
 
 
 def test_needs_no_heavy_library():

@@ -31,16 +31,16 @@ def attempt(call, *arguments, **options):
 
 def test_maps():
     tables = {"instance": refmap.load(IMAGE).table, "stack": STACK_TABLE}
-    walked = 0
+    walked = set()
     for seed in range(ROUNDS * 4):
         for kind, table in tables.items():
             try:
                 steps = refmap.walk(damaged(table, seed), (0, 4, 10, 28)[seed % 4], kind=kind).steps
-                walked += 1
+                walked.add(kind)
             except DecodeError as error:
                 steps = error.steps
             assert all(step.text for step in steps[:200])
-    assert walked
+    assert walked == set(tables)
 
 
 def test_images():

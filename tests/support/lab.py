@@ -104,7 +104,7 @@ def _answers(server):
     try:
         return bool(server.api("status"))
     except urllib.error.HTTPError as error:
-        return error.code == 403
+        return error.code in (403, 404)  # Voila has no status page.
     except OSError:
         return False
 
@@ -194,10 +194,14 @@ def opened(server, browser, name):
             server.api(f"sessions/{session['id']}", "DELETE")
 
 
-def new_notebook(server, browser, cells):
+def notebook_of(cells):
     document = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in cells])
     # Without a kernelspec a "Select Kernel" dialog blocks the page.
     document.metadata.kernelspec = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    return document
+
+
+def new_notebook(server, browser, cells):
     name = f"{secrets.token_hex(4)}.ipynb"
-    nbformat.write(document, server.root / name)
+    nbformat.write(notebook_of(cells), server.root / name)
     return opened(server, browser, name)

@@ -24,7 +24,7 @@ class Screen:
 
     @property
     def states(self):
-        self.explorer._handle_custom_msg({"event": "hello", "view": "test"}, [])
+        self.explorer._receive({"event": "hello", "view": "test"}, [])
         self.sent.pop()
         return self.explorer._sent
 
@@ -43,7 +43,7 @@ class Screen:
         key = self._id(part)
         assert key in self.states, "the part is not on screen"
         message = {"part": key, "event": event, "arguments": list(arguments), "view": "test"}
-        self.explorer._handle_custom_msg(message, list(buffers))
+        self.explorer._receive(message, list(buffers))
         assert "Unexpected" not in self.error, self.error
 
     def type(self, field, text):

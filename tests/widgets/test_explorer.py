@@ -178,5 +178,5 @@ def test_editing_the_frame_changes_nothing_on_screen(view):
 def test_text_typed_while_another_file_loads_is_kept(view, screen, path):
     typing = {"part": screen._id("Filter"), "event": "change", "arguments": ["number < 3"], "view": "test"}
     screen.type("File", str(path))
-    view._handle_custom_msg(typing, [])
+    view._receive(typing, [])
     assert (view.filter_text, len(view.frame)) == ("number < 3", 3)

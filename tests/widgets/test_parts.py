@@ -150,7 +150,7 @@ def test_any_failure_is_answered_and_shown(screen, raised, shown):
 
     screen.explorer.page(TablePage).table._on_select = fail
     event = {"part": screen._id("Numbers"), "event": "select", "arguments": [0, 0], "view": "mine"}
-    screen.explorer._handle_custom_msg(event, [])
+    screen.explorer._receive(event, [])
     assert (screen.sent[-1]["view"], screen.sent[-1]["failed"]) == ("mine", True)
     assert screen.error.startswith(shown)
 

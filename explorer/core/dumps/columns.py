@@ -62,11 +62,26 @@ def read(lines: Lines, order: str | None) -> list[Dump]:
         with suppress(ValueError):
             return _join(rows, 10, format, reading)
     dumps = _join(rows, 16, format, reading)
-    if len(dumps) > 1 and is_xxd and not lines.address_radix:
+    if not is_xxd or lines.address_radix:
+        return dumps
+    has_open_length = any(row.elision for row in rows) and not lines.ran(r"\bxxd\b")
+    decimal = []
+    if len(dumps) > 1 or has_open_length:
         with suppress(ValueError, DecodeError):
             decimal = _join(rows, 10, format, reading)
-            return decimal if len(decimal) == 1 else dumps
-    return dumps
+    if len(decimal) != 1:
+        return dumps
+    if len(dumps) == 1 and dumps[0].data != decimal[0].data:
+        raise AmbiguousError(
+            "the addresses may be hex (xxd -a) or decimal (xxd -a -d), and so '*' may stand for more lines "
+            "or for fewer; include the command",
+            {
+                f"{radix.title()} addresses ({len(found[0].data):,} bytes)": {"address_radix": radix}
+                for radix, found in (("hex", dumps), ("decimal", decimal))
+            },
+            line=rows[0].number,
+        )
+    return dumps if len(dumps) == 1 else decimal
 
 
 def _in_hex(rows: list[_Line], radix: str | None) -> list[_Line]:

@@ -13,7 +13,10 @@ NUMBER_DIGITS = (2, 4, 8, 16)
 
 @dataclass(frozen=True)
 class Dump:
-    """Bytes in memory order, and how the text was read to get them."""
+    """The bytes of a pasted dump, in memory order, and how the text was read to get them.
+
+    `data` holds the bytes, `address` is that of the first one, and `format` names the tool that printed them.
+    """
 
     data: bytes
     address: int
@@ -28,7 +31,7 @@ class Dump:
 
     @property
     def reading(self) -> str:
-        """A sentence for the user that says what was seen."""
+        """A sentence for the user that says which format and byte order the text was read in."""
         order = "bytes in memory order" if self.order == "memory" else "little-endian words"
         return "; ".join([f"{self.format}, read as {order}", *self.notes])
 

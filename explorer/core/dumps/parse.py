@@ -14,14 +14,15 @@ BareReader = Callable[[bare.BareHex, str | None], Dump]
 def parse_dump(
     text: str, order: str | None = None, *, radix: str | None = None, address_radix: str | None = None
 ) -> Dump:
-    """The bytes in a hex dump, a debugger's memory read, a literal or bare hex.
+    """Return the bytes in a hex dump, a debugger's memory read, a literal or bare hex, as a `Dump`.
 
-    `order` overrides the format's own byte order: "memory" takes each group of digits as written, "words"
-    as a little-endian number. Addresses that do not follow on are an error; see `parse_dumps`.
+    `order` overrides the format's own byte order. "memory" takes each group of digits as it is written, and
+    "words" takes it as a little-endian number. A gap in the addresses is an error; `parse_dumps` reads such
+    text.
 
     A text with two readings raises `AmbiguousError`, which lists the arguments that settle it: `order`, the
-    `radix` of numbers without 0x, or the `address_radix`. A radix is "hex", "decimal" or "octal", and for
-    the values of od also "characters".
+    `radix` of numbers without 0x, or the `address_radix`. A radix is "hex", "decimal" or "octal". For the
+    values that od prints, it may also be "characters".
     """
     first, *others = parse_dumps(text, order, radix=radix, address_radix=address_radix)
     if others:

@@ -25,6 +25,12 @@ class ListRow:
 
 @dataclass(frozen=True)
 class Attribute:
+    """One decoded attribute of a DWARF entry.
+
+    `value` is what it means, `text` is how it is shown, and `span` is where its bytes are. For a reference,
+    `target` is the id of the entry that it refers to.
+    """
+
     name: str
     form: str
     kind: str
@@ -43,7 +49,10 @@ class Attribute:
 
 @dataclass(frozen=True, repr=False)
 class Entry:
-    """`entry["name"]` and `entry["DW_AT_name"]` both give an `Attribute`."""
+    """One DWARF entry with its attributes decoded, as `DebugInfo.entry` returns it.
+
+    `entry["name"]` and `entry["DW_AT_name"]` both give an `Attribute`.
+    """
 
     id: int
     source: str
@@ -59,6 +68,7 @@ class Entry:
     attributes: dict[str, Attribute] = field(hash=False)
 
     def get(self, attribute: str | int) -> Attribute | None:
+        """Return the attribute with this name or number, or None if the entry does not have it."""
         return self.attributes.get(attribute_name(attribute_code(attribute)))
 
     def __contains__(self, attribute: str | int) -> bool:
@@ -75,7 +85,7 @@ class Entry:
 
     @property
     def frame(self) -> pd.DataFrame:
-        """A row for each attribute."""
+        """A table with a row for each of the entry's attributes."""
         rows = list(self.attributes.values())
         words = ("name", "form", "kind", "text")
         return pd.DataFrame(

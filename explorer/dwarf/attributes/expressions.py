@@ -32,9 +32,10 @@ _DEEPEST = 8  # entry values hold expressions, which real ones never nest furthe
 
 @dataclass(frozen=True)
 class Operation:
-    """An operand that cannot be known is None. An index is replaced by its address, a reference by its id.
+    """One operation of a DWARF expression, with its operands.
 
-    What cannot be decoded becomes one last operation named `UNREADABLE`.
+    An operand that cannot be known is None. An index is replaced by its address, and a reference by the id of
+    its entry. Bytes that cannot be decoded become one last operation named `UNREADABLE`.
     """
 
     name: str

@@ -39,6 +39,8 @@ def with_runtime_addresses(frame: pd.DataFrame, bias: int | str) -> pd.DataFrame
 
 
 class Globals:
+    """A program's variables with a fixed place, on which `DebugInfo.globals` and `globals_at` rest."""
+
     def __init__(self, catalogue: Catalogue, names: AddressNames) -> None:
         self._catalogue = catalogue
         self._names = names
@@ -90,6 +92,7 @@ class Globals:
     def frame(
         self, path: str | None, max_elements: int, depth: int | None, variable: int | None
     ) -> pd.DataFrame:
+        """Return the variables and their fields. The arguments are those of `DebugInfo.globals`."""
         max_elements = whole_number(max_elements, "max_elements")
         levels = limits.NESTING.most + 1 if depth is None else whole_number(depth, "depth")
         # Literals, which some compilers describe as variables, have no name.
@@ -185,6 +188,7 @@ class Globals:
         }
 
     def at(self, addresses: np.ndarray, every: bool) -> pd.DataFrame:
+        """Return the innermost field at each address, or with `every` all the fields that overlap there."""
         distinct, which = np.unique(addresses, return_inverse=True)
         segments = self._statics.segments
         segments = segments[segments["storage"] == STATIC]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from explorer.binary import Binary
-from explorer.binary.companions import moved_paths, regular_files
+from explorer.binary.companions import local_path, moved_paths, regular_files
 from explorer.core.errors import ExplorerError
 from explorer.core.files import PathLike, read_source
 
@@ -31,11 +31,14 @@ class SourceText:
 
     @property
     def is_changed(self) -> bool:
-        """Its lines may have moved, going by the checksum, or by the time if there is no checksum."""
+        """Whether the file has changed since the build, so that its lines may have moved.
+
+        The checksum in the DWARF decides this. If there is none, the time of the last change does.
+        """
         return self.is_newer if self.matches_checksum is None else not self.matches_checksum
 
     def line(self, number: int) -> str | None:
-        """Lines count from 1."""
+        """Return the text of the line with this number, counting from 1."""
         return self.lines[number - 1] if 1 <= number <= len(self.lines) else None
 
 
@@ -46,7 +49,7 @@ def read_source_text(
 
     The first file that has the recorded checksum is taken, or else the first of all.
     """
-    recorded = Path(file.replace("\\", "/"))
+    recorded = local_path(file)
     chosen = [Path(os.path.expanduser(folder)) for folder in source_dirs]
     own = [binary.folder] if binary.folder else []
     candidates = [*moved_paths(recorded, chosen), *(folder / recorded for folder in own), recorded]

@@ -61,7 +61,7 @@ def tag_name(code: int) -> str:
 
 
 def tag_code(tag: str | int) -> int:
-    """The code of a tag, given as a number or as a name with or without DW_TAG_, in any letter case."""
+    """Return the code of a tag, given as a number, or as a name with or without DW_TAG_ in any case."""
     if not isinstance(tag, str):
         return whole_number(tag)
     name = tag.strip().lower().removeprefix(PREFIX.lower())

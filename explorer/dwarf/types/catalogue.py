@@ -38,7 +38,10 @@ _STANDS_FOR_ITS_TYPE[sr.FUNCTION_TAGS] = False
 
 
 class Copies(NamedTuple):
-    """Each of `ids` belongs to a group. By group: the first id, the name and the number of copies."""
+    """Types grouped with their copies.
+
+    Each of `ids` belongs to a group. For each group there is its first id, its name and its number of copies.
+    """
 
     ids: np.ndarray
     group: np.ndarray
@@ -58,6 +61,8 @@ def whole_bytes(bits: np.ndarray, byte_bits: int = 8) -> pd.arrays.IntegerArray:
 
 
 class Catalogue:
+    """The types of a program, with their names, their shapes and their copies in other units."""
+
     def __init__(self, index: Index, types: TypeNames, files: LineTables) -> None:
         self.index = index
         self.types = types
@@ -65,22 +70,22 @@ class Catalogue:
         self.shapes = Shapes(index)
 
     def type_names(self, ids: np.ndarray) -> Strings:
-        """The name of each entry's type."""
+        """Return the name of each entry's type."""
         return type_names(self.index, self.types, types_of(self.index, ids))
 
     def declared_at(self, ids: np.ndarray, prefix: str = "decl") -> dict[str, Strings]:
-        """The columns file and line."""
+        """Return the columns file and line, which say where each of some entries is declared."""
         codes, paths = self.files.names(self.index.column(ids, f"{prefix}_file", inherit=True))
         lines = self.index.column(ids, f"{prefix}_line", inherit=True).constant()
         return {"file": pd.array(paths, "str").take(codes, allow_fill=True), "line": known(lines)}
 
     def is_variant(self, ids: np.ndarray) -> np.ndarray:
-        """Rust describes each variant of an enum as a struct inside it."""
+        """Tell which structs are variants of a Rust enum, which Rust describes as structs inside it."""
         is_nested = sr.ROLES[self.index.tags_of(self.index.parent[ids])] == sr.STRUCT
         return is_nested & self.shapes.is_rust[self.index.unit[ids]]
 
     def is_struct_typed(self, entry: int) -> bool:
-        """Whether an entry is a struct, or has one as its type. It is quick, and compiles nothing."""
+        """Return whether an entry is a struct or has one as its type. This compiles nothing."""
         index = self.index
         bare = look_through(index, np.array([entry]), lambda ids: _STANDS_FOR_ITS_TYPE[index.tag[ids]])
         return bool(sr.ROLES[index.tags_of(bare)[0]] == sr.STRUCT)
@@ -93,18 +98,18 @@ class Catalogue:
         return shape
 
     def struct_around(self, member: int) -> int | None:
-        """None if that is only a declaration."""
+        """Return the struct around an entry, or None if that struct is only a declaration."""
         found = enclosing(self.index, np.array([member]), STRUCT_TAGS)
         return int(found[0]) if found[0] >= 0 and is_definition(self.index, found)[0] else None
 
     def first_copy(self, struct: int) -> int | None:
-        """The id that stands for a definition among all `structs`."""
+        """Return the id that stands for a definition and all of its copies in `structs`."""
         copies = self.structs
         return next(iter(copies.first[copies.group[copies.ids == struct]].tolist()), None)
 
     @cached_property
     def structs(self) -> Copies:
-        """Every definition in the program."""
+        """Every definition of a struct in the program, grouped with its copies."""
         ids = self.index.with_tag(*STRUCT_TAGS)
         return self.copies(ids[is_definition(self.index, ids) & ~self.is_variant(ids)])
 
@@ -116,7 +121,7 @@ class Catalogue:
         return Copies(ids, group, ids[rows], names.take(codes[rows]), np.bincount(group, minlength=len(keys)))
 
     def names(self, ids: np.ndarray) -> Strings:
-        """Qualified names. A type without one is called after its typedef, or else its variable."""
+        """Return qualified names. A type without one is called after its typedef, or else its variable."""
         codes, names = self._coded_names(ids)
         return names.take(codes)
 

@@ -38,7 +38,10 @@ def read_layout(catalogue: Catalogue, name_or_id: str | int, expand: Expand) -> 
 
 
 class Layout:
-    """`frame` has a row for each member, base, gap and enumerator; printing gives the declaration."""
+    """How a type lies in memory, as `DebugInfo.layout` returns it.
+
+    `frame` has a row for each member, base, gap and enumerator. Printing a layout gives its declaration.
+    """
 
     def __init__(self, catalogue: Catalogue, entry: int, name: str, expand: Expand = False) -> None:
         self._catalogue = catalogue
@@ -59,7 +62,10 @@ class Layout:
 
     @cached_result
     def frame(self) -> pd.DataFrame:
-        """Offsets count from the start of this type, at any `depth`. What is not known is missing."""
+        """A table with a row for each member, base, gap and enumerator, in memory order.
+
+        Offsets count from the start of this type, whatever a row's `depth`. What is not known is missing.
+        """
 
         def numbers(name: str) -> pd.arrays.IntegerArray:
             return known(np.array([getattr(row, name) for row in self._rows], np.int64))
@@ -86,9 +92,10 @@ class Layout:
         return pd.DataFrame(columns)
 
     def fields(self, opened: Iterable[int] | None = None) -> list[Field]:
-        """What a byte map shows, keyed by row of `frame`. Rows that are `opened` give way to their members.
+        """Return the fields that a byte map shows, each with its row of `frame` as its key.
 
-        By default, all the rows that have members in the frame are.
+        A row that is among `opened` is replaced by its members. By default, every row that has members in the
+        frame is opened.
         """
         chosen = None if opened is None else set(opened)
         found, closed_at, variant = [], None, None
@@ -106,7 +113,7 @@ class Layout:
 
     @property
     def summary(self) -> str:
-        """Such as "32 bytes; 2 holes of 9 bytes in all; 7 bytes of padding"."""
+        """The size and the waste in words, such as "32 bytes; 2 holes of 9 bytes in all"."""
         holes, padding, unknown = (
             [row.bit_size for row in self._rows if row.depth == 0 and row.kind == kind] for kind in GAP_KINDS
         )
@@ -124,16 +131,20 @@ class Layout:
 
     @property
     def heading(self) -> str:
+        """The type's kind and name, such as "struct item"."""
         return self.name if self.kind == "type" else f"{self.kind} {self.name}"
 
     def declaration(self, cache_line: int = CACHE_LINE) -> str:
-        """The type in its language's syntax and in memory order, with each member's offset and size."""
+        """Return the type in its language's syntax, with each member's offset and size, in memory order."""
         return "\n".join(text for text, _ in self.lines(cache_line))
 
     def lines(
         self, cache_line: int = CACHE_LINE, opened: Iterable[int] | None = None
     ) -> list[tuple[str, int | None]]:
-        """Those of the declaration, each with the id of its member. `opened` is as for `fields`."""
+        """Return the declaration's lines, each with the id of the member that it declares.
+
+        `opened` chooses the rows whose members are shown, as it does for `fields`.
+        """
         if whole_number(cache_line, "cache_line") <= 0:
             raise ExplorerError(f"cache_line is a positive number of bytes, not {cache_line}")
         if not self._is_struct:

@@ -35,10 +35,11 @@ _DUMP = """\
 
 
 class AscendExplorer(parts.Explorer[Subject]):
-    """Shows words, a dump, kernels, an error report or a simulator log; with nothing, some sample words.
+    """A widget for Ascend words, dumps, kernels, error reports and simulator logs.
 
-    `source` is what `classify`, `sweep`, `load` or `load_log` takes or returns. `contiguous` reads words as
-    one stretch of code; by default dumps and bytes are, and bare words are not. A kernel names its own chip.
+    `source` is whatever `classify`, `sweep`, `load` or `load_log` takes or returns. With none, some sample
+    words are shown. `contiguous` reads words as one stretch of code; by default dumps and bytes are read so,
+    and bare words are not. `chip` does not apply to a kernel, which names its own.
     """
 
     patterns_call = Tracked[Call | None]()
@@ -99,7 +100,7 @@ class AscendExplorer(parts.Explorer[Subject]):
 
     @property
     def kernel(self) -> ascend.Kernel | None:
-        """The kernel on screen, if one is."""
+        """The kernel on screen, or None if something else is shown."""
         return run(self.opened) if isinstance(self.subject, Kernels) and self.opened else None
 
     @property
@@ -245,7 +246,7 @@ class AscendExplorer(parts.Explorer[Subject]):
 
     @property
     def patterns(self) -> ascend.PatternSource:
-        """The patterns of the Patterns box or the constructor, or None."""
+        """The instruction patterns from the Patterns box or the constructor, or None."""
         return run(self.patterns_call) if self.patterns_call else None
 
     def _read_patterns(self) -> Call | None:

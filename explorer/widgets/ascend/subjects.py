@@ -24,7 +24,7 @@ _MOST_NUMBERS_SPELT = 1000
 
 @dataclass(eq=False)
 class Words:
-    """Text, bytes, dumps or numbers, not yet decoded."""
+    """Text, bytes, dumps or numbers that have not yet been decoded."""
 
     words: Call
     are_numbers: bool = False
@@ -32,6 +32,8 @@ class Words:
 
 @dataclass(eq=False)
 class Log:
+    """A simulator log that has not yet been decoded, since the user may still choose its chip."""
+
     source: Call
 
 
@@ -45,6 +47,8 @@ class Decoded:
 
 @dataclass(eq=False)
 class Kernels:
+    """The kernels of one file, as recorded calls for all of them and for each."""
+
     every: Call
     each: dict[tuple[str, int], Call]
     """By name and number among namesakes, which outlast a rebuild as positions do not."""

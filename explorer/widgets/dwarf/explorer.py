@@ -61,7 +61,10 @@ _SAMPLES = {
 
 
 class DwarfExplorer(Explorer[Call]):
-    """Browses the debug information of a path, bytes or `DebugInfo`; with none, of a sample."""
+    """A widget that browses a program's debug information.
+
+    `source` is a path, bytes or a `DebugInfo`. With none, a sample program is shown.
+    """
 
     def __init__(
         self, source: files.Source | dwarf.DebugInfo | None = None, debug_dirs: DebugDirs = None
@@ -177,25 +180,28 @@ class DwarfExplorer(Explorer[Call]):
 
     @redraws
     def backtrace(self, text: str, bias: int | None = None) -> None:
-        """Look up the addresses in a backtrace or log."""
+        """Open the Addresses tab on the frames of a pasted backtrace or log."""
         self.page(AddressesPage).show(text, "" if bias is None else f"{dwarf.read_bias(bias):#x}")
         self.tab_area.open(AddressesPage.tab)
 
     @redraws
     def show_layout(self, name_or_id: str | int) -> None:
+        """Open the Layouts tab on a type, which is given by its name or by the id of its entry."""
         self.page(LayoutsPage).show(name_or_id)
 
     @redraws
     def show_globals(self, path: str = "") -> None:
-        """All global variables, or the part of one that a path such as "table[10:20]" names."""
+        """Open the Globals tab on all variables, or on the part that a path such as "table[10:20]" names."""
         self.page(GlobalsPage).show(path)
 
     @redraws
     def show_users(self, name_or_id: str | int) -> None:
+        """List the entries that refer to an entry, which is given by its name or by its id."""
         self.page(UsersPage).show(name_or_id)
 
     @redraws
     def show_sizes(self, by: str = "section") -> None:
+        """Show what takes up the bytes, by "section", "unit", "tag", "file" or "type"."""
         self.page(SizesPage).show(by)
 
     @redraws
@@ -217,5 +223,5 @@ class DwarfExplorer(Explorer[Call]):
 
     @redraws
     def compare(self, other: files.Source | dwarf.DebugInfo) -> None:
-        """List the layouts that differ in another build."""
+        """Open the Compare tab on what differs between the open file and another build."""
         self.page(ComparePage).show(other)

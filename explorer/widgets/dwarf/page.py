@@ -58,14 +58,17 @@ class Host(Protocol):
 
 
 class Page(TabPage[Host]):
-    """`build` runs before the file is the host's, so only rules and commands may read it."""
+    """A tab of the DWARF explorer.
+
+    Its `build` runs before the explorer has taken on the file, so only rules and commands may read the file.
+    """
 
     def offers(self, entry: Entry) -> list[Piece]:
-        """Links to this tab, shown beside the entry that is chosen in the tree."""
+        """Give the links to this tab that are shown beside the entry that is chosen in the tree."""
         return []
 
     def link(self, entry: int | None, words: Content, title: str = "Show in the tree") -> Content:
-        """`words` as a link into the tree, or as they are if there is no entry."""
+        """Return `words` as a link into the tree, or as they are if there is no entry to link to."""
         return words if entry is None else linked(words, partial(self.host.reveal, entry), title)
 
 
@@ -87,7 +90,7 @@ def short_tag(tag: str) -> str:
 
 def short_path(path: str) -> Piece:
     """The end of a path, which is the part that tells files apart; the whole shows on hover."""
-    parts = path.split("/")
+    parts = path.replace("\\", "/").split("/")
     return Piece("/".join(["…", *parts[-2:]]) if len(parts) > 3 else path, title=path)
 
 

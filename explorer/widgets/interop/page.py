@@ -50,6 +50,8 @@ class TypeFile(NamedTuple):
 
 
 class ReadPage(TabPage["ForeignReadExplorer"]):
+    """The one tab of the foreign read explorer: a type, an object, and the load that is stepped through."""
+
     tab = "Read"
 
     _given = Tracked[Call | None]()

@@ -27,7 +27,11 @@ class Hex(int):
 
 
 class Call:
-    """An attribute, call or item of a `Call` is another one. Arguments are literals, paths or `Call`s."""
+    """A recorded piece of Python, which can be both run and printed as code.
+
+    Taking an attribute or an item of a `Call`, or calling it, gives another one. Its arguments are literals,
+    paths or other `Call`s.
+    """
 
     def __getattr__(self, name: str) -> "Call":
         if name.startswith("_"):

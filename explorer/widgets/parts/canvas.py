@@ -52,7 +52,11 @@ class _FailedCommand(NamedTuple):
 
 
 class Canvas(anywidget.AnyWidget):
-    """ipywidgets has taken the names `open`, `close`, `layout`, `keys`, `log`, `send` and `tooltip`."""
+    """The widget that draws a tree of parts, and runs the events that the browser sends.
+
+    A subclass must avoid the names that ipywidgets has taken: `open`, `close`, `layout`, `keys`, `log`,
+    `send` and `tooltip`.
+    """
 
     _esm = assets.script()
     _css = assets.stylesheet()
@@ -73,10 +77,14 @@ class Canvas(anywidget.AnyWidget):
         self._is_closed = False
         self._progress_due = 0.0
         super().__init__()
+        self.on_msg(type(self)._receive)
         self._own_attributes = {*vars(self), "_own_attributes"}
 
     def settle(self) -> None:
-        """Bring the answers up to date now, to go on with one of them. From code, a failure is raised."""
+        """Bring the answers up to date now, so that a method can go on to use one of them.
+
+        If an answer fails during a call from the user's code, its error is raised.
+        """
         failures = self._settle()
         if failures and not self._is_in_event:
             raise failures[0][0]
@@ -90,7 +98,10 @@ class Canvas(anywidget.AnyWidget):
         """Tell observers what has changed. This runs once the screen is up to date."""
 
     def open(self) -> None:
-        """Put off until the widget is shown: ipywidgets keeps an opened widget, and so its data, for ever."""
+        """Do nothing yet. The connection to the browser is opened when the widget is first shown.
+
+        ipywidgets keeps an opened widget, and so all of its data, for ever.
+        """
 
     def close(self) -> None:
         """Remove the widget and let go of its data, which the notebook's `Out` would otherwise keep."""
@@ -105,6 +116,7 @@ class Canvas(anywidget.AnyWidget):
 
     @property
     def model_id(self) -> str:
+        """The id by which the browser knows the widget. Asking for it opens the connection."""
         if self.comm is None:
             self._first_drawing = self._drawing()
             self._changes()
@@ -128,7 +140,7 @@ class Canvas(anywidget.AnyWidget):
             states = {part.id: part.drawing() for part in self._root.on_screen()}
         return {"title": self._title, "root": self._root.id, "parts": states}
 
-    def _handle_custom_msg(self, content: State, buffers: list[memoryview]) -> None:
+    def _receive(self, content: State, buffers: list[memoryview]) -> None:
         """Run one event from the browser. Every event is answered, whatever happens."""
         with self._changing_lock:
             failed = False

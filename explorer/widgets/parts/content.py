@@ -12,6 +12,8 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202
 
 @dataclass(frozen=True)
 class Piece:
+    """A piece of text that may have a style, a tooltip, or an action that makes it a link."""
+
     text: str
     style: str = ""
     """Any of: code, muted, strong, good, warning, error, badge, lit, quiet (a plain link), or a `hue`."""

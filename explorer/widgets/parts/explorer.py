@@ -54,6 +54,7 @@ class Explorer(Canvas, Generic[S]):
         raise NotImplementedError
 
     def read_paste(self, text: str) -> S:
+        """Return the subject for pasted text, without changing anything on screen."""
         raise NotImplementedError
 
     def make_pages(self, subject: S) -> Sequence[TabPage[Any]]:
@@ -70,6 +71,7 @@ class Explorer(Canvas, Generic[S]):
 
     @property
     def subject(self) -> S:
+        """What the explorer has read from its source, and now shows."""
         self._refuse_if_closed()
         subject: S = self._subject
         return subject
@@ -180,7 +182,7 @@ class Explorer(Canvas, Generic[S]):
 
     @redraws
     def show_tab(self, title: str) -> None:
-        """Open one of `tabs`."""
+        """Open the tab with this name, which is one of `tabs`."""
         self.tab_area.open(title)
         # A mistake that the user left in that tab is shown there, and is no error of this call.
         self._settle()
@@ -209,7 +211,7 @@ class Explorer(Canvas, Generic[S]):
 
     @property
     def code(self) -> str:
-        """Python whose last expression equals `frame`."""
+        """A Python script that makes the open tab's table. Its last expression equals `frame`."""
         return self._arrangement.code()
 
     @property

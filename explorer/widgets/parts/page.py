@@ -9,7 +9,7 @@ H = TypeVar("H")
 
 
 class TabPage(Stack, Generic[H]):
-    """Subclasses make their parts and `derive` their answers in `build`. `host` is the explorer."""
+    """One tab of an explorer, which is its `host`. A subclass fills it in `build`."""
 
     tab: ClassVar[str]
     table: Table | None = None
@@ -21,4 +21,5 @@ class TabPage(Stack, Generic[H]):
         self.build()
 
     def build(self) -> None:
+        """Make the tab's parts, and `derive` the answers that they show."""
         raise NotImplementedError

@@ -14,7 +14,10 @@ _numbers = itertools.count(1)
 
 
 class Part:
-    """Assigning any attribute redraws the part. The browser's event `x` calls the method `on_x`."""
+    """One element of an explorer's screen, such as a table or a button.
+
+    Assigning to any of its attributes redraws it. The browser's event `x` calls its method `on_x`.
+    """
 
     kind: ClassVar[str]
     """Names the class in static/main.js that draws it."""
@@ -42,10 +45,11 @@ class Part:
         return {}
 
     def children(self) -> Sequence["Part"]:
+        """Return the parts that lie directly inside this one."""
         return ()
 
     def focus(self) -> None:
-        """Move the keyboard here."""
+        """Move the keyboard focus to this part."""
         self.focus_requests += 1
 
     def derive(self, work: Callable[[], object], *answers: "Part", blame: "Part | None" = None) -> None:
@@ -65,6 +69,7 @@ class Part:
 
     @property
     def error(self) -> Content:
+        """The newest error message that is shown at this part, or an empty string."""
         return next(reversed(self.errors.values()), "")
 
     def withdraw(self) -> None:
@@ -75,11 +80,13 @@ class Part:
             child.withdraw()
 
     def on_action(self, number: int) -> None:
+        """Run the action of the link that the user clicked, by the number that `register` gave it."""
         # A click can cross a redraw on its way here, so the links of the drawing before still work.
         if action := self._actions.get(number) or self._older_actions.get(number):
             action()
 
     def encode(self, content: Content, longest: int = _LONGEST_TEXT) -> list[Any]:
+        """Return text and `Piece`s as JSON for the browser, with very long text cut short."""
         return [
             printable(piece, longest) if isinstance(piece, str) else self._encode_piece(piece, longest)
             for piece in pieces(content)
@@ -118,6 +125,7 @@ class Part:
             yield from child.on_screen()
 
     def drawing(self) -> State:
+        """Return all that the browser is sent for this part: its kind, its state and its children's ids."""
         if self._drawn is None:
             self._older_actions, self._actions = self._actions, {}
             self._drawn = {"kind": self.kind, "focus": self.focus_requests, **self.state()}

@@ -173,6 +173,7 @@ class RefMapExplorer(Explorer[Subject]):
 
     @property
     def opened_image(self) -> OpenedImage:
+        """Return the open image as the tabs share it, or raise an error if none is open."""
         if not isinstance(self.subject, OpenedImage):
             raise ExplorerError("open a native image first")
         return self.subject

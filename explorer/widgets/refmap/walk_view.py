@@ -44,6 +44,7 @@ class Map:
     monitor: int | None = None
 
     def attempt(self, stop_at: int | None = None) -> Call:
+        """Return the recorded call of `try_walk` for this map."""
         optional = {"base": Hex(self.base) or None, "object_size": self.object_size, "stop_at": stop_at}
         given = {name: value for name, value in optional.items() if value is not None}
         return api.refmap.try_walk(

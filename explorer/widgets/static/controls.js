@@ -106,6 +106,8 @@ export class InputView extends FieldView {
         if (this.isUnentered) this.send("leave");
         this.isUnentered = false;
       },
+      // JupyterLab cancels every line break that is typed inside a cell, if it gets to see it.
+      onbeforeinput: (event) => multiline && event.inputType === "insertLineBreak" && event.stopImmediatePropagation(),
       // Inside a notebook, Enter raises no change event.
       onkeydown: (event) => event.key === "Enter" && !multiline && this.report(true),
     });

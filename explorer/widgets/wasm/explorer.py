@@ -62,9 +62,10 @@ _PAGES = (
 
 
 class WasmTraceExplorer(Explorer[Subject]):
-    """Explores a V8 trace: a path, bytes, pasted lines, a `Trace` or a `Diff`; with none, a sample.
+    """A widget for V8's traces of WebAssembly.
 
-    `module` is the `.wasm` file that was run, which gives names and source lines.
+    The trace is a path, bytes, pasted lines, a `Trace` or a `Diff`. With none, a sample is shown. `module` is
+    the `.wasm` file that was run, which gives the events their names and source lines.
     """
 
     def __init__(

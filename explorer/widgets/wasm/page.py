@@ -8,6 +8,8 @@ from explorer.widgets.parts import Call, Content, Piece, Record, TabPage
 
 
 class Subject(NamedTuple):
+    """The trace that the explorer shows, with its module and any remarks on how it was opened."""
+
     origin: Call
     """The trace as it was first read, from which another module names it."""
     trace: Call

@@ -1,5 +1,6 @@
 """The tab that records a new trace."""
 
+import os
 import shlex
 
 from explorer import wasm
@@ -55,7 +56,9 @@ class RecordPage(Page):
         if not (program := self._program.value.strip() or self._module_path()):
             raise ExplorerError("type the path of the module or script to run")
         try:
-            arguments = shlex.split(self._arguments.value)
+            # On Windows a backslash is part of a path, and escapes nothing.
+            typed = self._arguments.value
+            arguments = shlex.split(typed.replace("\\", "\\\\") if os.name == "nt" else typed)
         except ValueError as error:
             raise ExplorerError(f"the arguments cannot be read: {error}") from None
         return wasm.record(
