@@ -1,5 +1,7 @@
 """Compressed debug sections. Nothing is unpacked past the size that the header declares."""
 
+from typing import cast
+
 import numpy as np
 from isal import isal_zlib
 
@@ -9,6 +11,8 @@ from explorer.core.errors import DecodeError
 # No valid stream expands more: 258 bytes from two bits for zlib, a 128 KiB run from four bytes for zstd.
 _BEST_RATIOS = {"zlib": 1032, "zlib-gnu": 1032, "zstd": 32768}
 _INPUT_STEP = 1 << 18
+# The library's stubs declare the class as an instance.
+_ZlibError = cast(type[Exception], isal_zlib.error)
 
 
 def check_claim(method: str, stored_size: int, byte_size: int) -> None:
@@ -23,7 +27,7 @@ def decompress(packed: Window, method: str, data: np.ndarray) -> None:
     """Fill `data`, exactly, from the stream that `packed` holds."""
     try:
         produced = (_unpack_zstd if method == "zstd" else _unpack_zlib)(packed, data)
-    except (isal_zlib.error, OSError) as error:
+    except (_ZlibError, OSError) as error:
         raise DecodeError(f"its {method} stream is damaged: {error}") from None
     if produced != len(data):
         amount = "more" if produced > len(data) else "less"
@@ -42,7 +46,7 @@ def _unpack_zlib(packed: Window, data: np.ndarray) -> int:
         filled += len(piece)
         if stream.eof:
             return filled
-    raise isal_zlib.error("it ends early")
+    raise _ZlibError("it ends early")
 
 
 def _unpack_zstd(packed: Window, data: np.ndarray) -> int:

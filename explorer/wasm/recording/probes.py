@@ -70,7 +70,9 @@ class Locals(NamedTuple):
 
     @classmethod
     def needed_by(cls, probes: list[Probe], first: int) -> "Locals":
-        return cls(first, sorted({pair for probe in probes for pair in enumerate(probe.operands + probe.spare)}))
+        return cls(
+            first, sorted({pair for probe in probes for pair in enumerate(probe.operands + probe.spare)})
+        )
 
     def number(self, type: int, slot: int) -> bytes:
         return leb(self.first + self.scratch.index((slot, type)))
