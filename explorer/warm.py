@@ -1,6 +1,11 @@
 """`python -m explorer.warm` fills the compile cache, so that no first use has to wait for the compiler."""
 
+import numpy as np
+
 from explorer import ascend, dwarf, refmap, samples, wasm
+from explorer.dwarf.index.broken_links import suspects
+from explorer.dwarf.macros.macro_scan import LIST
+from explorer.dwarf.macros.table import read_records
 
 
 def warm() -> None:
@@ -14,6 +19,9 @@ def warm() -> None:
         info.entry(entry)
     info.layout("item")
     info.lookup(info.ranges(function)["low"])
+    # No sample is large enough for the first of these, or has macros for the second.
+    suspects(info.index)
+    read_records(info.index, np.empty(0, LIST))
     info.unwind()
     info.coverage()
     trace.heat_map()

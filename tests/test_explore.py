@@ -122,15 +122,18 @@ def test_anything_else_is_named(data, words):
         explorer.explore(data)
 
 
+@pytest.mark.slow
 def test_warming_compiles_every_compiled_function(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     subprocess.run([sys.executable, "-m", "explorer.warm"], check=True)
+    package = Path(explorer.__file__).parent
     written = {
-        f"{path.stem}.{name}"
-        for path in Path(explorer.__file__).parent.rglob("*.py")
+        ".".join(["explorer", *path.relative_to(package).with_suffix("").parts, name])
+        for path in package.rglob("*.py")
         for name in re.findall(r"^@compiled\ndef (\w+)", path.read_text(), re.MULTILINE)
     }
-    assert written - {path.name.split("-")[0] for path in tmp_path.rglob("*.nbi")} == set()
+    assert "explorer.wasm.parsing.line_scan.scan" in written
+    assert {path.name.partition("-")[0] for path in (tmp_path / "compiled").iterdir()} == written
 
 
 @pytest.mark.parametrize(("widget", "data"), [("DwarfExplorer", "info"), ("WasmTraceExplorer", "trace")])

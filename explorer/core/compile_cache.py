@@ -29,7 +29,7 @@ from explorer.core.files import new_file
 _ROOT = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(r"^from (explorer[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 # Release 0.1.0 left folders that are named by a version alone.
-_STORED_NAME = re.compile(r"(?:(?P<module>explorer[\w.]*)-)?(?P<version>[0-9a-f]{16})(?:-[0-9a-f]{16})?")
+_STORED_NAME = re.compile(r"(?:(?P<module>explorer[\w.]*)\.\w+-)?(?P<version>[0-9a-f]{16})(?:-[0-9a-f]{16})?")
 _DIGEST_SIZE = 32
 # Two versions may be installed side by side, so the other's files stay while it is in use.
 _UNUSED_SECONDS = 7 * 24 * 3600
@@ -41,15 +41,15 @@ def cache_folder() -> Path:
 
 
 class FunctionCache:
-    """A file for each signature of one function, named `module-version-signature` and led by its checksum."""
+    """A file for each signature of one function, named `function-version-signature`, led by its checksum."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.cache_path = cache_folder()
         self._module, self._name = function.__module__, function.__qualname__
 
     def _path(self, signature: Any, context: Any) -> Path:
-        call = _short_hash(self._name, signature, context.codegen().magic_tuple())
-        return self.cache_path / f"{self._module}-{_version(self._module)}-{call}"
+        call = _short_hash(signature, context.codegen().magic_tuple())
+        return self.cache_path / f"{self._module}.{self._name}-{_version(self._module)}-{call}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the compiled function, or None if numba must compile it."""

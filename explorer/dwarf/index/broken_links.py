@@ -19,7 +19,7 @@ _FEW_ENTRIES = 1_000_000
 
 def dangling_problems(index: Index, listed: list[Problem]) -> list[Problem]:
     """One problem for each source that has such entries, unless a `listed` one accounts for them."""
-    if len(index) > _FEW_ENTRIES and not len(_lost_among(index, _suspects(index))):
+    if len(index) > _FEW_ENTRIES and not len(_lost_among(index, suspects(index))):
         return []
     lost = _lost_among(index, np.arange(len(index)))
     owners = index.units["source"][index.unit[lost]]
@@ -37,7 +37,8 @@ def dangling_problems(index: Index, listed: list[Problem]) -> list[Problem]:
     return problems
 
 
-def _suspects(index: Index) -> EntryIds:
+def suspects(index: Index) -> EntryIds:
+    """Return the entries whose name or type may lead nowhere."""
     is_suspect, sizes = np.zeros(len(index), bool), index.units["end"] - index.units["start"]
 
     def mark(units: np.ndarray) -> None:

@@ -31,6 +31,16 @@ _MOST_IMPORT_LEVELS = 8
 _PARTS = r"(?s)^(?P<name>[^ (]*)(?P<parameters>\([^)]*\))? ?(?P<definition>.*)"
 
 
+def read_records(index: Index, lists: np.ndarray, earlier_count: int = 0) -> np.ndarray:
+    """Return the records of some lists. The limit counts them together with those read earlier."""
+    arguments = index.data, index.units, lists, np.empty(macro_scan.MOST_INCLUDES, np.int64)
+    count = macro_scan.read_lists(*arguments, np.empty(0, RECORD))
+    limits.MACROS.check(earlier_count + count)
+    records = np.empty(count, RECORD)
+    macro_scan.read_lists(*arguments, records)
+    return records
+
+
 class Macros:
     """Nothing is read until it is needed. `problems` has the damage that reading came upon."""
 
@@ -89,11 +99,8 @@ class Macros:
         for _ in range(_MOST_IMPORT_LEVELS):
             if not len(lists):
                 return
-            arguments = index.data, index.units, lists, np.empty(macro_scan.MOST_INCLUDES, np.int64)
-            count = macro_scan.read_lists(*arguments, np.empty(0, RECORD))
-            limits.MACROS.check(total := total + count)
-            records = np.empty(count, RECORD)
-            macro_scan.read_lists(*arguments, records)
+            records = read_records(index, lists, total)
+            total += len(records)
             for own in lists[lists["fault"] != macro_scan.SOUND]:
                 message = (
                     f"a list of macros of unit {own['unit']} cannot be read in full: {_FAULTS[own['fault']]}"
