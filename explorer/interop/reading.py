@@ -122,7 +122,7 @@ class _Access:
 
     def _read_last(self, key: Member | int, type: Value) -> Read:
         if self.rest:
-            cause = f"offset {self.offset} is inside {self.path}, {self.rest} bytes past its start"
+            cause = f"offset {self.offset} is inside {self.path}, which starts at {self.offset - self.rest}"
             raise ForeignReadError(cause, f"cannot read from non-structured type with offset {self.rest}")
         if isinstance(key, Member):
             value = self._fetch(key, last=True)

@@ -105,12 +105,15 @@ export class InputView extends FieldView {
         if (this.pause) this.report(this.state.live);
         if (this.isUnentered) this.send("leave");
         this.isUnentered = false;
+        this.showEnd();
       },
       // JupyterLab cancels every line break that is typed inside a cell, if it gets to see it.
       onbeforeinput: (event) => multiline && event.inputType === "insertLineBreak" && event.stopImmediatePropagation(),
       // Inside a notebook, Enter raises no change event.
       onkeydown: (event) => event.key === "Enter" && !multiline && this.report(true),
     });
+    this.resizes = new ResizeObserver(() => document.activeElement !== control && this.showEnd());
+    this.resizes.observe(control);
     this.error = el("div", "mistake", { role: "alert" });
     const size = multiline ? "area" : this.state.width ? "" : "grow";
     if (this.state.width) control.style.width = `calc(${this.state.width}ch + 14px)`;
@@ -135,7 +138,11 @@ export class InputView extends FieldView {
   show(value) {
     if (value === null || value === this.control.value) return;
     this.control.value = value;
-    // The end of a long path says more than its start.
+    this.showEnd();
+  }
+
+  // The end of a long path says more than its start.
+  showEnd() {
     if (this.state.kind === "input") requestAnimationFrame(() => (this.control.scrollLeft = this.control.scrollWidth));
   }
 
@@ -150,5 +157,6 @@ export class InputView extends FieldView {
 
   dispose() {
     clearTimeout(this.pause);
+    this.resizes.disconnect();
   }
 }

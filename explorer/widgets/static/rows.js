@@ -56,8 +56,8 @@ export class RowsView extends WindowView {
         this.widths[at] = Math.min(WIDEST_COLUMN, Math.max(this.widths[at], plain(content).length + indent + padding));
       });
     }
-    const squeezed = (width, at) => Math.min(width, this.state.columns[at].least ?? NARROWEST_SQUEEZED);
-    const least = this.widths.map((width, at) => (tree && at === 0 ? width : squeezed(width, at)));
+    const narrowest = this.state.columns.map((column) => Math.max(column.name.length, column.least ?? NARROWEST_SQUEEZED));
+    const least = this.widths.map((width, at) => (tree && at === 0 ? width : Math.min(width, narrowest[at])));
     const size = (characters) => `calc(${characters}ch + 13px)`;
     const margin = arrows ? MARGIN_WIDTH : 0;
     const style = this.sheet.style;
@@ -100,7 +100,8 @@ export class RowsView extends WindowView {
     const text = plain(content);
     const attributes = { role: "gridcell", title: text.length > NARROWEST_SQUEEZED && text };
     const words = this.rich(content, { tabbable: false });
-    const cell = column.keepsEnd
+    // A tree's indent and expander must stay on the left.
+    const cell = column.keepsEnd && !(this.state.tree && at === 0)
       ? el("div", "cell keeps-end", attributes, el("bdi", "words", { dir: "ltr" }, ...words))
       : el("div", column.right ? "cell right" : "cell", attributes, ...words);
     if (column.narrows && text) {

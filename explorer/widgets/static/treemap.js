@@ -70,6 +70,7 @@ export class TreemapView extends View {
       ["left", "top", "width", "height"].forEach((edge, axis) => (node.style[edge] = `${box[axis]}px`));
       node.classList.toggle("lx-tile-bare", box[2] < 34 || box[3] < 20);
       node.classList.toggle("lx-tile-low", box[3] < 36);
+      node.style.setProperty("--lx-name-lines", clamp(Math.floor((box[3] - 22) / 14), 1, 4));
     });
   }
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from explorer.widgets.parts import Content, Facts, Piece, Record, Stack, Table, hex_text, records_of
+from explorer.widgets.parts import Content, Facts, Piece, Record, Split, Table, hex_text, records_of
 from explorer.widgets.wasm import cells
 from explorer.widgets.wasm.blocks import block_facts, fault_text
 from explorer.widgets.wasm.frames import FrameSource, frame_name, frame_text, summary_with_caller, user_frame
@@ -13,12 +13,12 @@ from explorer.widgets.wasm.page import Page
 _SHOWN_WRITERS = 4
 
 
-class EventDetail(Stack):
+class EventDetail(Split):
     def __init__(self, page: Page, table: Table) -> None:
         self._page, self._table = page, table
         self.facts = Facts("Choose an event to see its source line, its callers and who wrote its value.")
         self.code = FrameSource(around=2)
-        super().__init__(self.facts, self.code)
+        super().__init__(self.facts, self.code, 0.55)
         self.derive(self._describe, self.facts, self.code)
 
     def _describe(self) -> None:

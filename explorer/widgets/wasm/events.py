@@ -11,7 +11,7 @@ from explorer.widgets.parts import (
     HeatMap,
     Hex,
     Record,
-    Split,
+    Stack,
     Table,
     Text,
     hex_text,
@@ -27,9 +27,9 @@ from explorer.widgets.wasm.place import Place
 class _EventList(Page):
     table: Table
 
-    def make_list(self, **options: Any) -> Split:
-        self.table = Table(self.tab, key=same_event, mark=self._mark, height=14, **options)
-        return Split(self.table, EventDetail(self, self.table), 0.66)
+    def make_list(self, **options: Any) -> Stack:
+        self.table = Table(self.tab, key=same_event, mark=self._mark, height=10, **options)
+        return Stack(self.table, EventDetail(self, self.table))
 
     def _columns(self) -> list[Column]:
         return event_columns(self.host.trace, self.go_to_writer, self.host.subject.trace)

@@ -7,7 +7,7 @@ from explorer.widgets.parts import (
     Content,
     Piece,
     Record,
-    Split,
+    Stack,
     Table,
     Text,
     hex_text,
@@ -79,11 +79,11 @@ class AllocationsPage(_HeapList):
         self.table = Table(
             self.tab,
             key=same_event,
-            height=14,
+            height=10,
             facets=["allocator", "allocated_source"],
             example="freed.isna()",
         )
-        blocks = Split(self.table, EventDetail(self, self.table), 0.66)
+        blocks = Stack(self.table, EventDetail(self, self.table))
         self.parts = [self._notes(), blocks]
         self.derive(self._list_blocks, blocks)
 
