@@ -132,6 +132,7 @@ def test_edits_change_no_later_answer(make):
     subject, arguments, others = make()
     getters = dict(tables_of(subject, arguments)) | dict(enumerate(others))
     assert getters and arguments.keys() <= getters.keys()
+    assert not [name for name, get in getters.items() if "size" in get()]  # DataFrame.size would hide it
     before = {name: snapshot(get()) for name, get in getters.items()}
     for edit in (set_cells, add_in_place, write_to_arrays, edit_lists, reorder, relabel):
         for get in getters.values():

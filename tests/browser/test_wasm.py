@@ -77,6 +77,18 @@ def test_a_click_updates_the_users_output_and_a_dwarf_explorer(notebook):
         expect(entries.locator('[role="row"][aria-selected="true"]')).to_contain_text("copy_word")
 
 
+def test_events_fit_the_window_and_calls_are_indented(notebook):
+    with notebook(SAMPLE) as nb:
+        view = nb.run(0)
+        events = view.get_by_role("grid", name="Events")
+        expect(events).to_contain_text("wordcount.c:33")
+        assert events.evaluate("grid => grid.scrollWidth <= grid.clientWidth")
+        view.get_by_role("tab", name="Calls").click()
+        calls = view.get_by_role("treegrid")
+        caller, callee = (calls.get_by_title(title).first.bounding_box() for title in ("Collapse", "Expand"))
+        assert calls.bounding_box()["x"] < caller["x"] < callee["x"] < calls.bounding_box()["x"] + 40
+
+
 def test_names_stay_text(notebook):
     with notebook(HOSTILE) as nb:
         view = nb.run(0)

@@ -29,7 +29,7 @@ PLANTED += [("more_bugs.rs", case, *expected) for case, expected in RUST_BUGS.it
 def test_a_planted_bug_is_the_first_fault(source, case, fault, size, level):
     faults = recorded(source, case, level).heap_faults
     lines = [marked_line(source, f"{case} {verb}") for verb in ("faults", "allocated")]
-    assert rows(faults, "fault", "size", "source", "allocated_source")[0] == (fault, size, *lines)
+    assert rows(faults, "fault", "block_size", "source", "allocated_source")[0] == (fault, size, *lines)
     if freed := marked_line(source, f"{case} freed"):
         assert faults.freed_source.iloc[0] == freed
 
@@ -50,12 +50,12 @@ def test_blocks_are_those_that_the_program_prints():
         tuple(map(int, text.split()[1:])) for text in recording.skipped.text if text.startswith("took")
     ]
     taken = recording.allocations.query("allocated_source == 'correct.c:11'")
-    assert len(printed) > 30 and rows(taken, "address", "size") == printed
+    assert len(printed) > 30 and rows(taken, "address", "byte_size") == printed
 
 
 def test_an_overflow_is_one_fault_of_its_own_block():
     recording = recorded("bugs.c", "h")
-    columns = "fault", "source", "offset", "byte_count", "size", "allocated_source"
+    columns = "fault", "source", "offset", "byte_count", "block_size", "allocated_source"
     assert rows(recording.heap_faults, *columns) == [(PAST, "bugs.c:9", 16, 20, 16, "bugs.c:11")]
     assert rows(recording.stack(recording.heap_faults.index[0]), "source_line")[-2:] == [14, 9]
     assert pickle.loads(pickle.dumps(recording.heap_faults)).equals(recording.heap_faults)
@@ -133,7 +133,7 @@ def test_a_saved_recording_keeps_its_heap(tmp_path):
 @pytest.mark.parametrize(("count", "faults"), [(10, []), (11, [(PAST, 10)])])
 def test_an_allocator_of_the_programs_own(count, faults):
     recording = recorded("arena.c", count, 1, *BARE)
-    assert rows(recording.allocations, "size") == [10, 10, 16]
+    assert rows(recording.allocations, "byte_size") == [10, 10, 16]
     assert rows(recording.heap_faults, "fault", "offset") == faults
 
 

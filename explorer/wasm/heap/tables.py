@@ -32,7 +32,7 @@ class HeapTables:
         table = pd.DataFrame(
             {
                 "address": blocks.start.astype(np.uint64),
-                "size": blocks.size,
+                "byte_size": blocks.size,
                 "allocator": names.take(blocks.call).astype("str"),
             },
             pd.Index(blocks.call),
@@ -74,7 +74,8 @@ class HeapTables:
                 "offset": rows["address"] - of_block["address"],
                 "byte_count": rows["end"] - rows["address"],
                 "block": nullable(block, block == vocabulary.ABSENT),
-                **of_block[["size", "allocated_source", "freed_source"]],
+                "block_size": of_block["byte_size"],
+                **of_block[["allocated_source", "freed_source"]],
                 "reused_source": self._reuses(rows),
                 "events": rows["events"],
                 "last": rows["last"],
@@ -99,7 +100,7 @@ class HeapTables:
         return table.assign(offset=address - blocks.start[rows], is_live=blocks.freed[rows] > event)
 
     def _described(self, ids: np.ndarray) -> pd.DataFrame:
-        table = self.allocations.astype({"address": "Int64", "size": "Int64"})
+        table = self.allocations.astype({"address": "Int64", "byte_size": "Int64"})
         return table.reindex(ids).reset_index(drop=True)
 
     def _reuses(self, rows: pd.DataFrame) -> pd.Series:

@@ -3,7 +3,7 @@ import { View } from "./view.js";
 
 const HEAT_HINT = "Click or drag to narrow. Keys: arrows, Shift to extend, Enter.";
 const HEAT_LABELS = 6;
-const FAINTEST_CELL = 0.22;
+const FAINTEST_CELL = 0.35;
 
 export class HeatView extends View {
   build() {

@@ -6,7 +6,7 @@ from explorer.widgets.wasm.page import Page
 
 
 def block_text(page: Page, block: Record) -> Content:
-    said = [f"{plural(block['size'], 'byte')} at {hex_text(block['address'])}, allocated at "]
+    said = [f"{plural(block['byte_size'], 'byte')} at {hex_text(block['address'])}, allocated at "]
     freed: Content = (
         [", freed at ", _call(page, block["freed"], block["freed_source"])]
         if block["freed"] is not None
@@ -38,7 +38,7 @@ def fault_text(page: Page, event: int) -> Content:
             return Piece(fault["fault"], "error")
         reuse = f", and reused at {fault['reused_source']}" if fault["reused_source"] else ""
         block = block_text(page, records_of(blocks.loc[[fault["block"]]])[0])
-        return [Piece(fault["fault"], "error"), ": ", block, reuse]
+        return [Piece(fault["fault"], "error"), ". The block: ", block, reuse]
     return ""
 
 

@@ -81,7 +81,7 @@ def _user_source(trace: Call) -> Column:
 
 def _block(trace: Trace, call: Call) -> Column:
     blocks = trace.allocations
-    sizes, sources = blocks["size"], blocks["allocated_source"].fillna("the host")
+    sizes, sources = blocks["byte_size"], blocks["allocated_source"].fillna("the host")
 
     def described(block: int) -> str:
         return f"{block}: {sizes[block]:,} B from {sources[block]}"

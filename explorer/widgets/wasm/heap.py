@@ -24,7 +24,7 @@ class _HeapList(Page):
     table: Table
 
     def _to_history(self, row: Record, address: Content) -> Content:
-        width = row["byte_count"] if "byte_count" in row else row["size"]
+        width = row["byte_count"] if "byte_count" in row else row["byte_size"]
         history = partial(self.host.show_history, row["address"], max(width, 1))
         return linked(address, history, "List every access to these bytes")
 
@@ -59,7 +59,7 @@ class FaultsPage(_HeapList):
             Column("address", hex_text, self._to_history),
             Column("offset", title="From the start of the block"),
             Column("byte_count"),
-            Column("size", title="The size of the block"),
+            Column("block_size"),
             Column("allocated_source"),
             Column("freed_source"),
             Column("reused_source", title="The line that has allocated these bytes again"),
@@ -91,7 +91,7 @@ class AllocationsPage(_HeapList):
         columns = [
             ID,
             Column("address", hex_text, self._to_history),
-            Column("size", "{:,}".format),
+            Column("byte_size", "{:,}".format),
             Column("allocator"),
             Column("allocated_source"),
             Column("freed", dress=partial(self._to_event, "freed"), title="The call that freed it"),
