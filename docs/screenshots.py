@@ -1,4 +1,4 @@
-"""Remakes the pictures in docs/images: `python -m docs.screenshots`. Needs chromium and libc6-dbg."""
+"""Remakes the pictures in docs/images: `python -m docs.screenshots`. It needs what `.ci/run` installs."""
 
 import os
 import shutil
@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from explorer import samples
+from tests.ascend.inputs import real_kernel
+from tests.refmap.real_pairs import compiler, planted
 from tests.support import lab
 
 IMAGES = Path(__file__).parent / "images"
-LIBC = 'view = explorer.DwarfExplorer("/lib/x86_64-linux-gnu/libc.so.6")'
+LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
 
 
 def open_a_member(output: Any) -> None:
@@ -24,35 +26,43 @@ def step_on(output: Any) -> None:
         output.get_by_role("button", name="Next", exact=True).click()
 
 
-def choose_a_jump(output: Any) -> None:
-    output.get_by_role("gridcell", name="JUMPCI").first.click()
-
-
-# The samples are opened by relative paths, so that no picture shows where they are installed.
 SCENES: dict[str, tuple[str, Callable[[Any], None] | None]] = {
-    "dwarf": (f"{LIBC}\nview.search('_IO_FILE')", open_a_member),
-    "layout": (f"{LIBC}\nview.show_layout('FILE')", None),
-    "ascend": ("view = explorer.AscendExplorer('ascend/synthetic.o')", choose_a_jump),
-    "refmap": ("view = explorer.RefMapExplorer()", step_on),
-    "refmap-stack": (
-        "view = explorer.RefMapExplorer('refmap/shop.elf')\nview.load('refmap/segfault.log')",
+    "dwarf": (f"view = explorer.DwarfExplorer({LIBC!r})\nview.search('_IO_FILE')", open_a_member),
+    "layout": (f"view = explorer.DwarfExplorer({LIBC!r})\nview.show_layout('FILE')", None),
+    "footprint": (f"view = explorer.DwarfExplorer({LIBC!r})\nview.show_footprint('folder')", None),
+    "ascend": (
+        "view = explorer.AscendExplorer('SparseConv3d.o')\n"
+        "view.reveal(view.frame.query('target < address').index[0])",
         None,
     ),
-    "interop": ("view = explorer.ForeignReadExplorer()", step_on),
+    "refmap": (
+        "view = explorer.RefMapExplorer('closure-compiler')\nview.show_class('java.util.HashMap$Node')",
+        step_on,
+    ),
+    "refmap-stack": ("view = explorer.RefMapExplorer('closure-compiler')\nview.load('crash.log')", None),
+    "interop": (f"view = explorer.ForeignReadExplorer()\nview.load({LIBC!r}, 'sockaddr_in')", step_on),
     "wasm": (
-        "view = explorer.WasmTraceExplorer('wasm/wordcount.liftoff.txt.gz', 'wasm/wordcount.wasm')\n"
+        "view = explorer.WasmTraceExplorer('wordcount.liftoff.txt.gz', 'wordcount.wasm')\n"
         "view.reveal(view.trace.events.query('source_line == 55 and address == 0x2980').index[0])",
         None,
     ),
 }
 
 
+def gather_inputs(folder: Path) -> None:
+    """Copy the inputs under short names, so that no picture shows where they are kept."""
+    shutil.copytree(samples.path("wasm"), folder, dirs_exist_ok=True)
+    shutil.copy(real_kernel("ascend950/sparse_conv3d/SparseConv3d_4090"), folder / "SparseConv3d.o")
+    shutil.copy(compiler("25.0"), folder / "closure-compiler")
+    (folder / "crash.log").write_text(planted()[0])
+    # Otherwise a source that was checked out after its binary would be marked as newer.
+    for path in folder.rglob("*"):
+        os.utime(path, (0, 0))
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as root, lab.chromium(shutil.which("chromium")) as browser:
-        shutil.copytree(samples.path(""), root, dirs_exist_ok=True)
-        # Otherwise a source that was checked out after its binary would be marked as newer.
-        for path in Path(root).rglob("*"):
-            os.utime(path, (0, 0))
+        gather_inputs(Path(root))
         cells = [f"import explorer\n{code}\nview" for code, _ in SCENES.values()]
         with lab.serve(Path(root)) as server, lab.new_notebook(server, browser, cells) as notebook:
             for number, (name, (_, act)) in enumerate(SCENES.items()):
