@@ -132,6 +132,16 @@ class Module:
             segments.append(Segment(memory, address, reader.take(reader.uleb128()), name, mode == _PASSIVE))
         return segments
 
+    @property
+    def stack_top(self) -> int | None:
+        """The address below which the stack grows, if the module defines and names it as wasm-ld does."""
+        if self._imports.names[_GLOBAL] or self.global_names.get(0) != "__stack_pointer":
+            return None
+        for reader in vector(self.contents("global")):
+            reader.skip(2)  # its type and mutability
+            return _read_address(reader)
+        return None
+
     def symbols(self) -> Symbols:
         """A symbol per function, at its DWARF address."""
         try:

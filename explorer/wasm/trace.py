@@ -1,5 +1,6 @@
 """A loaded trace, and the questions it answers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -35,6 +36,7 @@ ModuleSource = Source | Module | None
 
 MEMORY_RANGE = Limit("the range of memory", 256 << 20, "bytes")
 LISTED_RANGE = Limit("the range of memory to list", 16 << 20, "bytes")
+_POSITION = re.compile(r"(?<=\d):0x[0-9a-f]+ ?")
 
 
 @if_any_is_out_of_memory(
@@ -125,12 +127,20 @@ class Trace(Causes):
         return call_table(self._events, self._stacks)
 
     def text(self, event: int, *, quick: bool = False) -> str | None:
-        """The event's line as V8 printed it, or None if the text is no longer to be had.
+        """Return the event's line of the trace, or None if the text is no longer to be had.
 
-        With `quick`, also None if much of a gzipped file would have to be unpacked to reach it.
+        The position in it is that of your module, even if an instrumented copy was run.
+        With `quick`, the result is also None if much of a gzipped file would have to be unpacked to reach it.
         """
-        line = int(self._events["line"].iloc[self._event_id("event", event)])
-        return self._text.line(line, quick) if self._text else None
+        event, printed = self._event_id("event", event), self._printed
+        text = self._text.line(int(self._events["line"].iloc[event]), quick) if self._text else None
+        if (
+            text
+            and printed.recorded.instances
+            and pd.notna(position := printed.events["position"].iloc[event])
+        ):
+            return _POSITION.sub(f":{position:#x} ", text, count=1)
+        return text
 
     def last_write(
         self,

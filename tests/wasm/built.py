@@ -16,7 +16,7 @@ _FOLDER = tempfile.TemporaryDirectory(prefix="wasm-programs-")
 def built(source, level=1, *flags):
     """The module for a source file in `PROGRAMS`, with DWARF unless `flags` say otherwise."""
     needs.tool("node")
-    out = Path(tempfile.mkdtemp(dir=_FOLDER.name), source).with_suffix(".wasm")
+    out = Path(tempfile.mkdtemp(dir=_FOLDER.name), Path(source).name).with_suffix(".wasm")
     if source.endswith(".rs"):
         # Only Debian's own compiler fits Debian's library for this target.
         rustc = needs.system_file("/usr/bin/rustc", "rustc")

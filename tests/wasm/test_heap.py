@@ -17,6 +17,9 @@ C_BUGS = {
     "format": (PAST, 6),
     "clear": (PAST, 40),
     "inside": ("invalid free", 64),
+    "below": ("write before a block", 24),
+    "stale": (AFTER_FREE, 48),
+    "local": ("invalid free", None),
 }
 RUST_BUGS = {"grown": (AFTER_FREE, 16), "twice": ("double free", 36), "clear": (PAST, 21)}
 PLANTED = [("more_bugs.c", case, *expected) for case, expected in C_BUGS.items()]
@@ -51,6 +54,24 @@ def test_blocks_are_those_that_the_program_prints():
     ]
     taken = recording.allocations.query("allocated_source == 'correct.c:11'")
     assert len(printed) > 30 and rows(taken, "address", "byte_size") == printed
+
+
+def test_a_bulk_copy_out_of_a_freed_block_is_found_and_saved(tmp_path):
+    module = built("more_bugs.c", 2, "-mbulk-memory")
+    recording = wasm.record(module, "stale", out=tmp_path / "text")
+    columns = "fault", "source", "offset", "byte_count", "block_size", "reused_source"
+    line = marked_line("more_bugs.c", "stale faults")
+    assert rows(recording.heap_faults, *columns) == [(AFTER_FREE, line, 0, 40, 48, None)]
+    assert recording.events.opcode[recording.heap_faults.index[0]] == "memory.copy"
+    wasm.to_parquet(tmp_path / "text", tmp_path / "parquet")
+    assert wasm.load(tmp_path / "parquet", module).heap_faults.equals(recording.heap_faults)
+
+
+@pytest.mark.slow
+def test_correct_bulk_copies_are_no_fault():
+    recording = recorded("correct.rs", None, 2, "-Ctarget-feature=+bulk-memory")
+    assert (recording.events.opcode == "memory.copy").any()
+    assert not recording.heap_notes and recording.heap_faults.empty
 
 
 def test_an_overflow_is_one_fault_of_its_own_block():

@@ -1,6 +1,10 @@
 """Runs real Node."""
 
 import os
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 import pytest
 
@@ -72,6 +76,27 @@ def test_limits_stop_node_and_keep_the_events(node, tmp_path):
         recorded.trace("wordcount.node26.liftoff").events[:500], *EFFECTS
     )
     assert wasm.load(tmp_path / "out").run == cut.run
+
+
+@pytest.mark.slow
+def test_node_and_its_files_do_not_outlive_a_killed_recorder(node, tmp_path):
+    (tmp_path / "spins.js").write_text("require('fs').writeFileSync('pid', `${process.pid}`); for (;;);")
+    code = "from explorer import wasm; wasm.record('spins.js', out='kept.txt', timeout=30)"
+    told = tmp_path / "pid"
+
+    def soon(condition):
+        deadline = time.monotonic() + 20
+        while not condition() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return condition()
+
+    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path) as recorder:
+        assert soon(lambda: told.exists() and told.read_text())
+        program = Path("/proc", told.read_text(), "exe")
+        assert program.exists()
+        recorder.kill()
+    assert soon(lambda: not program.exists())
+    assert soon(lambda: sorted(os.listdir(tmp_path)) == ["pid", "spins.js"])
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from explorer.widgets.wasm.cells import brief_name
 from tests.support import needs
 from tests.support.screen import Screen
 from tests.wasm import recorded
+from tests.wasm.built import built
 from tests.wasm.recorded import WORDCOUNT, text, trace
 
 HEAT = "Accesses by address and time"
@@ -142,6 +143,31 @@ def test_recording():
     screen.choose("Tier", "turbofan")
     screen.click("Record and compare")
     assert widget.diff.first is None and set(widget.diff.b.events.tier) == {"turbofan"}
+
+
+@pytest.mark.slow
+def test_recording_takes_input_a_folder_and_a_scripts_own_module(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/note").touch()
+    widget, screen = opened()
+
+    def record(**fields):
+        screen.tab("Record")
+        for label, value in fields.items():
+            screen.type(label.replace("_", " "), str(value))
+        screen.click("Record")
+        assert screen.error == ""
+        return widget.trace
+
+    echo = built("../../writers/echo.c")
+    assert "a b typed closed" in record(Run=echo, Arguments="'a b'", Input="typed").outcome
+    assert "opened" in record(Folder=tmp_path).outcome
+    script = recorded.HERE / "programs/run.js"
+    assert record(Run=script, Arguments=f"{WORDCOUNT} 3", Folder="").module is None
+    assert "count_word" in set(record(Its_module=WORDCOUNT).events.function_name)
+    screen.tab("Record")
+    screen.type("Bulk and host writes", False)
+    assert not record().run.instrumented
 
 
 @pytest.mark.parametrize(

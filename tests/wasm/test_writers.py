@@ -69,6 +69,9 @@ def test_a_copy_is_the_writer_and_nothing_moves(build, node, tier):
     same = ("kind", "function", "position", "depth", "address", "bits", "source_line")
     assert rows(full.events.query("origin == 'v8'"), *same) == rows(plain.events, *same)
     assert full.events.query("opcode == 'memory.copy'").width.sum() == 52
+    assert full.text(full.events.query("kind == 'load'").index[-1]).split() == (
+        plain.text(plain.events.query("kind == 'load'").index[-1]).split()
+    )
 
 
 def test_an_overwritten_store_is_not_trusted(build):
@@ -135,6 +138,32 @@ def test_javascript_writes_inside_and_outside_an_import():
         ("host", None, 0x10, 2),
         ("poke", "main", 0x20, 0x44),
     ]
+
+
+def test_javascript_writes_where_no_argument_points_are_found(build, node):
+    trace = wasm.record(SOURCES / "far.cjs", [build("far")], module=build("far"), node=node)
+    assert trace.untraced_writes.empty and rows(trace.skipped, "text") == ["4030201", "4030202", "4030203"]
+    for load in trace.events.query("kind == 'load'").itertuples():
+        assert rows(trace.last_write(load.address, load.Index, 4), "opcode") == ["host"]
+    last = trace.events.index[-1]
+    values = [trace.memory_at(last, address, 1).value.item() for address in ((3 << 20) + 100, 100 << 20)]
+    assert values == [13, 14]
+
+
+def test_a_caught_trap_is_kept_and_is_no_difference_from_an_untouched_run(build, tmp_path):
+    (tmp_path / "catches.cjs").write_text(
+        "const bytes = require('fs').readFileSync(process.argv[2]);\n"
+        "const { first } = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;\n"
+        "try { first(Number(process.argv[3])); } catch {}"
+    )
+    caught, untouched, sound = (
+        wasm.record(tmp_path / "catches.cjs", [build("trap"), pointer], module=build("trap"), instrument=on)
+        for pointer, on in ((-8, True), (-8, False), (8, True))
+    )
+    assert (caught.run.ending, caught.run.exit_code) == ("exited", 0) and "caught a trap" in caught.outcome
+    assert rows(caught.trap_stack, "source_line") == [4]
+    assert wasm.diff(caught, untouched).verdict == "unknown"
+    assert "trap" in wasm.diff(caught, sound).frame.reason.tolist()
 
 
 def test_another_module_feeds_no_replay_and_gets_no_variable(build, tmp_path):
@@ -249,12 +278,12 @@ def test_a_component_is_named_as_one():
 @pytest.mark.parametrize(
     ("script", "package", "module", "printed"),
     [
-        ("sql.cjs", "sql.js@1.13.0", "dist/sql-wasm.wasm", "[[60,1830,200]]"),
+        ("sql.cjs", "sql.js@1.13.0", "dist/sql-wasm.wasm", "[[400,80200,200]]"),
         ("brotli.cjs", "brotli-wasm@3.0.1", "pkg.node/brotli_wasm_bg.wasm", "true"),
     ],
 )
 def test_no_load_contradicts_the_replay_of_a_real_package(node, script, package, module, printed):
     folder = needs.npm(package)
-    trace = wasm.record(SOURCES / script, [folder, 60], module=folder / module, node=node)
+    trace = wasm.record(SOURCES / script, [folder, 400], module=folder / module, node=node)
     assert trace.outcome == printed and (trace.events.origin == "host").any()
     assert trace.untraced_writes.empty and trace.notes == [] and trace.skipped_count == 0

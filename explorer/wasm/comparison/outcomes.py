@@ -25,7 +25,7 @@ def outcome_difference(a: Run | None, b: Run | None) -> str | None:
     differs = (
         a.ending != b.ending,
         a.result != b.result,
-        a.trap != b.trap or (is_one_module and places[0] != places[1]),
+        not _hides_caught_traps(a, b) and (a.trap != b.trap or (is_one_module and places[0] != places[1])),
         a.exit_code != b.exit_code,
     )
     return next((reason for reason, holds in zip(REASONS, differs, strict=True) if holds), None)
@@ -45,6 +45,8 @@ def outcome_doubts(a: Trace, b: Trace) -> list[str]:
         )
     elif a.run and b.run and a.run.ending == b.run.ending == "failed" and a.run.outcome != b.run.outcome:
         doubts.append("Both runs failed, with different messages.")
+    elif a.run and b.run and _hides_caught_traps(a.run, b.run):
+        doubts.append("One script caught a trap. The other ran untouched, and so does not show such traps.")
     elif a.run and b.run and _say_different_things(a.run, b.run):
         doubts.append("The programs wrote different text to stderr, which is in their outcomes.")
     outputs = [_output(trace) for trace in (a, b)]
@@ -79,6 +81,14 @@ def _described(trace: Trace) -> tuple[str | None, ...]:
 
 def _is_run_otherwise(a: Run, b: Run) -> bool:
     return {a.ending, b.ending} == {"returned", "exited"} and not (a.exit_code or b.exit_code)
+
+
+def _hides_caught_traps(a: Run, b: Run) -> bool:
+    """Only instrumentation sees a trap that a script catches."""
+    return any(
+        one.trap and not (other.trap or other.instrumented or other.module_hash)
+        for one, other in ((a, b), (b, a))
+    )
 
 
 def _say_different_things(a: Run, b: Run) -> bool:

@@ -8,8 +8,8 @@ from explorer.core.compiler import compiled
 from explorer.wasm.heap.blocks import Blocks
 from explorer.wasm.vocabulary import ABSENT, STORE
 
-FAULTS = ("write past a block", "use after free", "double free", "invalid free")
-PAST_THE_END, USE_AFTER_FREE, DOUBLE_FREE, INVALID_FREE = range(len(FAULTS))
+FAULTS = ("write past a block", "use after free", "double free", "invalid free", "write before a block")
+PAST_THE_END, USE_AFTER_FREE, DOUBLE_FREE, INVALID_FREE, BEFORE_THE_START = range(len(FAULTS))
 
 _PAGE_BITS = 16
 # Padding and a header lie within so many bytes after a block, and a run of stores skips no more.
@@ -45,6 +45,17 @@ class Found(NamedTuple):
     fault: np.ndarray
     pointee: np.ndarray
     """The live block that the event's value points into."""
+
+
+class Copies(NamedTuple):
+    """A row for each memory.copy that may have read the heap, in order."""
+
+    event: np.ndarray
+    """Its first store."""
+    source: np.ndarray
+    length: np.ndarray
+    freed_block: np.ndarray
+    """The freed block that it read, or ABSENT."""
 
 
 @compiled(helper=True)
@@ -88,17 +99,16 @@ def _live_block_below(blocks: Blocks, cells: Cells, cell: int, event: int) -> in
 
 
 @compiled(helper=True)
-def _judge(events: Events, blocks: Blocks, cells: Cells, event: int, limit: int) -> tuple[int, int]:
+def _judge(
+    blocks: Blocks, cells: Cells, event: int, address: int, width: int, is_store: bool, limit: int
+) -> tuple[int, int]:
     """Return the block and the fault of one access."""
-    address, is_store = events.address[event], events.kind[event] == STORE
     cell = _cell_at(cells, address)
     if cell < 0:
         return ABSENT, ABSENT
     block = int(cells.block[cell])
     if _is_live(blocks, block, event):
-        return block, PAST_THE_END if is_store and address + events.width[event] > blocks.end[
-            block
-        ] else ABSENT
+        return block, PAST_THE_END if is_store and address + width > blocks.end[block] else ABSENT
     below = _live_block_below(blocks, cells, cell, event)
     is_near = below != ABSENT and address < blocks.end[below] + _NEAR
     # What an older block left in the padding of a newer one says nothing about this access.
@@ -124,12 +134,14 @@ def _goes_on_from(events: Events, last: int, event: int) -> bool:
 
 
 @compiled
-def find_blocks(events: Events, blocks: Blocks, cells: Cells, limit: int, found: Found) -> int:
-    """Fill in `found`. No byte from `limit` on is known to be the heap's.
+def find_blocks(
+    events: Events, blocks: Blocks, cells: Cells, limit: int, found: Found, copies: Copies
+) -> int:
+    """Fill in `found` and the copies' `freed_block`. No byte from `limit` on is known to be the heap's.
 
     Returns the first event at which the allocator gave out bytes that were still in use, or ABSENT.
     """
-    born, overlap, last_overrun = 0, ABSENT, ABSENT
+    born, copy, overlap, last_overrun = 0, 0, ABSENT, ABSENT
     for event in range(len(events.kind)):
         if born < len(blocks.born) and blocks.born[born] == event:
             if _cover(blocks, cells, born) and overlap == ABSENT:
@@ -138,13 +150,16 @@ def find_blocks(events: Events, blocks: Blocks, cells: Cells, limit: int, found:
         found.pointee[event] = _live_block_at(blocks, cells, events.value[event], event)
         if not events.is_checked[event]:
             continue
-        block, fault = _judge(events, blocks, cells, event, limit)
+        if copy < len(copies.event) and copies.event[copy] == event:
+            block, fault = _judge(blocks, cells, event, copies.source[copy], 1, False, limit)
+            copies.freed_block[copy] = block if fault == USE_AFTER_FREE else ABSENT
+            copy += 1
+        is_store = events.kind[event] == STORE
+        block, fault = _judge(
+            blocks, cells, event, events.address[event], events.width[event], is_store, limit
+        )
         # A run of stores that has left its block is still that block's, whatever it goes on to hit.
-        if (
-            events.kind[event] == STORE
-            and last_overrun != ABSENT
-            and _goes_on_from(events, last_overrun, event)
-        ):
+        if is_store and last_overrun != ABSENT and _goes_on_from(events, last_overrun, event):
             block, fault = found.block[last_overrun], PAST_THE_END
         if fault == PAST_THE_END:
             last_overrun = event

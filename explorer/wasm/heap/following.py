@@ -67,11 +67,13 @@ def _heaps(evidence: Evidence, frames: Frames) -> list[Heap]:
         raise UnseenAllocatorError("Several instances of the module share one heap.")
 
     program, heaps = Program(events, stacks, module, lines, frames.sites, roles), []
+    copies = recorded.copies_by_store(events)
     is_access = (kind <= vocabulary.STORE) & (plain(events, "memory") == 0)
     instances = np.where(present(events, "instance"), plain(events, "instance"), vocabulary.ABSENT)
     for instance in own_instances:
         sharing = [other for other, memory in enumerate(memories) if memory == memories[instance]]
         watched = arguments[instances[arguments.index] == instance]
         watched = watched[watched.index.isin(calls)]
-        heaps.append(Heap(program, watched, instances == instance, is_access & np.isin(instances, sharing)))
+        in_memory = is_access & np.isin(instances, sharing)
+        heaps.append(Heap(program, watched, copies, instances == instance, in_memory))
     return heaps

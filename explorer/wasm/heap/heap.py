@@ -12,13 +12,14 @@ from explorer.wasm.arrays import plain
 from explorer.wasm.call_sites import CallSites
 from explorer.wasm.calls import Stacks
 from explorer.wasm.heap import block_scan, unseen
-from explorer.wasm.heap.block_scan import Cells, Events, Found
+from explorer.wasm.heap.block_scan import Cells, Copies, Events, Found
 from explorer.wasm.heap.blocks import NEVER, Ledger, read_ledger
 from explorer.wasm.heap.pointers import pointer_blocks
-from explorer.wasm.module.allocators import Role, is_well_known
+from explorer.wasm.module.allocators import Role, heap_floor, is_well_known
 from explorer.wasm.module.source_lines import SourceLines
 
 _UNSEEN = "Part of the allocator is inlined or has no known name"
+_HEADER, _FARTHEST_BEFORE = 4, 256
 
 
 class UnseenAllocatorError(Exception):
@@ -40,7 +41,12 @@ class Heap:
     """The heap of one instance. `is_own` marks its events, and `in_memory` the accesses to its memory."""
 
     def __init__(
-        self, program: Program, arguments: pd.DataFrame, is_own: np.ndarray, in_memory: np.ndarray
+        self,
+        program: Program,
+        arguments: pd.DataFrame,
+        copies: pd.DataFrame,
+        is_own: np.ndarray,
+        in_memory: np.ndarray,
     ) -> None:
         self._program, self._is_own = program, is_own
         table, self._is_64 = program.events, program.module.memories[0].is_64
@@ -50,11 +56,18 @@ class Heap:
         self._found = Found(
             *(np.full(len(table), vocabulary.ABSENT, t) for t in (np.int32, np.int8, np.int32))
         )
+        floor = heap_floor(program.module, program.roles)
+        self._floor = floor if (self.ledger.blocks.start >= floor).all() else 0
+        copies = copies[self._events.is_checked[copies.index]]
+        columns = copies.index, copies["address"], copies["length"], np.full(len(copies), vocabulary.ABSENT)
+        self._copies = Copies(*(np.array(column, np.int64) for column in columns))
         overlap = vocabulary.ABSENT
         if len((blocks := self.ledger.blocks).start):
             starts = np.unique([blocks.start, blocks.start + 1, blocks.end])
             cells = Cells(starts, np.full(len(starts), vocabulary.ABSENT))
-            overlap = block_scan.find_blocks(self._events, blocks, cells, self._limit, self._found)
+            overlap = block_scan.find_blocks(
+                self._events, blocks, cells, self._limit, self._found, self._copies
+            )
         for call, address, block in self.ledger.bad_frees:
             self._mark_bad_free(call, address, block)
         self._check_that_all_was_seen(overlap)
@@ -65,29 +78,64 @@ class Heap:
 
     @cached_property
     def faults(self) -> pd.DataFrame:
-        """A row for each faulty event, by its id, with its `fault`, `block`, `address` and `width`."""
-        block, fault, blocks = self._found.block.copy(), self._found.fault.copy(), self.ledger.blocks
-        address = self._events.address.copy()
+        """A row for each faulty event, by its id, with its `fault`, `block`, `address` and `width`.
+
+        `reused_by` is the newer block that a stale pointer has hit, or ABSENT.
+        """
+        found = self._found
+        ids = np.flatnonzero(found.fault != vocabulary.ABSENT)
+        seen = self._rows(ids, found.fault[ids], found.block[ids])
         for call, freed, _ in self.ledger.bad_frees:
-            address[call] = min(freed, NEVER)
-        has_freed = blocks.freed != NEVER
+            seen.loc[call, "address"] = min(freed, NEVER)
+        # What the pointer's descent shows overrules what the address alone suggests.
+        rows = pd.concat([*self._faults_of_pointers(), seen, self._stale_copies()])
+        return rows[~rows.index.duplicated()].sort_index()
+
+    def _rows(self, ids: np.ndarray, fault: np.ndarray | int, block: np.ndarray) -> pd.DataFrame:
+        columns = {"address": self._events.address[ids], "width": self._events.width[ids]}
+        columns |= {"fault": fault, "block": block, "reused_by": vocabulary.ABSENT}
+        return pd.DataFrame(columns, ids).astype(np.int64)
+
+    def _stale_copies(self) -> pd.DataFrame:
+        copies = self._copies
+        rows = self._rows(copies.event, block_scan.USE_AFTER_FREE, copies.freed_block)
+        return rows.assign(address=copies.source, width=copies.length)[rows["block"] != vocabulary.ABSENT]
+
+    def _faults_of_pointers(self) -> list[pd.DataFrame]:
+        """Return the uses of a pointer after its block was freed, and the stores below its block."""
+        events, found, blocks, program = self._events, self._found, self.ledger.blocks, self._program
+        if self._is_64 or not len(blocks.start):
+            return []
+        is_stray = events.is_checked & (events.kind == vocabulary.STORE)
+        # A store below the first block is no fault by its address, since variables may lie there too.
+        in_first_header = (events.address - blocks.start.min() + _HEADER).view(np.uint64) < _HEADER
+        is_stray &= (found.fault != vocabulary.ABSENT) | (in_first_header & (self._floor > 0))
+        if blocks.freed.min() > blocks.born[-1] and not is_stray.any():
+            return []
+        is_followed = self._is_own & ~self._is_inside
+        through = pointer_blocks(
+            program.events, events, found.pointee, is_followed, program.module, program.sites
+        )
+        has_freed, address, is_free = (
+            blocks.freed != NEVER,
+            events.address.copy(),
+            np.zeros(len(through), bool),
+        )
+        is_free[blocks.freed[has_freed]] = True
         address[blocks.freed[has_freed]] = blocks.start[has_freed]
-        if not self._is_64 and len(blocks.start) and blocks.freed.min() < blocks.born[-1]:
-            program, is_free = self._program, np.zeros(len(block), bool)
-            is_free[blocks.freed[has_freed]] = True
-            is_followed = self._is_own & ~self._is_inside
-            through = pointer_blocks(
-                program.events, self._events, self._found.pointee, is_followed, program.module, program.sites
-            )
-            ids = np.flatnonzero((through != vocabulary.ABSENT) & (self._events.is_checked | is_free))
-            old = through[ids]
-            is_stale = (blocks.freed[old] < ids) & (blocks.stayed[old] == 0)
-            ids = ids[is_stale & (blocks.start[old] <= address[ids]) & (address[ids] < blocks.end[old])]
-            block[ids] = through[ids]
-            fault[ids] = np.where(is_free[ids], block_scan.DOUBLE_FREE, block_scan.USE_AFTER_FREE)
-        ids = np.flatnonzero(fault != vocabulary.ABSENT)
-        columns = {"fault": fault, "block": block, "address": address, "width": self._events.width}
-        return pd.DataFrame({name: column[ids] for name, column in columns.items()}, ids)
+        ids = np.flatnonzero((through != vocabulary.ABSENT) & (events.is_checked | is_free))
+        own, address = through[ids], address[ids]
+        is_live, offset = blocks.freed[own] >= ids, address - blocks.start[own]
+        is_stale = ~is_live & (blocks.stayed[own] == 0) & (offset >= 0) & (address < blocks.end[own])
+        is_before = is_live & is_stray[ids] & (offset < 0) & (offset >= -_FARTHEST_BEFORE)
+
+        stale, hit = ids[is_stale], found.block[ids[is_stale]]
+        fault = np.where(is_free[stale], block_scan.DOUBLE_FREE, block_scan.USE_AFTER_FREE)
+        reused_by = np.where(hit > own[is_stale], hit, vocabulary.ABSENT)
+        return [
+            self._rows(stale, fault, own[is_stale]).assign(address=address[is_stale], reused_by=reused_by),
+            self._rows(ids[is_before], block_scan.BEFORE_THE_START, own[is_before]),
+        ]
 
     def _event_arrays(self, in_memory: np.ndarray) -> Events:
         table = self._program.events
@@ -149,11 +197,9 @@ class Heap:
             raise UnseenAllocatorError(
                 f"{_UNSEEN}: event {overlap} gives out bytes that no known function freed."
             )
-        if (
-            len(faulty)
-            and found.fault[first_fault] == block_scan.INVALID_FREE
-            and found.block[first_fault] < 0
-        ):
+        # An address below the heap is no block of any allocator's, seen or not.
+        in_heap = {call for call, address, _ in self.ledger.bad_frees if address >= self._floor}
+        if first_fault in in_heap and found.block[first_fault] == vocabulary.ABSENT:
             raise UnseenAllocatorError(
                 f"{_UNSEEN}, or else event {first_fault} is a bug: it frees what no known function gave out."
             )

@@ -43,10 +43,12 @@ class HeapTables:
     @cached_property
     def _faulty(self) -> pd.DataFrame:
         """The faulty events. Those that misuse one block in one way from one line share a `first`."""
+        blocks = ["block", "reused_by"]
         parts = [
-            heap.faults.assign(block=_ids(heap, heap.faults["block"].to_numpy())) for heap in self._heaps
+            heap.faults.assign(**{name: _ids(heap, heap.faults[name].to_numpy()) for name in blocks})
+            for heap in self._heaps
         ]
-        none = pd.DataFrame(np.empty((0, 4), np.int64), columns=["fault", "block", "address", "width"])
+        none = pd.DataFrame(np.empty((0, 5), np.int64), columns=["fault", "address", "width", *blocks])
         faulty = pd.concat([none, *parts]).sort_index()
         ids = faulty.index.to_numpy(np.int64)
         numbers, examples = distinct_rows(
@@ -61,7 +63,11 @@ class HeapTables:
     def faults(self) -> pd.DataFrame:
         groups = self._faulty.groupby(["first", "fault", "block"])
         rows = groups.agg(
-            last=("event", "last"), events=("event", "size"), address=("address", "min"), end=("end", "max")
+            last=("event", "last"),
+            events=("event", "size"),
+            address=("address", "min"),
+            end=("end", "max"),
+            reused_by=("reused_by", "first"),
         ).reset_index()
         first, block = rows["first"].to_numpy(np.int64), rows["block"].to_numpy(np.int64)
         of_block = self._described(block)
@@ -76,7 +82,7 @@ class HeapTables:
                 "block": nullable(block, block == vocabulary.ABSENT),
                 "block_size": of_block["byte_size"],
                 **of_block[["allocated_source", "freed_source"]],
-                "reused_source": self._reuses(rows),
+                "reused_source": self._described(rows["reused_by"].to_numpy(np.int64))["allocated_source"],
                 "events": rows["events"],
                 "last": rows["last"],
             }
@@ -102,12 +108,6 @@ class HeapTables:
     def _described(self, ids: np.ndarray) -> pd.DataFrame:
         table = self.allocations.astype({"address": "Int64", "byte_size": "Int64"})
         return table.reindex(ids).reset_index(drop=True)
-
-    def _reuses(self, rows: pd.DataFrame) -> pd.Series:
-        """Where a fault hits a newer block than its own, return the line that allocated that one."""
-        first, old = rows["first"].to_numpy(np.int64), rows["block"].to_numpy(np.int64)
-        hit = self.block_ids(first).to_numpy(np.int64, na_value=vocabulary.ABSENT)
-        return self._described(np.where(hit > old, hit, vocabulary.ABSENT))["allocated_source"]
 
     def _places(self, events: np.ndarray, prefix: str) -> pd.DataFrame:
         numbers, frames = self._frames.user_frames(events)

@@ -1,6 +1,7 @@
 """The functions of the usual allocators, known by their names and their parameters."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from explorer.binary.demangling import demangle
@@ -75,6 +76,15 @@ def find_allocators(module: Module) -> dict[int, Role]:
         if len(signature.parameters) == role.parameter_count and (signature.results or not role.size):
             found[function.index] = role
     return found
+
+
+def heap_floor(module: Module, allocators: Iterable[int]) -> int:
+    """Return an address below which no block lies. A well-known heap is above the data and the stack."""
+    if not any(is_well_known(module.functions[function].name) for function in allocators):
+        return 0
+    placed = [segment for segment in module.segments if not segment.memory]
+    ends = [segment.address + len(segment.data) for segment in placed if segment.address is not None]
+    return max([module.stack_top or 0, *ends])
 
 
 def is_well_known(name_or_file: str | None) -> bool:

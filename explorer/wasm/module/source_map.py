@@ -103,6 +103,8 @@ def _find(module: Module) -> tuple[str, bytes]:
 
 def _decode(mappings: str, file_count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the offset, the file and the line of each mapping, by offset. A file of -1 is unmapped code."""
+    if not mappings:
+        raise ValueError("it has no mappings")
     text = np.frombuffer(mappings.strip(",;").encode(), np.uint8)
     is_comma = text == ord(",")
     digits, segment = _DIGITS[text[~is_comma]], np.cumsum(is_comma)[~is_comma]

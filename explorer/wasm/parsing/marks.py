@@ -41,18 +41,28 @@ class Recorded:
     notes: list[str] = field(default_factory=list)
     arguments: list[list[int]] = field(default_factory=list)
     """The line of each `arguments` mark, and its values."""
+    copies: list[list[int]] = field(default_factory=list)
+    """The line of each `source` mark, and the address and length of what the next memory.copy reads."""
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Recorded":
         """Rebuild the record from the JSON in which it was saved."""
         run = fields["run"] and Run.from_json(fields["run"])
-        return cls(
-            run, list(map(Instance.from_json, fields["instances"])), fields["notes"], fields["arguments"]
-        )
+        instances = list(map(Instance.from_json, fields["instances"]))
+        return cls(run, instances, fields["notes"], fields["arguments"], fields.get("copies", []))
 
     def within(self, lines: range) -> "Recorded":
         """Return what holds for an excerpt."""
-        return replace(self, arguments=[row for row in self.arguments if row[0] in lines])
+        arguments, copies = (
+            [row for row in rows if row[0] in lines] for rows in (self.arguments, self.copies)
+        )
+        return replace(self, arguments=arguments, copies=copies)
+
+    def copies_by_store(self, events: pd.DataFrame) -> pd.DataFrame:
+        """Return the `address` and `length` of what each copy read, under the id of its first store."""
+        table = pd.DataFrame(self.copies, columns=["line", "address", "length"], dtype="int64")
+        ids = events["line"].to_numpy().searchsorted(table.pop("line").to_numpy())
+        return table.set_axis(ids)[(ids < len(events)) & ~pd.Index(ids).duplicated()]
 
     def arguments_by_call(self, events: pd.DataFrame) -> pd.DataFrame:
         """Return the values of the `arguments` marks, each under the id of the call just before it."""
@@ -97,6 +107,8 @@ class MarkReader:
             recorded.notes += [] if fields[0] in recorded.notes else [str(fields[0])]
         elif kind == "arguments":
             recorded.arguments.append([line, *(int(fields[n]) % 2**64 for n in range(4))])
+        elif kind == "source":
+            recorded.copies.append([line, *(int(fields[n]) % 2**56 for n in range(2))])
         elif kind == "anchors":
             self._anchors.setdefault(fields[0], []).extend(fields[1])
         elif kind == "instance":

@@ -64,7 +64,9 @@ const actions = {
   arguments(placement, probe, ...values) {
     mark("arguments", ...values);
   },
-  write(placement, probe, address, count) {
+  write(placement, probe, address, count, source) {
+    // A copy may read a block that was freed.
+    if (count && source >= probe.heapFloor) mark("source", source, count);
     const start = address + probe.offset, site = { ...probe, position: placement.base + probe.position };
     printStores(site, `+${probe.opcode}`, start, new Uint8Array(placement.memories[probe.memory].buffer, start, count * probe.unit));
   },

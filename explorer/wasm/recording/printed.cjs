@@ -2,8 +2,8 @@
 const fs = require("fs");
 const { settings } = require("./lines.cjs");
 
-// V8 cuts a long value short, and its bits with it.
-const ACCESS = /:0x(\w+) +(?:mem[: ] *(\d+) +)?(\S+) +(to|from) +([0-9a-f]{16}) val: +[a-z](\d+):(?:.* \/ (.*))?/g;
+// V8 cuts a long value short, and its bits with it. Node 20 puts no space after a long position.
+const ACCESS = /:0x([0-9a-f]+) *(?:mem[: ] *(\d+) +)?(\S+) +(to|from) +([0-9a-f]{16}) val: +[a-z](\d+):(?:.* \/ (.*))?/g;
 const file = fs.openSync(settings.trace, "r+");
 const chunk = Buffer.allocUnsafe(1 << 20);
 let readFrom = 0, readUntil = 0;

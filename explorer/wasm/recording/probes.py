@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from explorer.binary.wasm import Module
 from explorer.core.reader import Reader
 from explorer.wasm.module import opcodes
-from explorer.wasm.module.allocators import find_allocators
+from explorer.wasm.module.allocators import find_allocators, heap_floor
 from explorer.wasm.module.declarations import I32, I64, Declarations
 from explorer.wasm.module.instructions import Code, Instruction
 
@@ -112,7 +112,9 @@ def entries(target: Target) -> Iterator[Probe]:
 
 
 def bulk_writes(target: Target) -> Iterator[Probe]:
-    """Report the destination and the length of each memory.copy, memory.fill and memory.init."""
+    """Report the destination, the length and the source of each memory.copy, memory.fill and memory.init."""
+    allocators = find_allocators(target.module) if "calls" in target.traced else {}
+    floor = heap_floor(target.module, allocators)
     for site in target.code.with_opcodes([*_BULK]) if "memory" in target.traced else ():
         reader = _immediates(target.module, site)
         last = [reader.uleb128() for _ in range(1 if site.opcode == _FILL else 2)][-1]
@@ -124,9 +126,11 @@ def bulk_writes(target: Target) -> Iterator[Probe]:
         }[site.opcode]
 
         def values(locals: Locals, operands: list[int] = operands) -> list[bytes]:
-            return [locals.value(operands[0], 0), locals.value(operands[2], 2)]
+            return [locals.value(operands[slot], slot) for slot in (0, 2, 1)]
 
         action = _write(site, _BULK[site.opcode], offset=0, unit=1)
+        if allocators and site.opcode == _COPY and last == 0:
+            action["heapFloor"] = floor
         yield Probe(site.function, action, range(site.position, reader.position), operands, values=values)
 
 

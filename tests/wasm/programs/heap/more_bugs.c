@@ -42,6 +42,21 @@ KEEP void inside(void) {
   char *block = keep(calloc(1, 64));                     /* inside allocated */
   free(keep(block + 32));                                /* inside faults */
 }
+KEEP void below(int count) {
+  keep(malloc(10));
+  volatile int *numbers = keep(malloc(24));              /* below allocated */
+  for (int i = count; i >= -count; i--) numbers[i] = i;  /* below faults */
+}
+KEEP void stale(int count) {
+  char *into = keep(malloc(64));
+  char *from = keep(malloc(48));                         /* stale allocated */
+  free(keep(from));                                      /* stale freed */
+  memcpy(into, keep(from), 20 * count);                  /* stale faults */
+}
+KEEP void local(void) {
+  char text[32];
+  free(keep(text));                                      /* local faults */
+}
 int main(int argc, char **argv) {
   if (!strcmp(argv[1], "terminator")) keep(copy(argv[1]));
   if (!strcmp(argv[1], "twice")) twice();
@@ -50,4 +65,7 @@ int main(int argc, char **argv) {
   if (!strcmp(argv[1], "format")) format(argc);
   if (!strcmp(argv[1], "clear")) clear(argc);
   if (!strcmp(argv[1], "inside")) inside();
+  if (!strcmp(argv[1], "below")) below(argc);
+  if (!strcmp(argv[1], "stale")) stale(argc);
+  if (!strcmp(argv[1], "local")) local();
 }
