@@ -1,5 +1,6 @@
-"""The symbols of a COFF object or PE program, and the relocations of an object's debug sections."""
+"""The symbols of a COFF object or PE program, and the relocations of an object."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -69,8 +70,13 @@ class SymbolTable:
         bases = np.array([*(s.address if s.has_address else 0 for s in self._sections), 0], np.uint64)
         return np.where(self.rows["section"] == 0, 0, self.rows["value"]) + bases[self.section_numbers()]
 
-    def names(self) -> tuple[bytes, np.ndarray]:
-        """Return one table of all names, and each row's offset in it. Short names lie in the rows."""
+    def names(self, rows: np.ndarray) -> list[str]:
+        strings, offsets = self._name_table
+        return read_names(strings, offsets[rows].tolist())
+
+    @cached_property
+    def _name_table(self) -> tuple[bytes, np.ndarray]:
+        """One table of all names, and each row's offset in it. Short names lie in the rows."""
         short = np.zeros((len(self.rows), 9), np.uint8)
         short[:, :8] = self.rows.view(np.uint8).reshape(-1, self.rows.itemsize)[:, :8]
         long = short.size + self.rows["name"].astype(np.int64)
@@ -78,7 +84,7 @@ class SymbolTable:
         return short.tobytes() + self._long_names, offsets
 
     def columns(self) -> Symbols:
-        strings, offsets = self.names()
+        strings, offsets = self._name_table
         kept = self._is_symbol() & np.isin(self.rows["storage"], (_EXTERNAL, _STATIC, _LABEL, _WEAK_EXTERNAL))
         rows, offsets = self.rows[kept], offsets[kept]
         homes, addresses = self.section_numbers()[kept], self.values()[kept]
@@ -125,30 +131,26 @@ def relocate(
 ) -> None:
     """Give an object's sections addresses from `first_address` on, and fill in its debug data."""
     relocations.place_sections(binary, first_address)
-    tables = {
+    stored = {
         section: _read_relocations(window, binary, header, f"the relocations of {section.name}")
         for section, header in zip(binary.sections, headers, strict=True)
-        if section.data is not None and section.is_relocated and header.NumberOfRelocations
+        if header.NumberOfRelocations and relocations.needs_relocations(section)
     }
-    values, (strings, offsets) = symbols.values(), symbols.names()
-    externals = Externals(
-        symbols.rows["section"] == 0,
-        symbols.rows["value"],
-        lambda rows: read_names(strings, offsets[rows].tolist()),
-    )
-    relocations.place_externals(binary, tables.items(), externals, values)
-    relocations.apply_tables(
-        binary, tables.items(), values, _KINDS.get(binary.machine, {}).get, symbols.section_numbers()
-    )
+    externals = Externals(symbols.rows["section"] == 0, symbols.rows["value"], symbols.names)
+    kinds = _KINDS.get(binary.machine, {})
+    relocations.link(binary, stored, _parse, externals, symbols.values(), kinds, symbols.section_numbers())
 
 
-def _read_relocations(window: Window, binary: Binary, header: Any, what: str) -> Relocations | None:
+def _read_relocations(window: Window, binary: Binary, header: Any, what: str) -> np.ndarray:
     start, count = header.PointerToRelocations, header.NumberOfRelocations
     if header.Characteristics & _MANY_RELOCATIONS:
         # The first row holds the count, and is included in it.
         count = int.from_bytes(read_table(window, binary, start, 4, what).tobytes(), "little") - 1
         start += _RELOCATION_SIZE
-    table = read_table(window, binary, start, max(count, 0) * _RELOCATION_SIZE, what)
+    return read_table(window, binary, start, max(count, 0) * _RELOCATION_SIZE, what)
+
+
+def _parse(binary: Binary, table: np.ndarray) -> Relocations | None:
     rows = records(table, "offset:u4 symbol:u4 number:u2", binary)
     if not len(rows):
         return None

@@ -1,26 +1,14 @@
 """The places in an ELF file's data that a linker or the loader has yet to fill in."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from explorer.binary import relocation_kinds as kinds
 from explorer.binary.elf_relocations import parse_table
 from explorer.binary.elf_symbols import SymbolTable
+from explorer.binary.fixups import FIXUP, Fixups
 from explorer.binary.model import Binary
 from explorer.binary.sections import SHT_CREL, SHT_REL, SHT_RELA, Section
 from explorer.binary.symbols import NO_SECTION, Symbols
-
-FIXUP = np.dtype(
-    [
-        ("address", np.uint64),
-        ("byte_size", np.uint64),
-        ("target", np.uint64),  # the address that is stored; with an `external`, the distance from that
-        ("external", np.int64),  # a row of `Fixups.externals`, or -1
-        ("adds_contents", bool),  # whether what the place holds is added to `target`
-        ("is_understood", bool),
-    ]
-)
 
 _SHT_ANDROID_REL, _SHT_ANDROID_RELA = 0x60000001, 0x60000002
 _PACKED_TYPES = (SHT_CREL, _SHT_ANDROID_REL, _SHT_ANDROID_RELA)
@@ -35,14 +23,6 @@ _RELATIVE = {
     kinds.EM_ARM: 23,
     kinds.EM_AARCH64: 1027,
 }
-
-
-class Fixups(NamedTuple):
-    """`rows` has a `FIXUP` for each relocation. `is_complete` is false if a table could not be read."""
-
-    rows: np.ndarray
-    externals: list[str]
-    is_complete: bool
 
 
 def is_data_table(section: Section) -> bool:
@@ -62,7 +42,8 @@ def read_fixups(binary: Binary) -> Fixups:
         home = (
             binary.sections[table.info] if binary.is_object and table.info < len(binary.sections) else table
         )
-        if not home.has_address or home.data is None or (home.is_code and not is_data_table(table)):
+        is_other = home.is_relocated or (home.is_code and not is_data_table(table))
+        if is_other or not home.has_address or home.data is None:
             continue
         if table.data is None or table.type in _PACKED_TYPES:
             is_complete = False

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from explorer.binary import elf_relocations
 from explorer.binary.contents import read_compression_header, read_contents
+from explorer.binary.data_relocations import read_fixups
 from explorer.binary.elf_symbols import SymbolTable, symbol_sections
 from explorer.binary.model import Binary
 from explorer.binary.sections import SHT_NOTE, Section, Want
@@ -80,7 +81,7 @@ def read_elf(window: Window, path: Path | None, want: Want, first_address: int =
         read_contents(window, binary, list(group))
     binary.build_id = next(filter(None, (_build_id(note, binary.order) for note in notes)), None)
     symbols = SymbolTable(binary)
-    binary.read_symbols = symbols.columns
+    binary.read_symbols, binary.read_fixups = symbols.columns, read_fixups
     if binary.is_object:
         elf_relocations.relocate(binary, tables, symbols, first_address)
     for section in borrowed:

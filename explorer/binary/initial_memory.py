@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from explorer.binary.data_relocations import FIXUP, Fixups, is_data_table, read_fixups
+from explorer.binary.data_relocations import is_data_table
+from explorer.binary.fixups import Fixups
 from explorer.binary.model import Binary
 from explorer.binary.sections import SHF_TLS, Section
 from explorer.binary.wasm_module import Module
@@ -54,7 +55,7 @@ class InitialMemory:
         is_unknown[1:] |= self._starts[1:] < np.maximum.accumulate(self._ends)[:-1]
         is_unknown[:-1] |= self._starts[1:] < self._ends[:-1]
         self._places = np.select([is_unknown, sizes == 0], [_UNKNOWN, _ZEROS], np.cumsum(sizes) - sizes)
-        self.fixups, self.externals, self.has_pointers = _all_fixups(binaries)
+        self.fixups, self.externals, self.has_pointers = Fixups.joined(b.read_fixups(b) for b in binaries)
         """The relocations in address order, their undefined symbols, and whether those are all there are."""
         self._fixup_starts = self.fixups["address"].copy()
         self._fixup_ends = np.maximum.accumulate(self._fixup_starts + self.fixups["byte_size"])
@@ -130,19 +131,3 @@ def _wasm_stretches(binary: Binary) -> Iterator[Stretch]:
         yield Stretch(address, len(data), np.frombuffer(data, np.uint8))
         reached = max(reached, address + len(data))
     yield Stretch(reached, _LAST_ADDRESS - reached, np.empty(0, np.uint8))
-
-
-def _all_fixups(binaries: list[Binary]) -> Fixups:
-    rows, externals, is_complete = [np.empty(0, FIXUP)], list[str](), True
-    for binary in binaries:
-        if binary.format != "elf":
-            # Linked PE and Wasm files hold plain addresses. The relocations of the others are not read.
-            is_complete &= binary.format in ("pe", "wasm") and not binary.is_object
-            continue
-        own = read_fixups(binary)
-        own.rows["external"][own.rows["external"] >= 0] += len(externals)
-        rows.append(own.rows)
-        externals += own.externals
-        is_complete &= own.is_complete
-    every = np.concatenate(rows)
-    return Fixups(every[np.argsort(every["address"], kind="stable")], externals, is_complete)

@@ -4,6 +4,7 @@ The records are macholib's. Its own reader needs a path and copies every section
 """
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from macholib import mach_o
 from macholib.ptypes import sizeof
 
 from explorer.binary import macho_symbols
-from explorer.binary.contents import read_compression_header, read_contents
+from explorer.binary.contents import read_compression_header, read_contents, read_table
+from explorer.binary.dyld_fixups import bound_fixups, chained_fixups
 from explorer.binary.model import Binary
 from explorer.binary.relocation_kinds import EM_386, EM_AARCH64, EM_ARM, EM_PPC, EM_PPC64, EM_X86_64
 from explorer.binary.sections import (
@@ -42,6 +44,8 @@ _VARIANTS = {("x86_64", 8): "x86_64h", ("arm64", 2): "arm64e"}
 _VARIANTS |= {("arm", 6): "armv6", ("arm", 9): "armv7", ("arm", 11): "armv7s", ("arm", 12): "armv7k"}
 _SUBTYPE_BITS = 0xFFFFFF
 _SECTION_RECORDS = {mach_o.LC_SEGMENT: mach_o.section, mach_o.LC_SEGMENT_64: mach_o.section_64}
+_COMMANDS = {mach_o.LC_UUID, mach_o.LC_MAIN, mach_o.LC_SYMTAB, mach_o.LC_FUNCTION_STARTS}
+_COMMANDS |= {mach_o.LC_DYLD_INFO, mach_o.LC_DYLD_INFO_ONLY, mach_o.LC_DYLD_CHAINED_FIXUPS}
 _ZERO_FILLED = (mach_o.S_ZEROFILL, mach_o.S_GB_ZEROFILL, mach_o.S_THREAD_LOCAL_ZEROFILL)
 _INSTRUCTIONS = mach_o.S_ATTR_PURE_INSTRUCTIONS | mach_o.S_ATTR_SOME_INSTRUCTIONS
 _NAME_SIZE = 16
@@ -84,7 +88,7 @@ def read_macho(window: Window, path: Path | None, want: Want, first_address: int
         arch=arch,
         flags=int(header.flags),
     )
-    commands, section_headers = _read_commands(window, binary, header, endian)
+    commands, segments, section_headers = _read_commands(window, binary, header, endian)
     for section in binary.sections:
         read_compression_header(window, binary, section)
     binary.arena = read_contents(window, binary, [s for s in binary.sections if s.has_bytes and want(s)])
@@ -96,12 +100,24 @@ def read_macho(window: Window, path: Path | None, want: Want, first_address: int
     binary.read_symbols = symbols.columns
     if binary.is_object:
         macho_symbols.relocate(window, binary, symbols, section_headers, first_address)
-    elif symbols.has_debug_map:
+    else:
+        _keep_fixups(window, binary, commands, segments)
+    if not binary.is_object and symbols.has_debug_map:
         binary.dwarf_elsewhere = (
             "the file has only a debug map: its DWARF is still in the object files. "
             f"Run dsymutil on {path.name if path else 'it'} and keep the .dSYM beside it"
         )
     return binary
+
+
+def _keep_fixups(window: Window, binary: Binary, commands: dict[int, Any], segments: list[int]) -> None:
+    if chained := commands.get(mach_o.LC_DYLD_CHAINED_FIXUPS):
+        table = read_table(window, binary, chained.dataoff, chained.datasize, "the chained fixups")
+        binary.read_fixups = partial(chained_fixups, table.tobytes())
+    elif info := commands.get(mach_o.LC_DYLD_INFO_ONLY) or commands.get(mach_o.LC_DYLD_INFO):
+        opcodes = read_table(window, binary, info.bind_off, info.bind_size, "the bind opcodes")
+        if len(opcodes) == info.bind_size:
+            binary.read_fixups = partial(bound_fixups, opcodes.tobytes(), segments)
 
 
 def _record(kind: Any, window: Window, offset: int, endian: str) -> Any:
@@ -116,15 +132,19 @@ def _cpu(header: Any) -> tuple[int, str]:
 
 def _read_commands(
     window: Window, binary: Binary, header: Any, endian: str
-) -> tuple[dict[int, Any], list[Any]]:
-    """Add the sections to `binary`, and return the other commands by number and the sections' headers."""
-    commands, section_headers = {}, []
+) -> tuple[dict[int, Any], list[int], list[Any]]:
+    """Add the sections to `binary`.
+
+    Return the other commands by number, the addresses of the segments, and the headers of the sections.
+    """
+    commands, segments, section_headers = {}, [], []
     for number, start, end in _command_spans(window, header, endian):
-        if number in (mach_o.LC_UUID, mach_o.LC_MAIN, mach_o.LC_SYMTAB, mach_o.LC_FUNCTION_STARTS):
+        if number in _COMMANDS:
             commands[number] = _record(mach_o.LC_REGISTRY[number], window, start, endian)
         elif kind := _SECTION_RECORDS.get(number):
             segment = _record(mach_o.LC_REGISTRY[number], window, start, endian)
             start += sizeof(segment)
+            segments.append(int(segment.vmaddr))
             if start + segment.nsects * sizeof(kind) > end:
                 cause = f"a segment is said to have {segment.nsects:,} sections, more than its command holds"
                 raise DecodeError(f"{window.name} is damaged: {cause}", offset=start)
@@ -133,7 +153,7 @@ def _read_commands(
             for row in range(segment.nsects):
                 section_headers.append(_record(kind, window, start + row * sizeof(kind), endian))
                 binary.sections.append(_section(len(binary.sections), section_headers[-1]))
-    return commands, section_headers
+    return commands, segments, section_headers
 
 
 def _command_spans(window: Window, header: Any, endian: str) -> Iterator[tuple[int, int, int]]:

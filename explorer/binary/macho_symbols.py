@@ -1,6 +1,7 @@
-"""The symbols of a Mach-O file, and the relocations of an object's debug sections."""
+"""The symbols of a Mach-O file, and the relocations of an object."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -128,15 +129,20 @@ def relocate(window: Window, binary: Binary, symbols: SymbolTable, headers: list
     symbols.moves[:-1] = moves
     # A relocation names a symbol, a section, or an address somewhere in the object.
     values = np.concatenate([symbols.values(), np.array([*moves, shift], np.uint64)])
-    tables = {}
-    for section, header in zip(binary.sections, headers, strict=True):
-        if section.data is not None and section.is_relocated and header.nreloc:
-            size = header.nreloc * _RELOCATION_SIZE
-            table = read_table(window, binary, header.reloff, size, f"the relocations of {section.name}")
-            tables[section] = _parse(binary, table, len(symbols.rows), len(values)) if len(table) else None
+    stored = {
+        section: read_table(
+            window,
+            binary,
+            header.reloff,
+            header.nreloc * _RELOCATION_SIZE,
+            f"the relocations of {section.name}",
+        )
+        for section, header in zip(binary.sections, headers, strict=True)
+        if header.nreloc and relocations.needs_relocations(section)
+    }
     externals = Externals(symbols.is_undefined, symbols.rows["value"], symbols.names)
-    relocations.place_externals(binary, tables.items(), externals, values)
-    relocations.apply_tables(binary, tables.items(), values, _kinds(binary.machine).get)
+    parse = partial(_parse, len(symbols.rows), len(values))
+    relocations.link(binary, stored, parse, externals, values, _kinds(binary.machine))
 
 
 def _kinds(machine: int) -> dict[int, Kind]:
@@ -145,7 +151,9 @@ def _kinds(machine: int) -> dict[int, Kind]:
     return _ADDS | {_FIELD32 + number: NONE for number in _DIFFERENCES}
 
 
-def _parse(binary: Binary, table: np.ndarray, symbol_count: int, value_count: int) -> Relocations:
+def _parse(symbol_count: int, value_count: int, binary: Binary, table: np.ndarray) -> Relocations | None:
+    if not len(table):
+        return None
     rows = records(table, "offset:u4 info:u4", binary)
     offset, info = rows["offset"].astype(np.int64), rows["info"].astype(np.int64)
     if binary.order == "little":

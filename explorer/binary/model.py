@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from explorer.binary.bundles import bundle_of
+from explorer.binary.fixups import Fixups
 from explorer.binary.relocation_kinds import EM_386, EM_ASCEND, EM_X86_64
 from explorer.binary.sections import Section
 from explorer.binary.symbols import Symbols
@@ -42,6 +43,15 @@ _FORMATS = {
     "coff": _Format("COFF", sections_are_in_memory=True, states_symbol_sizes=False, is_for_windows=True),
     "wasm": _Format("Wasm", sections_are_in_memory=False, states_symbol_sizes=True, is_for_windows=False),
 }
+
+
+def no_fixups(binary: "Binary") -> Fixups:
+    """Serve as the `read_fixups` of a file that holds its pointers as plain addresses."""
+    return Fixups.of()
+
+
+def _unread_fixups(binary: "Binary") -> Fixups:
+    return Fixups.of(is_complete=False)
 
 
 class Problem(NamedTuple):
@@ -84,6 +94,8 @@ class Binary:
     externals: list[Section] = field(default_factory=list)
     """Stand-ins that give an address to the undefined and common symbols an object's debug data names."""
     read_symbols: Callable[[], Symbols] = Symbols.empty
+    read_fixups: Callable[["Binary"], Fixups] = _unread_fixups
+    """Given this binary, it returns the places in its data that a linker or the loader fills in."""
     modified_ns: int = field(default_factory=time.time_ns)
     """When the file that was read had last been written; for bytes, when they were read."""
 

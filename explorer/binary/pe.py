@@ -10,7 +10,7 @@ import numpy as np
 import pefile
 
 from explorer.binary import coff
-from explorer.binary.model import Binary
+from explorer.binary.model import Binary, no_fixups
 from explorer.binary.relocation_kinds import EM_X86_64
 from explorer.binary.sections import Want
 from explorer.binary.signatures import pe_signature_offset
@@ -37,6 +37,7 @@ def read_pe(window: Window, path: Path | None, want: Want) -> Binary:
     for section in binary.sections:
         section.address = (section.address + header.ImageBase) % 2**64
     _read_identity(image, binary)
+    binary.read_fixups = no_fixups
     binary.read_symbols = (
         symbols.columns if len(symbols.rows) else partial(replace, _linking_symbols(image, binary))
     )

@@ -1,10 +1,12 @@
 """Links an object in memory: gives its sections addresses and fills in its debug data."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from explorer.binary.fixups import FIXUP, Fixups
 from explorer.binary.model import Binary
 from explorer.binary.relocation_kinds import ULEB128, Action, Kind
 from explorer.binary.sections import SHF_ALLOC, SHT_NOBITS, Section
@@ -14,6 +16,7 @@ from explorer.core.errors import DecodeError
 _ROOM_FOR_UNDEFINED = 4096
 _LONGEST_ULEB128 = 10
 _TYPES_NAMED = 8
+_USUAL_FIELD = 4
 
 
 class Relocations(NamedTuple):
@@ -37,6 +40,61 @@ class Externals(NamedTuple):
 Tables = Collection[tuple[Section, Relocations | None]]
 """Sections with their relocations, or with None where those cannot be read."""
 KindOf = Callable[[int], Kind | None]
+
+
+def link(
+    binary: Binary,
+    stored: Mapping[Section, np.ndarray],
+    parse: Callable[[Binary, np.ndarray], Relocations | None],
+    externals: Externals,
+    values: np.ndarray,
+    kinds: Mapping[int, Kind],
+    homes: np.ndarray | None = None,
+) -> None:
+    """Fill in the debug data of a Mach-O or COFF object, and keep its variables' relocations for later."""
+    tables = [(section, parse(binary, table)) for section, table in stored.items() if section.is_relocated]
+    place_externals(binary, tables, externals, values)
+    apply_tables(binary, tables, values, kinds.get, homes)
+    kept = {section.index: table for section, table in stored.items() if not section.is_relocated}
+    binary.read_fixups = partial(_data_fixups, kept, parse, externals, values, kinds)
+
+
+def needs_relocations(section: Section) -> bool:
+    """Tell whether `link` has a use for a section's relocations."""
+    return section.data is not None and (section.is_relocated or not section.is_code)
+
+
+def _data_fixups(
+    stored: Mapping[int, np.ndarray],
+    parse: Callable[[Binary, np.ndarray], Relocations | None],
+    externals: Externals,
+    values: np.ndarray,
+    kinds: Mapping[int, Kind],
+    binary: Binary,
+) -> Fixups:
+    parts = []
+    for number, table in stored.items():
+        if (parsed := parse(binary, table)) is None:
+            return Fixups.of(is_complete=False)
+        if not binary.sections[number].has_address:
+            continue
+        rows = np.zeros(len(parsed.offset), FIXUP)
+        rows["address"] = parsed.offset.view(np.uint64) + np.uint64(binary.sections[number].address)
+        rows["byte_size"], rows["external"], rows["adds_contents"] = _USUAL_FIELD, -1, True
+        for code, kind in kinds.items():
+            if kind.bits:
+                rows["byte_size"][parsed.number == code] = _byte_width(kind)
+                rows["is_understood"][parsed.number == code] = kind.action == Action.ADD
+        # Two relocations of one place give the difference of two addresses.
+        _, places, counts = np.unique(parsed.offset, return_inverse=True, return_counts=True)
+        rows["is_understood"] &= (counts[places] == 1) & (parsed.symbol < len(values))
+        is_external = np.append(externals.is_external, False).take(parsed.symbol, mode="clip")
+        rows["target"] = np.append(values, np.uint64(0)).take(parsed.symbol, mode="clip") * ~is_external
+        rows["external"][is_external] = np.arange(np.count_nonzero(is_external))
+        names = externals.names(parsed.symbol[is_external])
+        has_underscores = binary.symbols.has_underscores
+        parts.append(Fixups(rows, [n.removeprefix("_") if has_underscores else n for n in names], True))
+    return Fixups.joined(parts)
 
 
 def next_free_address(binary: Binary) -> int:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from explorer.binary.model import Binary
+from explorer.binary.model import Binary, no_fixups
 from explorer.binary.sections import SHF_ALLOC, SHF_EXECINSTR, SHT_PROGBITS, Section, Want
+from explorer.binary.wasm_fixups import object_fixups
 from explorer.binary.wasm_module import Function, Memory, Module, Segment, read_name
 from explorer.binary.window import Window
 from explorer.core.errors import DecodeError, ExplorerError
@@ -52,6 +53,7 @@ def _parse(data: bytes, name: str, path: Path | None, want: Want) -> Binary:
     binary = Binary(name, path, "wasm", kind, "little", 4, sections)
     # The copy shares the sections and problems, and spares the binary a reference to itself.
     binary.read_symbols = Module(data, copy(binary)).symbols
+    binary.read_fixups = object_fixups if binary.is_object else no_fixups
     binary.arena = np.frombuffer(data, np.uint8).copy()
     for section in sections:
         if want(section):

@@ -33,7 +33,7 @@ _ARITHMETIC = {
 }
 
 _LINKING_SYMBOLS = 8
-_SYMBOL_DATA, _SYMBOL_SECTION = 1, 3
+SYMBOL_DATA, _SYMBOL_SECTION = 1, 3
 _SYMBOL_UNDEFINED, _SYMBOL_HAS_NAME = 0x10, 0x40
 
 
@@ -59,6 +59,14 @@ class Segment(NamedTuple):
     data: bytes
     name: str | None
     is_passive: bool = False
+
+
+class LinkingSymbol(NamedTuple):
+    kind: int
+    number: int
+    """The index of the function or other item, unless the symbol is data."""
+    name: str | None
+    is_defined: bool
 
 
 class _Imports(NamedTuple):
@@ -123,13 +131,19 @@ class Module:
 
     @cached_property
     def segments(self) -> list[Segment]:
-        segments: list[Segment] = []
+        return list(self.segments_by_offset.values())
+
+    @cached_property
+    def segments_by_offset(self) -> dict[int, Segment]:
+        """The data segments, by the file offset at which their bytes start."""
+        segments: dict[int, Segment] = {}
         for reader in vector(self.contents("data")):
             mode = reader.uleb128()
             memory = reader.uleb128() if mode == _NAMES_ITS_MEMORY else 0
             address = None if mode == _PASSIVE else _read_address(reader)
             name = self._names[_SEGMENT_NAMES].get(len(segments))
-            segments.append(Segment(memory, address, reader.take(reader.uleb128()), name, mode == _PASSIVE))
+            data = reader.take(reader.uleb128())
+            segments[reader.position - len(data)] = Segment(memory, address, data, name, mode == _PASSIVE)
         return segments
 
     @property
@@ -196,7 +210,9 @@ class Module:
             names.get(kind, {}).setdefault(index, name)
         # Engines run a module whose custom sections are damaged, so those never make it unreadable.
         with suppress(DecodeError):
-            names[_FUNCTION].update(_linking_function_names(self.contents("linking", custom=True)))
+            for symbol in linking_symbols(self.contents("linking", custom=True)):
+                if symbol.kind == _FUNCTION and symbol.name is not None:
+                    names[_FUNCTION][symbol.number] = symbol.name
         for kind, declared in self._declared_names.items():
             names[kind].update(declared)
         return names
@@ -254,19 +270,18 @@ def _read_address(reader: Reader) -> int | None:
     return terms[0] if len(terms) == 1 else None
 
 
-def _linking_function_names(linking: Reader) -> Iterator[tuple[int, str]]:
+def linking_symbols(linking: Reader) -> Iterator[LinkingSymbol]:
+    """Yield the symbols of an object's `linking` section."""
     linking.uleb128()  # the version
     for subsection, part in _subsections(linking):
         for reader in vector(part) if subsection == _LINKING_SYMBOLS else ():
             kind, flags = reader.unsigned(1), reader.uleb128()
             defined = not flags & _SYMBOL_UNDEFINED
-            if kind == _SYMBOL_DATA:
-                read_name(reader)
+            if kind == SYMBOL_DATA:
+                yield LinkingSymbol(kind, 0, read_name(reader), defined)
                 for _ in ("segment", "offset", "size") if defined else ():
                     reader.uleb128()
                 continue
-            index = reader.uleb128()
-            if kind != _SYMBOL_SECTION and (defined or flags & _SYMBOL_HAS_NAME):
-                name = read_name(reader)
-                if kind == _FUNCTION:
-                    yield index, name
+            number = reader.uleb128()
+            has_name = kind != _SYMBOL_SECTION and (defined or flags & _SYMBOL_HAS_NAME)
+            yield LinkingSymbol(kind, number, read_name(reader) if has_name else None, defined)

@@ -1,6 +1,7 @@
 """The initial values of globals, against their source and against gdb."""
 
 import json
+import pickle
 import re
 
 import pandas as pd
@@ -76,6 +77,60 @@ def test_wasm_has_its_values_in_data_segments(tmp_path):
     flags = "--target=wasm32", "-nostdlib", "-Wl,--export-all"
     info = dwarf.load(built(tmp_path, "clang", *flags))
     assert_expected(info, {"config.third": "&table[2]", "config.call": "0x1"})
+
+
+POINTERS = r"""
+extern int other[]; int table[4] = {1, 2, 3}; static int own[2] = {5}; void handler(void) {} void far(void);
+const int limit = 3; const char *label = "text"; int *third = &table[2], *second = &own[1], *none;
+int *outside = other + 1, *row[] = {other, other, other, other}; void (*call)(void) = handler;
+void (*away)(void) = far; __INTPTR_TYPE__ number = (__INTPTR_TYPE__)table; int *port = (int *)0x400000;
+"""
+POINTED_AT = {
+    **{"label": '"text"', "third": "&table+8", "second": "&own+4", "none": "NULL", "port": "0x400000"},
+    **{"outside": "&other+4", "row[0]": "&other", "row[3]": "&other", "call": "&handler", "away": "&far"},
+    **{"number": "&table", "table[1]": "2"},
+}
+
+
+def assert_pointers(path, changed=()):
+    found = values(pickle.loads(pickle.dumps(dwarf.load(path))))
+    assert {name: found[name] for name in POINTED_AT} == POINTED_AT | dict(changed)
+
+
+def pointers_object(folder, target):
+    return build(folder, "clang", {"p.c": POINTERS}, f"--target={target}", "-gdwarf-4", "-c", out="p.o")
+
+
+@pytest.mark.parametrize("machine", ["x86_64", "aarch64", "i386"])
+@pytest.mark.parametrize("system", ["apple-macos11", "w64-windows-gnu"])
+def test_pointers_in_mach_o_and_coff_objects(tmp_path, machine, system):
+    assert_pointers(pointers_object(tmp_path, f"{machine}-{system}"))
+
+
+@pytest.mark.parametrize("target", ["wasm32", "wasm64"])
+def test_pointers_in_a_wasm_object(tmp_path, target):
+    fields = {"third": "&table[2]", "second": "&own[1]", "number": "&table[0]"}
+    assert_pointers(pointers_object(tmp_path, target), fields)
+
+
+@pytest.mark.parametrize("scheme", ["-no_fixup_chains", "-fixup_chains"])
+def test_pointers_that_apples_loader_fills_in(tmp_path, scheme):
+    options = "-arch", "arm64", "-platform_version", "macos", "13.0", "13.0", "-undefined", "dynamic_lookup"
+    path = pointers_object(tmp_path, "arm64-apple-macos13")
+    needs.run("ld64.lld-19", *options, scheme, "-dylib", path, "-o", "p.dylib", cwd=tmp_path)
+    needs.run("dsymutil-19", "p.dylib", cwd=tmp_path)
+    if scheme == "-fixup_chains":
+        assert_pointers(tmp_path / "p.dylib")
+    else:
+        # Nothing but its type marks a pointer within the file, so an integer shows the number.
+        table = re.search(r"(\w+) D _table", needs.run("llvm-nm-19", tmp_path / "p.dylib"))[1]
+        assert_pointers(tmp_path / "p.dylib", {"number": str(int(table, 16))})
+
+
+def test_a_literal_is_not_part_of_the_symbol_before_it(tmp_path):
+    info = dwarf.load(pointers_object(tmp_path, "x86_64-w64-windows-gnu"))
+    limit = info.globals("limit")["address"].item()
+    assert info.globals_at([limit + 3, limit + 4])["name"].notna().tolist() == [True, False]
 
 
 def test_pointers_are_missing_where_their_relocations_cannot_be_read(tmp_path):

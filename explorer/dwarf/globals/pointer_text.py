@@ -15,7 +15,7 @@ from explorer.dwarf.globals.number_text import LONGEST_STRING, quoted
 VariablesAt = Callable[[np.ndarray], pd.DataFrame]
 
 # What compilers call their literals, and the marks that Arm and RISC-V put between code and data.
-_LABELS = (".L", "$", "__unnamed_", "str.")
+_LABELS = (".L", "$", "__unnamed_", "str.", "l_.", "l___", "ltmp")
 
 
 class Pointees:
@@ -45,6 +45,10 @@ class Pointees:
         for kind, asked in ((STT_FUNC, code), (STT_OBJECT, addresses)):
             names, starts = self._names.symbols_around(asked, kind)
             rows = np.flatnonzero(~names.isna())
+            if kind == STT_OBJECT and not binary.states_symbol_sizes:
+                # Literals lie between such symbols, so only a variable shows how far one reaches.
+                is_inside = self._variables_at(asked[rows])["matches"].to_numpy() > 0
+                rows = rows[is_inside | (asked == starts)[rows]]
             for row, name, offset in zip(
                 rows, names[rows].tolist(), (asked - starts)[rows].tolist(), strict=True
             ):

@@ -230,8 +230,14 @@ class Globals:
     ) -> None:
         """Data that the debug information does not describe may still have a symbol."""
         names, starts = self._names.symbols_around(addresses[lacking], STT_OBJECT)
+        is_named = ~names.isna()
+        if not self._names.binaries[0].states_symbol_sizes:
+            # Such a symbol reaches to the next, over any literals. Its variable shows where it really ends.
+            segments = self._statics.segments
+            is_sized = self._variables.rows["bit_size"][segments["variable"]] > 0
+            is_named &= ~np.isin(starts, segments["address"][is_sized & (segments["storage"] == STATIC)])
         numbers = np.full(len(addresses), -1)
-        numbers[lacking] = np.where(names.isna(), -1, np.arange(len(names)))
+        numbers[lacking] = np.where(is_named, np.arange(len(names)), -1)
         if len(rows := np.flatnonzero(numbers[which] >= 0)):
             symbols = names.take(numbers[which], allow_fill=True)
             for name in ("name", "variable"):
