@@ -138,10 +138,12 @@ class Pieces:
     def _lie_in(self, owners: Owners, homes: np.ndarray) -> np.ndarray:
         """Tell which functions are in the region that they were found for, and not in a rival."""
         index, shared = self._code.index, self._code.shared
+        if len(opened := self._code.names.opened) > 1:
+            numbers = {binary: number for number, binary in enumerate(opened)}
+            of_region = np.array([numbers[region.binary] for region in self.regions.all])
+            of_unit = np.array([numbers.get(index.binary_of(unit), -1) for unit in range(len(index.units))])
+            return np.asarray(of_region[homes[owners.row]] == of_unit[index.unit[owners.function]])
         regions = [self.regions.all[home] for home in homes[owners.row].tolist()]
-        if len(self._code.names.opened) > 1:
-            members = map(index.binary_of, index.unit[owners.function].tolist())
-            return np.array([r.binary is member for r, member in zip(regions, members, strict=True)], bool)
         symbols = [*shared.symbols(np.arange(len(shared))), None]
         pairs = zip(regions, (symbols[number] for number in owners.shared.tolist()), strict=True)
         return np.array([symbol is None or symbol.section == region.name for region, symbol in pairs], bool)
