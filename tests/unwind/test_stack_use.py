@@ -2,7 +2,8 @@
 
 import pytest
 
-from explorer import dwarf
+from explorer import ExplorerError, dwarf
+from tests.support import needs
 from tests.unwind.builds import compiled
 
 TARGETS = [
@@ -15,12 +16,16 @@ TARGETS = [
 ]
 
 
+def reported(path):
+    lines = [line.split("\t") for line in path.with_suffix(".su").read_text().splitlines()]
+    return {place.rpartition(":")[2]: (int(size), kind == "dynamic") for place, size, kind in lines}
+
+
 @pytest.mark.parametrize("options", ["-O0", "-O2", "-O2 -fno-omit-frame-pointer"])
 @pytest.mark.parametrize("compiler", ["gcc", *(f"clang --target={target}" for target in TARGETS)])
 def test_sizes_are_those_that_the_compiler_reports(compiler, options):
     path = compiled(f"{compiler} {options} -g -fstack-usage -c", "frames.c")
-    reported = [line.split("\t") for line in path.with_suffix(".su").read_text().splitlines()]
-    expected = {place.rpartition(":")[2]: (int(size), kind == "dynamic") for place, size, kind in reported}
+    expected = reported(path)
     if compiler == "gcc":
         # gcc counts the 16 bytes that it adds to the size asked of alloca, to align it, as part of the frame.
         expected["grown"] = (expected["grown"][0] - 16, True)
@@ -30,6 +35,44 @@ def test_sizes_are_those_that_the_compiler_reports(compiler, options):
     assert [name for name, (_, is_dynamic) in expected.items() if is_dynamic] == ["grown", "varying"]
     assert info.rows(rows["entry"])["name"].tolist() == rows["name"].tolist()
     assert rows["byte_size"].is_monotonic_decreasing
+
+
+@pytest.mark.parametrize(
+    ("compiler", "names"),
+    [
+        ("gcc -fstack-clash-protection", "huge varying aligned checked fetching"),
+        ("gcc -fstack-clash-protection -O2 -fno-omit-frame-pointer", "huge varying aligned checked"),
+        ("gcc -m32", "huge checked"),
+        ("clang --target=aarch64-w64-windows-gnu", "huge varying checked"),
+    ],
+)
+def test_probed_and_aligned_frames(compiler, names):
+    path = compiled(f"{compiler} -g -fstack-usage -c", "probed.c")
+    rows, expected = dwarf.load(path).stack_use().set_index("name"), reported(path)
+    for name in names.split():
+        assert (rows.byte_size[name], rows.is_dynamic[name]) == expected[name], name
+
+
+def test_an_i386_callee_that_pops_a_word_leaves_the_size_unknown():
+    rows = dwarf.load(compiled("gcc -m32 -g -c", "probed.c")).stack_use()
+    assert rows["name"][rows["byte_size"].isna()].tolist() == ["fetching"]
+
+
+def test_wasm_is_refused():
+    with pytest.raises(ExplorerError, match="the engine sizes its stack frames"):
+        dwarf.load(compiled("clang --target=wasm32 -g -c", "frames.c")).stack_use()
+
+
+def test_thumb_functions_from_gnu_as_start_at_even_addresses(tmp_path):
+    body = ".thumb_func; .type {0}, %function\n{0}: push {{{1}, lr}}\npop {{{1}, pc}}\n.size {0}, .-{0}\n"
+    (tmp_path / "a.s").write_text(".thumb\n" + body.format("first", "r4") + body.format("second", "r4-r6"))
+    assembler = needs.debian("binutils-arm-none-eabi") / "usr/bin/arm-none-eabi-as"
+    needs.run(assembler, "--gdwarf-5", "a.s", "-o", "a.o", cwd=tmp_path)
+    info = dwarf.load(tmp_path / "a.o")
+    assert info.table("subprogram", "low_pc")["low_pc"].tolist() == [1, 5]
+    assert info.lookup([0, 4, 6])["function"].tolist() == ["first", "second", "second"]
+    assert info.stack_use()[["name", "byte_size"]].to_numpy().tolist() == [["second", 16], ["first", 8]]
+    assert info.verify().empty
 
 
 def test_a_frame_that_cannot_be_followed_is_unknown():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from explorer.binary.relocation_kinds import EM_ARM
 from explorer.core.errors import DecodeError
 from explorer.dwarf.attributes import list_scan
 from explorer.dwarf.index.attribute_column import Column
@@ -69,6 +70,9 @@ def address_ranges(index: Index, ids: ArrayLike) -> Ranges:
     )
     starts = low.unsigned[plain]
     ends = high.unsigned[plain] + starts * high.is_constant[plain]
+    if len(plain) and index.sources[0].binary.machine == EM_ARM:
+        # GNU as describes a Thumb function by its symbol, whose lowest bit is no part of the address.
+        starts, ends = starts - (starts & np.uint64(1)), ends - (starts & np.uint64(1))
     unused_bits = 64 - 8 * index.units["address_size"][index.unit[ids[plain]]]
     is_discarded = starts >= (~np.uint64(0) >> unused_bits.astype(np.uint64)) - np.uint64(1)
     rows = np.concatenate([plain, listed["list"]])

@@ -16,7 +16,8 @@ from explorer.binary.relocation_kinds import EM_386, EM_AARCH64, EM_ARM, EM_RISC
 from explorer.core.reader import sign_extend
 
 _STACK_POINTERS = ("sp", "rsp", "esp")
-_FRAME_POINTERS = ("rbp", "ebp", "x29", "s0", "fp", "r7", "r11")
+# By the size of a word, since r11 is a frame pointer on Arm and a scratch register on x86-64.
+_FRAME_POINTERS = {4: ("ebp", "s0", "fp", "r7", "r11"), 8: ("rbp", "x29", "s0", "fp")}
 _CONDITION = "(?:eq|ne|hs|lo|mi|pl|vs|vc|hi|ls|ge|lt|gt|le)"
 _JUMP = re.compile(r"jmp|b|br|bx|j|jr|tb[bh]|ret\w*|ud2")
 _BRANCH = re.compile(rf"j(?!al)\w+|b\.?{_CONDITION}[zu]?|[ct]bn?z")
@@ -29,6 +30,7 @@ _MOVES = ("mov", "movs", "movw", "mv", "li")
 # These name a register first and yet leave it as it is.
 _READS = re.compile(r"cmp|test|push|st\w+|s[bhwd]|s[wd]sp")
 _LONGEST_LOOK_BACK = 24
+_CALL_ALIGNMENT = 16
 
 
 class Depth(NamedTuple):
@@ -78,7 +80,8 @@ class CodeReader:
                 return UNKNOWN
             stored = section.data[offset : offset + end - first].tobytes()
             code += map(_Instruction._make, self._engine(mode).disasm_lite(stored, first))
-        return _Walk(code, self._binary.address_size).deepest(start) if code else UNKNOWN
+        walk = _Walk(code, self._binary.address_size, self._binary.machine == EM_386)
+        return walk.deepest(start) if code else UNKNOWN
 
     def _engine(self, mode: tuple[int, int]) -> capstone.Cs:
         if mode not in self._engines:
@@ -123,18 +126,26 @@ class CodeReader:
 class _Walk:
     """One pass over a function in address order. A branch hands its depth on to its target."""
 
-    def __init__(self, code: list[_Instruction], word_size: int) -> None:
-        self._code, self._word_size = code, word_size
+    def __init__(self, code: list[_Instruction], word_size: int, is_i386: bool) -> None:
+        self._code, self._word_size, self._is_i386 = code, word_size, is_i386
+        self._depth = 0
 
     def deepest(self, depth: int) -> Depth:
         deepest = settled = depth
         is_dynamic = is_doubtful = has_jumped = is_leaving = False
         depths: dict[int, int] = {}
+        passed: dict[int, tuple[int, int]] = {}
+        at_calls = set()
         for row, (address, _, stored, operands) in enumerate(self._code):
             if has_jumped:
                 depth, has_jumped, is_leaving = depths.get(address, settled), False, False
-            depths[address] = depth = max(depth, depths.get(address, depth))
-            mnemonic = _plain(stored)
+            elif self._code[row - 1].mnemonic == "call":
+                # Where a branch arrives at another depth, the call does not return to drop its arguments.
+                depth = depths.get(address, depth)
+            depths[address] = self._depth = depth = max(depth, depths.get(address, depth))
+            passed[address], mnemonic = (row, deepest), _plain(stored)
+            if self._is_i386 and mnemonic == "call" and not self._finds_own_address(row):
+                at_calls.add(depth % _CALL_ALIGNMENT)
             if "sp" in operands or "push" in mnemonic or "pop" in mnemonic or mnemonic == "leave":
                 after = self._stack_pointer(row, mnemonic, operands)
                 is_dynamic |= after == _BELOW_STACK
@@ -145,14 +156,37 @@ class _Walk:
                 deepest, has_jumped = max(deepest, depth), mnemonic == "pop" and "pc" in operands
             elif (has_jumped := bool(_JUMP.fullmatch(mnemonic))) or _BRANCH.fullmatch(mnemonic):
                 target = self._target(address, stored, operands)
-                if target is not None and self._code[0].address <= target < address:
-                    # A loop that takes more stack each time, as one that probes a large frame does.
-                    is_doubtful |= depth > depths.get(target, depth) > 0
-                elif target is not None:
+                if target in passed and depth > depths[target] > 0:
+                    # The loop takes more stack each time, as one that probes a large frame does.
+                    first, before = passed[target]
+                    limit = self._probed_to(first, row)
+                    is_doubtful |= limit.base != "sp"
+                    if limit != _ANYTHING:
+                        depth = depths[target] - limit.offset
+                        deepest = max(before, depth)
+                elif target is not None and target not in passed:
                     depths[target] = max(depth, depths.get(target, depth))
                 # Jump tables and exceptions lead to code that no branch names, at the depth of the body.
                 settled = max(settled, depth)
-        return UNKNOWN if is_doubtful and not is_dynamic else Depth(deepest, is_dynamic)
+        # An i386 function that returns a struct pops a word of its caller's, which shows only as a misfit.
+        is_askew = bool(at_calls) and len(at_calls | {deepest % _CALL_ALIGNMENT}) > 1
+        return UNKNOWN if (is_doubtful or is_askew) and not is_dynamic else Depth(deepest, is_dynamic)
+
+    def _probed_to(self, first: int, last: int) -> _Value:
+        """Return the limit that a loop compares the stack pointer with, as of the loop's start."""
+        for _, _, mnemonic, operands in self._code[first:last]:
+            left, _, right = operands.partition(", ")
+            if mnemonic == "cmp" and left in _STACK_POINTERS:
+                limit = self._operand(right, first, _LONGEST_LOOK_BACK)
+                return limit if limit.base == "sp" else _BELOW_STACK
+        return _ANYTHING
+
+    def _finds_own_address(self, row: int) -> bool:
+        """Tell whether an i386 call only fetches the program counter, which is then popped or added to."""
+        return any(
+            mnemonic in ("pop", "add") and not operands.startswith("esp")
+            for _, _, mnemonic, operands in self._code[row + 1 : row + 2]
+        )
 
     @staticmethod
     def _target(address: int, mnemonic: str, operands: str) -> int | None:
@@ -195,6 +229,10 @@ class _Walk:
             return _ANYTHING if amount is None else _moved(left, -amount if sum_[2] == "-" else amount)
         if mnemonic == "lui" and (upper := _number(sources[0])) is not None:
             return _Value("", sign_extend(upper, 20) << 12)
+        if mnemonic in ("movk", "movt") and (part := _number(sources[0])) is not None:
+            # Arm builds a large number 16 bits at a time.
+            lower, shift = self._operand(target, row, reach // 2), 16 if mnemonic == "movt" else shift
+            return _ANYTHING if lower.base else _Value("", lower.offset & ~(0xFFFF << shift) | part << shift)
         if mnemonic not in (*_MOVES, *_ADDS, "and", "andi", "bic"):
             return _ANYTHING
         right = self._operand(sources[-1], row, reach // 2)
@@ -205,10 +243,12 @@ class _Walk:
             return _moved(left, _ADDS[mnemonic] * (right.offset << shift))
         if mnemonic in _ADDS:
             return _BELOW_STACK if left.base in ("sp", "below") and _ADDS[mnemonic] < 0 else _ANYTHING
-        # Rounding down takes at most the alignment, less the word that the stack is already aligned to.
+        # Rounding down takes at most the alignment, less what the stack is already aligned to.
+        is_even = self._word_size == 8 and (self._depth - left.offset) % _CALL_ALIGNMENT == 0
+        given = _CALL_ALIGNMENT if is_even else self._word_size
         alignment = right.offset + 1 if mnemonic == "bic" else -right.offset & 0xFFFFFFFF
         is_rounding = not right.base and left.base and 0 < alignment <= 1 << 16
-        return _moved(left, min(self._word_size - alignment, 0)) if is_rounding else _ANYTHING
+        return _moved(left, min(given - alignment, 0)) if is_rounding else _ANYTHING
 
     def _operand(self, text: str, row: int, reach: int) -> _Value:
         """Return an operand's value before an instruction, from the instructions shortly before it."""
@@ -216,6 +256,7 @@ class _Walk:
             return _Value("", sign_extend(number or 0, 8 * self._word_size))
         if text in _STACK_POINTERS:
             return _Value("sp")
+        is_frame = text in _FRAME_POINTERS[self._word_size]
         # Writing a 32-bit half sets the whole register.
         names = (text, "e" + text[1:], "w" + text[1:]) if text[0] in "rx" else (text,)
         for earlier in range(row - 1, max(row - 1 - reach, -1), -1):
@@ -224,8 +265,8 @@ class _Walk:
                 break
             if operands.partition(",")[0] in names and not _READS.fullmatch(mnemonic):
                 value = self._result(earlier, reach)
-                return _Value("frame") if value.base == "sp" and text in _FRAME_POINTERS else value
-        return _Value("frame") if text in _FRAME_POINTERS else _ANYTHING
+                return _Value("frame") if value.base == "sp" and is_frame else value
+        return _Value("frame") if is_frame else _ANYTHING
 
 
 def _moved(value: _Value, amount: int) -> _Value:

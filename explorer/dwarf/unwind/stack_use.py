@@ -9,6 +9,7 @@ from explorer.binary import Binary, demangle
 from explorer.binary.relocation_kinds import EM_S390
 from explorer.core import progress
 from explorer.core.columns import nullable
+from explorer.core.errors import ExplorerError
 from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.addresses.symbols import AddressNames
 from explorer.dwarf.names.qualified import qualified_names
@@ -32,6 +33,8 @@ class _Unfinished(NamedTuple):
 
 def stack_frame(tables: UnwindTables, code: AddressMap, name: str) -> pd.DataFrame:
     """Return the table of `DebugInfo.stack_use`."""
+    if not tables.tables[0].binaries[0].sections_are_in_memory:
+        raise ExplorerError(f"{name} is Wasm, which has no unwind tables: the engine sizes its stack frames")
     frame = pd.concat([_measure(table, code) for table in tables.tables], ignore_index=True)
     if frame.empty and tables.other_format:
         # With no debug information either, nothing says where the functions are.
