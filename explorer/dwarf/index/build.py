@@ -20,7 +20,7 @@ from explorer.dwarf.index.units import unit_place
 
 _LEAST_BATCH = 1 << 20  # bytes of entries; less is done sooner than a thread starts
 _FEW_BYTES_AN_ENTRY = 6  # gcc's entries take about twelve, and clang's about nine
-_HEADROOM = 1 << 22  # entries that must still fit in memory for the scan to go on
+_HEADROOM = 1 << 21  # entries between two checks that memory is left
 _FAULTS = {
     arrays.BAD_CODE: "has a code that the unit's abbreviations do not define",
     arrays.BAD_FORM: "has an attribute of an unknown form",
@@ -113,7 +113,10 @@ def read_entries(
                 first = firsts[number].result()
                 firsts[number + 1].set_result(first + count)
             if first + count <= room:
-                check_room(max(count, min(room - first, _HEADROOM)) * sum(part.itemsize for part in entries))
+                # Asking the system costs more than a batch's scan, so it is asked once for each stretch.
+                if first == 0 or first // _HEADROOM < (first + count) // _HEADROOM:
+                    ahead = min(room - first, count + 2 * _HEADROOM)
+                    check_room(ahead * sum(part.itemsize for part in entries))
                 _move(some, count, entries, first)
 
         map_in_threads(add_next, batches, "Indexing entries")
