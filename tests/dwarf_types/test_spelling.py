@@ -20,5 +20,13 @@ def test_cpp_types_have_the_same_names_in_bulk_as_one_by_one(tmp_path, flags):
     assert_named_alike(load_cpp(tmp_path, *(TEMPLATES.replace("NAME", name) for name in "ab"), flags=flags))
 
 
+@pytest.mark.parametrize("flags", [["-O2"], ["-fdebug-types-section"]])
+def test_so_do_the_signatures_of_functions_and_inlined_calls(tmp_path, flags):
+    info = load_cpp(tmp_path, TEMPLATES.replace("NAME", "a"), flags=flags)
+    functions = info.table(["subprogram", "inlined_subroutine"])
+    assert len(functions) > 1000
+    assert info.entry_types(functions).tolist() == list(map(info.types.summary, functions.index))
+
+
 def test_so_do_c_types():
     assert_named_alike(dwarf.load(needs.system_file("/usr/bin/python3.11d", "python3.11-dbg")))

@@ -22,6 +22,7 @@ from explorer.core.filters.syntax import (
     Term,
     holds_lists,
 )
+from explorer.core.threads import map_in_threads
 
 _OPERATORS: dict[str, Any] = {
     "==": operator.eq,
@@ -33,6 +34,7 @@ _OPERATORS: dict[str, Any] = {
 }
 # Up to this many, comparing codes one by one beats a look-up table.
 _FEW_CATEGORIES = 4
+_TEXTS_AT_ONCE = 1 << 18
 # What pandas calls a column of objects that are all numbers, which it can compare without our help.
 _NUMBERS = ("integer", "floating", "mixed-integer-float")
 
@@ -82,9 +84,7 @@ def _passes(result: pd.Series) -> np.ndarray:
 def _test(term: Compare | Among | Matches, column: pd.Series) -> np.ndarray:
     match term:
         case Matches(_, pattern, case):
-            # Arrow's regular expressions take linear time, so no pattern can hang the kernel.
-            found = pc.match_substring_regex(pa.array(column.astype("str")), pattern, ignore_case=not case)
-            return np.asarray(found.fill_null(False))
+            return _matching(pa.array(column.astype("str")), pattern, case)
         case Among(_, values):
             return _passes(column.isin(_comparable(values, column)))
     compare, value = _OPERATORS[term.operator], term.other
@@ -100,6 +100,16 @@ def _test(term: Compare | Among | Matches, column: pd.Series) -> np.ndarray:
         column = column.astype("Int8")
     result = compare(column, value)
     return _passes(result & column.notna() if term.operator == "!=" else result)
+
+
+def _matching(texts: pa.Array | pa.ChunkedArray, pattern: str, case: bool) -> np.ndarray:
+    """Arrow's regular expressions take linear time, so no pattern can hang the kernel."""
+
+    def match(start: int) -> np.ndarray:
+        found = pc.match_substring_regex(texts[start : start + _TEXTS_AT_ONCE], pattern, ignore_case=not case)
+        return np.asarray(found.fill_null(False))
+
+    return np.concatenate(map_in_threads(match, range(0, max(len(texts), 1), _TEXTS_AT_ONCE), "Filtering"))
 
 
 def _comparable(values: tuple[Any, ...], column: pd.Series) -> Any:

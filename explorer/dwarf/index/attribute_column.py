@@ -1,6 +1,7 @@
 """One attribute of many entries."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -109,6 +110,11 @@ class Column:
 
     def row(self, row: int) -> Stored:
         return Stored._make(int(part[row]) if len(part) else 0 for part in self._parts)
+
+    def rows(self) -> list[Stored]:
+        """Return every row as `row` would."""
+        parts = (part.tolist() if len(part) else repeat(0) for part in self._parts)
+        return list(map(Stored, *parts)) if len(self.kind) else []
 
     def constant(self, default: int = -1) -> np.ndarray:
         return np.where(self.is_constant, self.value, default)

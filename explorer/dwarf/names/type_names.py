@@ -52,6 +52,7 @@ class TypeNames:
 
     def __init__(self, index: Index, keeps_typedefs: bool = True) -> None:
         self._index = index
+        self.keeps_typedefs = keeps_typedefs
         self._passed_tag = None if keeps_typedefs else tag_code("typedef")
         self._own: Callable[[int], dict[int, Stored]] = lru_cache(1024)(
             lambda entry: dict(index.stored(entry))
@@ -60,7 +61,7 @@ class TypeNames:
         self._prefixes = {-1: ""}
 
     def __reduce__(self) -> tuple[type, tuple[Index, bool]]:
-        return TypeNames, (self._index, self._passed_tag is None)
+        return TypeNames, (self._index, self.keeps_typedefs)
 
     def type_name(self, type_id: int) -> str:
         """The name of a type; -1 is `void`."""
@@ -108,12 +109,17 @@ class TypeNames:
 
     def dimensions(self, array: int) -> list[int | None]:
         """An array's lengths, outermost first; None for one that is open or known only at run time."""
-        children = self._index.children(array).tolist()
+        children = self._children(array)
         return [self._length(child) for child in children if self._index.tag[child] in _DIMENSIONS] or [None]
 
-    def _find(self, entry: int, attribute: str) -> Stored | None:
+    def _children(self, entry: int) -> list[int]:
+        children: list[int] = self._index.children(entry).tolist()
+        return children
+
+    def _find(self, entry: int, attribute: str, inherit: bool = True) -> Stored | None:
         own = self._own(entry)
-        if (stored := own.get(attribute_code(attribute))) is None and not own.keys().isdisjoint(_LINKS):
+        stored = own.get(attribute_code(attribute))
+        if stored is None and inherit and not own.keys().isdisjoint(_LINKS):
             column = self._index.column([entry], attribute, inherit=True)
             return column.row(0) if column.present[0] else None
         return stored
@@ -201,36 +207,35 @@ class TypeNames:
     def _parameters(self, function: int, depth: int) -> str:
         index = self._index
         # A concrete instance may leave out the parameters that were optimised away.
-        origin = self._own(function).get(attribute_code("abstract_origin"))
-        children = index.children(
-            origin.value if origin and origin.kind == forms.REFERENCE else function
-        ).tolist()
+        origin = self._find(function, "abstract_origin", inherit=False)
+        children = self._children(origin.value if origin and origin.kind == forms.REFERENCE else function)
         is_c, is_prototyped = self.language(function) in C_LANGUAGES, self._constant(function, "prototyped")
         names, suffix, room = [], "", _LONGEST
         for child in (inner for outer in children for inner in self._unpacked(outer)):
             if room < 0:
                 names.append("…")
                 break
-            if index.tag[child] == _ELLIPSIS and (is_prototyped or not is_c):
+            tag = int(index.tag[child])
+            if tag == _ELLIPSIS and (is_prototyped or not is_c):
                 names.append("...")
-            elif index.tag[child] == _PARAMETER and not self._constant(child, "artificial"):
+            elif tag == _PARAMETER and not self._constant(child, "artificial"):
                 names.append(self._name(self.type_of(child), depth + 1))
                 room -= len(names[-1]) + 2
-            elif index.tag[child] == _PARAMETER and not names:
+            elif tag == _PARAMETER and not names:
                 suffix = suffix or self._object_qualifiers(child)
         suffix += " &" if self._constant(function, "reference") else ""
         suffix += " &&" if self._constant(function, "rvalue_reference") else ""
         return f"({', '.join(names) or ('void' if is_c and is_prototyped else '')}){suffix}"
 
     def _unpacked(self, entry: int) -> list[int]:
-        return self._index.children(entry).tolist() if self._index.tag[entry] == _PACK else [entry]
+        return self._children(entry) if self._index.tag[entry] == _PACK else [entry]
 
     def _object_qualifiers(self, this: int) -> str:
         """A method is const if its `this` points to const."""
         words, current, pointers = [], this, 0
         for _ in range(6):
             current = self.type_of(current)
-            tag = self._index.tag[current] if current >= 0 else 0
+            tag = int(self._index.tag[current]) if current >= 0 else 0
             pointers += tag in _POINTERS
             if pointers > 1 or (tag not in _POINTERS and tag not in _QUALIFIERS):
                 break

@@ -2,11 +2,15 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from explorer.core import progress
 from explorer.core.columns import repeated_text
+from explorer.core.threads import map_in_threads
+from explorer.dwarf.index.attribute_column import as_strings, chunks
 from explorer.dwarf.index.index import Index, as_ids
 from explorer.dwarf.names.qualified import KEYWORDS, coded_qualified_names, qualified_names
+from explorer.dwarf.names.read_ahead import ReadAhead
 from explorer.dwarf.names.type_names import C_LANGUAGES, SPELLED_FROM_PARTS, UNKNOWN, VOID, TypeNames
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
@@ -26,9 +30,11 @@ _PACK = tag_code("GNU_formal_parameter_pack")
 _IS_IN_SIGNATURE = np.isin(
     np.arange(1 << 16), [_PACK, tag_code("formal_parameter"), tag_code("unspecified_parameters")]
 )
+_IS_SPELLED_FROM_PARTS = np.isin(np.arange(1 << 16), SPELLED_FROM_PARTS)
 _IS_FUNCTION = sr.ROLES == sr.FUNCTION
 _IS_FUNCTION[sr.FUNCTION_TAGS] = True
 _FEW = 200
+_READ_AHEAD = 1 << 12
 _DEEPEST = 24
 
 
@@ -50,9 +56,12 @@ def _coded_type_names(
     """Return each type's row among some names, and those names."""
     rows, distinct = pd.factorize(as_ids(type_ids))
     if len(distinct) <= _FEW:
-        return rows, _one_by_one(types, distinct)
+        return rows, _one_by_one(index, types, distinct)
     languages, listed = pd.factorize(np.array(index.languages, object))
-    alike, keys = pd.factorize(_spellings(index, languages, distinct, 0))
+    hashes = map_in_threads(
+        lambda some: _spellings(index, languages, distinct[some], 0), chunks(len(distinct)), "Comparing types"
+    )
+    alike, keys = pd.factorize(np.concatenate(hashes))
     examples = np.empty(len(keys), np.int64)
     examples[alike] = distinct
     # Outside C, which adds a keyword, a type with a name is spelled as just that.
@@ -60,23 +69,43 @@ def _coded_type_names(
     is_plain &= ~np.isin(listed, list(C_LANGUAGES))[languages[index.unit[examples.clip(0)]]]
     names = pd.Series(qualified_names(index, np.where(is_plain, examples, -1)))
     rest = np.flatnonzero(names.isna())
-    return alike[rows], names.fillna(pd.Series(_one_by_one(types, examples[rest]), rest)).array
+    return alike[rows], names.fillna(pd.Series(_one_by_one(index, types, examples[rest]), rest)).array
 
 
 def summaries(index: Index, types: TypeNames, ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
     """Return `TypeNames.summary` for many entries; it is missing where an entry has no type."""
+
+    def summarise(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        codes, shown = pd.factorize(_shown_types(index, ids[rows]))
+        return codes.astype(np.int32), shown
+
+    own_codes, shown = zip(*map_in_threads(summarise, chunks(len(ids)), "Reading types"), strict=True)
+    listed = np.concatenate(shown)
+    codes, names = _coded_type_names(index, types, listed)
+    names[codes[listed == UNKNOWN][:1]] = types.type_name(UNKNOWN)
+    parts = np.split(codes.astype(np.int32), np.cumsum(list(map(len, shown[:-1]))))
+    return repeated_text(np.concatenate(list(map(np.take, parts, own_codes))), names)
+
+
+def _shown_types(index: Index, ids: np.ndarray) -> np.ndarray:
+    tags = index.tag[ids]
+    is_own = _IS_SPELLED_FROM_PARTS[tags]
+    shown = np.where(is_own, ids, types_of(index, np.where(is_own, -1, ids)))
     # An inlined call has the signature of its origin, and origins are far fewer.
-    origins = index.column(np.where(index.tag[ids] == _INLINED, ids, -1), "abstract_origin").reference
-    own = np.where(origins >= 0, origins, ids)
-    shown = np.where(np.isin(index.tag[ids], SPELLED_FROM_PARTS), own, types_of(index, ids))
-    codes, names = _coded_type_names(index, types, shown)
-    names[codes[shown == UNKNOWN][:1]] = types.type_name(UNKNOWN)
-    return repeated_text(codes, names)
+    calls = np.flatnonzero(tags == _INLINED)
+    origins = index.column(ids[calls], "abstract_origin").reference
+    shown[calls] = np.where(origins >= 0, origins, ids[calls])
+    return shown
 
 
-def _one_by_one(types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
-    listed = progress.track(type_ids.tolist(), "Naming types", len(type_ids))
-    return pd.array([None if one in (VOID, UNKNOWN) else types.type_name(one) for one in listed], "str")
+def _one_by_one(index: Index, types: TypeNames, type_ids: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    pieces, starts = [], range(0, len(type_ids), _READ_AHEAD)
+    for start in progress.track(starts, "Naming types", len(starts)):
+        some = type_ids[start : start + _READ_AHEAD]
+        spell = (types if len(some) <= _FEW else ReadAhead(index, some, types.keeps_typedefs)).type_name
+        names = [None if one in (VOID, UNKNOWN) else spell(one) for one in some.tolist()]
+        pieces.append(pa.array(names, pa.large_string()))
+    return as_strings(pieces)
 
 
 def mixed(*columns: np.ndarray) -> np.ndarray:
@@ -110,8 +139,12 @@ def _spellings(index: Index, languages: np.ndarray, entries: np.ndarray, depth: 
     own = mixed(tags, names, is_named, languages[index.unit[ids]])
     has_parts = (roles == sr.ARRAY) | _IS_FUNCTION[tags] | (tags == _PACK)
     detailed = np.flatnonzero((roles == sr.FUNCTION) | (roles == sr.RANGE) | (roles == sr.OTHER))
-    for column in (index.column(ids[detailed], attribute, inherit=True) for attribute in _NUMBERS):
-        own[detailed] = mixed(own[detailed], column.kind, column.value)
+    for place, attribute in enumerate(_NUMBERS):
+        column = index.column(ids[detailed], attribute, inherit=True)
+        stating = np.flatnonzero(column.present)
+        own[detailed[stating]] = mixed(
+            own[detailed[stating]] + place, column.kind[stating], column.value[stating]
+        )
 
     # A name ends the spelling, except where C++ treats it as a hint.
     is_whole = is_named & np.isin(tags, _NAMING_TAGS)
