@@ -93,7 +93,7 @@ def _allocate(sections: list[Section]) -> np.ndarray:
     arena = np.empty(sum(section.byte_size for section in sections), np.uint8)
     offset = 0
     for section in sorted(sections, key=lambda section: section.name):
-        section.data, section.arena_offset = arena[offset : offset + section.byte_size], offset
+        section.data = arena[offset : offset + section.byte_size]
         offset += section.byte_size
     return arena
 

@@ -53,8 +53,6 @@ class Section:
     compression: str | None = None
     data: np.ndarray | None = field(default=None, repr=False)
     """Decompressed and relocated. None when it was not asked for, takes no room in the file or is damaged."""
-    arena_offset: int = 0
-    """Where `data` starts in its binary's `arena`."""
     unknown: np.ndarray = field(default_factory=lambda: _NO_RANGES, repr=False)
     """Sorted (start, end) rows: where relocations that we could not apply begin."""
     targets: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False)

@@ -57,7 +57,6 @@ def _parse(data: bytes, name: str, path: Path | None, want: Want) -> Binary:
     binary.arena = np.frombuffer(data, np.uint8).copy()
     for section in sections:
         if want(section):
-            section.arena_offset = section.file_offset
             section.data = binary.arena[section.file_offset : section.file_offset + section.byte_size]
         if section.name == "build_id":
             reader = Reader(data, section.file_offset, name=name)

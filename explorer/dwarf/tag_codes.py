@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from explorer.core.errors import DecodeError, ExplorerError
+from explorer.core.errors import DecodeError, ExplorerError, whole_number
 from explorer.core.pastes import clean_text
 from explorer.core.reader import sign_extend
 from explorer.dwarf.spec.tags import (
@@ -17,7 +17,6 @@ from explorer.dwarf.spec.tags import (
     STANDARD,
     TAG_NAMES,
     tag_code,
-    whole_number,
 )
 
 # LLVM 3.6 keeps the tag at the start of a string, as in !{!"0x11\0012\00clang", ...}.
@@ -67,7 +66,7 @@ def decode_tag(code: int | str) -> Tag:
             code = int(number[1], 16 if number[2] else 10) if number else tag_code(code)
         else:
             code = int(code, 16)
-    value = whole_number(code)
+    value = whole_number(code, "a tag code")
     if not -(1 << 63) <= value < 1 << 64:
         raise ExplorerError(f"{value:#x} does not fit in 64 bits, so it is not a tag code")
     low, version = value & HI_USER, value % (1 << 64) >> _VERSION_SHIFT

@@ -12,7 +12,7 @@ from explorer.dwarf.addresses.formats.frame import Frame
 from explorer.dwarf.addresses.function_names import name_parts, names_agree
 from explorer.dwarf.addresses.line_code import base_name
 from explorer.dwarf.addresses.lookup import lookup_frame
-from explorer.dwarf.addresses.owners import linkage_names
+from explorer.dwarf.addresses.owners import symbol_names
 
 
 class Link(NamedTuple):
@@ -89,7 +89,7 @@ class Chains:
     @cached_property
     def _links(self) -> list[Link]:
         table, entries = self.table, self.table["entry"].fillna(-1).to_numpy()
-        linked = pd.Series(linkage_names(self._code.index, entries))
+        linked = pd.Series(symbol_names(self._code.index, entries))
         texts = (
             column.fillna("").tolist()
             for column in (table["qualified_name"], linked, table["symbol"], table["file"])

@@ -15,6 +15,7 @@ from explorer.dwarf.attributes.lists import Ranges
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.lines.line_scan import END_SEQUENCE, Rows
 from explorer.dwarf.lines.line_tables import LineTables
+from explorer.dwarf.names.mangled import linkage_names
 from explorer.dwarf.names.qualified import qualified_names
 from explorer.dwarf.spec.forms import STRING
 
@@ -75,7 +76,7 @@ class SharedCode:
     def symbols(self, ranges: np.ndarray) -> list[Symbol | None]:
         """Return the symbol of each of some ranges, from among all that start where it does."""
         found = []
-        linked = pd.Series(linkage_names(self._index, self.entry[ranges])).fillna("").tolist()
+        linked = pd.Series(symbol_names(self._index, self.entry[ranges])).fillna("").tolist()
         for number, name in zip(ranges.tolist(), linked, strict=True):
             binary = self._index.binary_of(self._index.unit[self.entry[number]])
             there = self._names.starting_at(self.low[number])
@@ -91,7 +92,7 @@ class SharedCode:
         aliases = self._names.aliases() if len(discarded.row) else []
         claims = pd.DataFrame({"entry": discarded.row, "size": discarded.high})
         claims = claims[claims["size"].isin([alias.byte_size for alias in aliases])]
-        claims["linked"] = linkage_names(self._index, claims["entry"].to_numpy())
+        claims["linked"] = symbol_names(self._index, claims["entry"].to_numpy())
         # gcc gives no linkage name to a C++ function that is local to its unit, so its plain name must do.
         claims["name"] = claims["linked"].str.replace(r"(\w)<.*", r"\1", regex=True)
         places = pd.DataFrame(
@@ -104,7 +105,7 @@ class SharedCode:
         ).astype({"name": "str", "size": np.uint64, "low": np.uint64})
         found = claims.merge(places.drop_duplicates()).drop_duplicates("entry", keep=False)
         kept = functions.covering(found["low"].to_numpy())
-        is_copy = (found["linked"] == linkage_names(self._index, kept)) & (
+        is_copy = (found["linked"] == symbol_names(self._index, kept)) & (
             self._declared_lines(found["entry"].to_numpy()) == self._declared_lines(kept)
         )
         found = found[(kept >= 0) & ~is_copy]
@@ -154,9 +155,9 @@ class SharedCode:
         return ranges.drop(rivals.index[is_weak])
 
 
-def linkage_names(index: Index, entries: np.ndarray) -> pd.api.extensions.ExtensionArray:
+def symbol_names(index: Index, entries: np.ndarray) -> pd.api.extensions.ExtensionArray:
     """Return the name that each function's symbol should have."""
-    names = pd.Series(index.column(entries, "linkage_name", inherit=True).strings())
+    names = pd.Series(linkage_names(index, entries))
     return names.fillna(pd.Series(index.names(entries))).array
 
 

@@ -1,12 +1,10 @@
 """Keys under which the names that different compilers give to one type are equal."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from explorer.dwarf.names.spellings import neutral
+from explorer.dwarf.names.spellings import const_first, neutral
 from explorer.dwarf.types.catalogue import Strings
 from explorer.dwarf.types.fields import arrow
 
@@ -14,15 +12,13 @@ from explorer.dwarf.types.fields import arrow
 # gcc leaves the default arguments out of an argument's scope.
 UNSETTLED = r"<.*[('{\[]|<lambda|<unnamed|<.*>::.*>"
 
-_EAST_CONST = re.compile(r"[<(,] ?|[>)]|(?<=[\w>]) const\b")
-
 
 def name_keys(names: Strings) -> Strings:
     """Return the names in a form that does not depend on the compiler."""
     codes, distinct = pd.factorize(names)
     texts = pd.Series(distinct).str.replace("typedef __va_list_tag ", "")
     is_east = texts.str.contains(r"(?:>[\w:]*|\([\w: ]+) const\b")
-    texts[is_east] = [_const_first(text) for text in texts[is_east]]
+    texts[is_east] = [const_first(text) for text in texts[is_east]]
     return neutral(texts.array).take(codes, allow_fill=True)
 
 
@@ -36,20 +32,3 @@ def stems(keys: Strings) -> Strings:
 def are_among(names: pd.Series, others: pd.Series) -> np.ndarray:
     """Tell which names are among `others`. `Series.isin` would convert each of those in Python."""
     return pc.is_in(arrow(names.array), arrow(others.array)).to_numpy(zero_copy_only=False)
-
-
-def _const_first(name: str) -> str:
-    """Rewrite each argument such as `Box<int> const` as `const Box<int>`."""
-    pieces, starts, done = [""], [0], 0
-    for mark in _EAST_CONST.finditer(name):
-        pieces.append(name[done : mark.start()])
-        done = mark.end()
-        if mark[0] == " const":
-            pieces[starts[-1]] += "const "
-            continue
-        if mark[0][0] in ">)," and len(starts) > 1:
-            starts.pop()
-        if mark[0][0] in "<(,":
-            starts.append(len(pieces))
-        pieces.append(mark[0])
-    return "".join(pieces) + name[done:]

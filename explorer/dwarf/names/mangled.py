@@ -78,7 +78,7 @@ def demangled_as(index: Index, ids: EntryIds, typed: TypedName, exactly: bool) -
 
     Unless `exactly`, outer scopes and generics may be left out, and Rust's `<T as Trait>::f` is `T::f`.
     """
-    codes, names = pd.factorize(_linkage_names(index, ids))
+    codes, names = pd.factorize(linkage_names(index, ids))
     is_likely = pd.Series(names).str.startswith(("_Z", "_R"))
     # Demangling is slow, and a mangled name holds the names of its scopes as they are.
     for word in telling_words("::".join(typed.parts[:-1]))[-_MOST_WORDS:]:
@@ -98,7 +98,7 @@ def taking(index: Index, ids: EntryIds, parameters: str) -> EntryIds:
     ids = ids[np.isin(index.tag[ids], FUNCTION_TAGS)]
     codes, declared = pd.factorize(declarations(index, ids))
     # Each unit declares a function again, and its linkage name tells those copies.
-    mangled = pd.Series(_linkage_names(index, declared))
+    mangled = pd.Series(linkage_names(index, declared))
     groups = pd.factorize(mangled.fillna(pd.Series(declared).astype("str")))[0]
     examples = declared[np.unique(groups, return_index=True)[1]].tolist()
     spellings = [
@@ -112,7 +112,8 @@ def taking(index: Index, ids: EntryIds, parameters: str) -> EntryIds:
     return ids[fits[groups[codes]]]
 
 
-def _linkage_names(index: Index, ids: EntryIds) -> pd.api.extensions.ExtensionArray:
+def linkage_names(index: Index, ids: EntryIds) -> pd.api.extensions.ExtensionArray:
+    """Return the mangled name of each entry, from the standard attribute or the older one."""
     new, old = (pd.Series(index.column(ids, one, inherit=True).strings()) for one in LINKAGE_NAMES)
     return new.fillna(old).array
 

@@ -33,6 +33,7 @@ _DEFAULT = re.compile(
     r"std::(?:allocator|char_traits|default_delete|equal_to|hash|less)<(?!void>)"
     r"|alloc::alloc::Global|std::[\w:]+::RandomState"
 )
+_EAST_CONST = re.compile(r"[<(,] ?|[>)]|(?<=[\w>]) const\b")
 _LONGEST_TEMPLATE = 100
 _LONGEST_TYPED = 2000
 _INLINE_IN_ARGUMENT = r"([<,(](?:const)?std::)(?:__cxx11|__1|__2|__ndk1)::"
@@ -55,7 +56,7 @@ def is_shorthand(typed: str, names: Strings) -> np.ndarray:
     if len(typed) > _LONGEST_TYPED:
         return np.zeros(len(names), bool)
     codes, distinct = pd.factorize(names)
-    wanted = _plain(pd.array([_const_first(typed)], "str"))[0]
+    wanted = _plain(pd.array([const_first(typed)], "str"))[0]
     pattern = _ANY_SCOPES.join(map(re.escape, _ARGUMENT_START.split(wanted)))
     pattern = f"^{pattern}$" if wanted.startswith("::") else f"::{pattern}$"
     whole = ("::" + _plain(distinct)).tolist()
@@ -64,19 +65,21 @@ def is_shorthand(typed: str, names: Strings) -> np.ndarray:
     return np.append(fits, False)[codes]
 
 
-def _const_first(typed: str) -> str:
-    """Demanglers write `Box<int> const&` where compilers write `const Box<int> &`."""
-    starts, written = [0], ""
-    for token in re.split(r"([<>(),]|(?<=[\w>]) const\b)", typed):
-        if token == " const" and len(starts) > 1 and "*" not in written[starts[-1] :].rpartition(">")[2]:
-            written = f"{written[: starts[-1]]}const {written[starts[-1] :].lstrip()}"
+def const_first(name: str) -> str:
+    """Rewrite each argument such as `Box<int> const` as `const Box<int>`, which compilers prefer."""
+    pieces, starts, done = [""], [0], 0
+    for mark in _EAST_CONST.finditer(name):
+        pieces.append(name[done : mark.start()])
+        done = mark.end()
+        if mark[0] == " const":
+            pieces[starts[-1]] += "const "
             continue
-        written += token
-        if token in (">", ")", ",") and len(starts) > 1:
+        if mark[0][0] in ">)," and len(starts) > 1:
             starts.pop()
-        if token in ("<", "(", ","):
-            starts.append(len(written))
-    return written
+        if mark[0][0] in "<(,":
+            starts.append(len(pieces))
+        pieces.append(mark[0])
+    return "".join(pieces) + name[done:]
 
 
 def _plain(names: Strings) -> pd.Series:

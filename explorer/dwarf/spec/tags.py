@@ -1,11 +1,10 @@
 """The codes and names of tags."""
 
-import operator
 import re
 
 from elftools.dwarf.enums import ENUM_DW_TAG
 
-from explorer.core.errors import ExplorerError
+from explorer.core.errors import ExplorerError, whole_number
 
 PREFIX = "DW_TAG_"
 _LAST_STANDARD = 0x4B
@@ -63,7 +62,7 @@ def tag_name(code: int) -> str:
 def tag_code(tag: str | int) -> int:
     """Return the code of a tag, given as a number, or as a name with or without DW_TAG_ in any case."""
     if not isinstance(tag, str):
-        return whole_number(tag)
+        return whole_number(tag, "a tag that is no name")
     name = tag.strip().lower().removeprefix(PREFIX.lower())
     if re.fullmatch(r"0x[0-9a-f]{1,16}", name):
         return int(name, 16)
@@ -74,10 +73,3 @@ def tag_code(tag: str | int) -> int:
         nearest = get_close_matches(PREFIX + name, TAG_NAMES.values(), n=1, cutoff=0.7)
         raise ExplorerError(f"{tag!r} is not a DWARF tag" + "".join(f"; did you mean {n}?" for n in nearest))
     return code
-
-
-def whole_number(value: int) -> int:
-    try:
-        return operator.index(value)
-    except TypeError:
-        raise ExplorerError(f"a tag is a whole number or a name, not {type(value).__name__}") from None
