@@ -168,6 +168,8 @@ def failures_of(core: CoreReport, *, is_older_chip: bool = False) -> Iterator[Fa
                 else "is cut off, or gives no addresses"
             )
             note = f"This core's report {lack}: an address needs both 'pc start:' and 'current:'."
+            if bits and core.code_ends_line and not core.is_extended:
+                note += f" The line ends with the code {core.printed_code}; check that it is whole."
             yield Failure(core, unit, bits, next(iter(core.starts), None), None, None, (note,))
         else:
             yield _with_addresses(core, core.current, unit, bits, core.is_old_wording or is_older_chip)

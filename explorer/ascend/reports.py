@@ -10,13 +10,15 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from explorer.ascend.ranks import Core, Device, KernelName, name_cores
+from explorer.ascend.wrapping import unwrapped
 from explorer.core.errors import DecodeError
+from explorer.core.line_breaks import unescape_breaks
 from explorer.core.pastes import clean_text
 
 
 def _pattern(text: str) -> re.Pattern[str]:
     """A space in `text` stands for any white space, and # for a separator and a number."""
-    spelled = text.replace(" ", r"\s+").replace("#", r"\s*[:=]\s*(0x[0-9a-f]{1,16}|\d{1,20})\b")
+    spelled = text.replace(" ", r"\s+").replace("#", r"\s*[:=]\s*(0x[0-9a-f]{1,16}|\d{1,20})\b(?!\.\.|…)")
     return re.compile(spelled, re.IGNORECASE)
 
 
@@ -37,10 +39,13 @@ _CORE_TYPE = _pattern(r"\b(aivec|aicore)(?:tor)? (?:error|exception|timeout)|err
 _START = _pattern(r"pc(?: |_)start#|originalstartpc#")
 _CURRENT = _pattern(r"\bcurrent(?: pc|_pc)?#|originalcurrentpc#")
 _CODES = r"((?:0x[0-9a-f]{1,48}|\d{1,20})\b(?:\s*,\s*(?:0x[0-9a-f]{1,16}|\d{1,20})\b){0,63})"
-_ERROR_CODE = _pattern(r"error code\s*[:=]\s*" + _CODES)
+_ERROR_CODE = _pattern(r"error code\s*[:=]\s*" + _CODES + r"(?!\.\.|…)")
+_CUT_CODE = _pattern(r"error code\s*[:=]\s*\w+(?:\.\.|…)")
 _ALL_CODES = _pattern(r"errcode:\s*\(" + _CODES + r"\)")
-# A number that ends the text may have lost digits.
-_INFO = _pattern(r"\b(?:(vec|mte|ccu|su|cube|l1) error|(fixp_error[01])) info#(?=\s*\S)")
+# A number that ends a line may have lost digits, unless the message goes on in the next.
+_GOES_ON = r"(?=[^\S\n]*\S|\s*(?:[,.]|\w+(?: |_)error|dump info|pc(?: |_)start|current|para base|fsmId))"
+_INFO = _pattern(r"\b(?:(vec|mte|ccu|su|cube|l1) error|(fixp_error[01])) info#" + _GOES_ON)
+_IS_WHOLE = _pattern(_GOES_ON)
 _ONLY_ON_950 = _pattern(r"\b(?:su|sc|l1) error info")
 _RUNTIME_TEXT = _pattern(r"errorStr:\s*(.{0,400}?)\s*(?:fixp_error|subErrType|\[FUNC:|(?=\n)|\Z)")
 _KERNEL_NAME = _pattern(
@@ -51,6 +56,10 @@ _SYMBOL = re.compile(r"[\w.$/-]*\w")
 _DEVICE_ID, _SLOT, _TYPE, _FIXED = map(_pattern, ("device_id#", "slot_id#", "core_?type#", "fixedcurrentpc#"))
 _FROM_START = _pattern("rawpcoffset#")
 _LISTED = _pattern(r"coreid\(\s*(\d+)\):((?:[\t\x20]+(?:0x[0-9a-f]{1,16}|0)\b)*)")
+_FIELDS = (
+    *(_MESSAGE, _DEVICE, _CORE_TYPE, _ERROR_CODE, _ALL_CODES, _START, _CURRENT, _INFO, _SLOT),
+    _pattern(r"kernel_name\s*=\s*[^\s,]+,|serial number is \d+,"),
+)
 _CORE_TYPES: dict[int | None, str] = {0: "aicore", 1: "aivec"}
 _LONGEST_PREFIX = 600
 _LONGEST_MESSAGE = 4000
@@ -73,6 +82,9 @@ class CoreReport(Core):
     is_old_wording: bool = False
     is_timeout: bool = False
     bits: tuple[int, ...] | None = None
+    printed_code: str = ""
+    code_ends_line: bool = False
+    """Nothing follows the error code, so it may have lost digits."""
     has_all_bits: bool = False
     is_extended: bool = False
     infos: dict[str, int] = field(default_factory=dict)
@@ -101,7 +113,8 @@ def read_cores(text: str) -> list[CoreReport]:
     events: list[Core | KernelName] = []
     slots: dict[tuple[str | None, int | None], str] = {}
     answered = []
-    for message in _messages(clean_text(text, "the error report")):
+    text = unescape_breaks(clean_text(text, "the error report"))
+    for message in _messages(unwrapped(text, _FIELDS)):
         if message.kind == "extension":
             _extend(cores, message)
         elif message.kind == "slot":
@@ -118,6 +131,7 @@ def read_cores(text: str) -> list[CoreReport]:
         elif core := _stuck_core(message, slots) if message.kind == "stuck" else _failed_core(message):
             cores.append(core)
             events += [] if core.kernel_names else [core]
+    _forget_cut_codes(cores)
     # The runtime's own answer applies a unit's rule to stale fields too, so it only stands in for ours.
     known = {(core.core, core.current) for core in cores}
     answered = [core for core in answered if (core.core, core.current) not in known]
@@ -145,7 +159,7 @@ def _messages(text: str) -> Iterator[_Message]:
 def _failed_core(message: _Message) -> CoreReport | None:
     text = message.text
     code = _ERROR_CODE.search(text)
-    if not (code or _START.search(text) or _CURRENT.search(text)):
+    if not (code or _START.search(text) or _CURRENT.search(text) or _CUT_CODE.search(text)):
         return None
     core = _core(message)
     wording = text.partition("\n")[0] if core.core is None else message.before
@@ -162,9 +176,19 @@ def _failed_core(message: _Message) -> CoreReport | None:
     if _ONLY_ON_950.search(text) or (is_bit_number and "ccu error" not in text):
         core.chip, core.is_old_wording = "950", False
     core.bits = _bits(core.chip, codes) if code else None
+    if code:
+        core.printed_code, core.code_ends_line = code[1], not _IS_WHOLE.match(text, code.end())
     core.has_all_bits = core.chip == "950"
     _read_details(core, text)
     return core
+
+
+def _forget_cut_codes(cores: list[CoreReport]) -> None:
+    """A code with nothing after it, which is the start of another core's, would name the wrong error."""
+    starts = {code[:length] for code in {core.printed_code for core in cores} for length in range(len(code))}
+    for core in cores:
+        if core.code_ends_line and not core.is_extended and core.printed_code in starts:
+            core.bits = None
 
 
 def _extend(cores: list[CoreReport], message: _Message) -> None:

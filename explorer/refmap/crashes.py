@@ -10,6 +10,7 @@ import pandas as pd
 from explorer.core import files, limits
 from explorer.core.dumps import Dump
 from explorer.core.errors import ExplorerError
+from explorer.core.line_breaks import TERMINAL_WIDTHS, join_wrapped, unescape_breaks
 from explorer.core.pastes import clean_text
 from explorer.core.results import cached_result
 from explorer.refmap import log_chunks, log_frames, logs
@@ -39,6 +40,9 @@ _BYTE_ROW = _pattern(r"0x([0-9a-f]{16}):((?: ++0x[0-9a-f]{2}\b)++)")
 _REGISTER = _pattern(
     r"(?<!\S)(R[A-D]X|R[SD]I|R[BSI]P|[RX]\d\d?|EFL|SP|PC|LR|FP)[ \t]++(?:0x)?([0-9a-f]{16})\b"
     r"(?![ \t]++R?IP\b)[ \t]*+([^\n]*+)(?:\n[^\n]{0,80}?(is an object of type \S++))?"
+)
+_LINE_START = _pattern(
+    r"(?:^|\s\s)(?:R?SP (?:0x)?[0-9a-f]{16}|\|?0x[0-9a-f]{16}[:|]|R\w\w? +(?:0x)?[0-9a-f]{16})"
 )
 # A quick test, which most lines of a program's own output fail.
 _MAY_MATTER = re.compile(r"0x|[0-9a-f]{12}|fatal error|segfault|raw stacktrace|heap +base")
@@ -198,7 +202,7 @@ def crashes_of(log: Log) -> list[Crash]:
 
 def dumps_in(text: str) -> list[Crash]:
     """Split any text where a new dump begins. Text with no dump in it stays whole."""
-    lines = clean_text(text, "the log", allow_nul=True).split("\n")
+    lines = _whole_lines(unescape_breaks(clean_text(text, "the log", allow_nul=True)))
     # A fatal error is printed again after its dump, so a heading counts only once something follows it.
     starts, heading, has_content, has_stack = [0], None, False, False
     for row, line in enumerate(lines):
@@ -218,6 +222,16 @@ def dumps_in(text: str) -> list[Crash]:
             has_stack = False
         heading, has_content, has_stack = None, True, has_stack or is_stack
     return [Crash("\n".join(lines[start:end]), start + 1) for start, end in pairwise([*starts, len(lines)])]
+
+
+def _whole_lines(text: str) -> list[str]:
+    """A terminal has wrapped the log if joining its longest lines to the next completes more frames."""
+    lines = text.split("\n")
+    width = max((len(line) for line in lines if "0000" in line), default=0)
+    if width not in TERMINAL_WIDTHS:
+        return lines
+    joined = join_wrapped(lines, width, lambda _, following: _LINE_START.search(following)).split("\n")
+    return joined if log_frames.count_named(joined) > log_frames.count_named(lines) else lines
 
 
 def heap_base(log: object) -> int | None:

@@ -50,6 +50,11 @@ def has_frame(text: str) -> bool:
     return bool(_FRAME.search(text) or REPORTED_FRAME.search(text))
 
 
+def count_named(lines: list[str]) -> int:
+    """Return how many of the lines are frames with the whole name of a method."""
+    return sum(bool((found := _FRAME.search(line)) and found[6]) for line in lines if "(" in line)
+
+
 def failing_frames(text: str, first_line: int) -> list[LoggedFrame]:
     """Return the failing thread's frames. Old logs list them up to three times, with other details."""
     frames: dict[tuple[int, int], LoggedFrame] = {}

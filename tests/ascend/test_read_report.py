@@ -1,5 +1,6 @@
 """Error reports with no binary."""
 
+import json
 import pickle
 
 import pytest
@@ -182,3 +183,44 @@ def test_forty_cores_are_one_finding():
         (40, (0,), "mte", 0x80, 1),
         (3, (0,), None, 0x104, 2),
     ]
+
+
+TWO_RANKS = "".join(
+    core(0x1240001E3298, 0x1240001E4310, infos="mte error info: 0x8e030296b9", chip=rank, prefix=prefix)
+    + extension("0x800000, 0, 0", prefix=prefix)
+    + name(f"kernel_of_rank_{rank}", prefix=prefix)
+    for rank, prefix in enumerate(["(Worker pid=70) ", "(Worker pid=71) "])
+)
+
+
+def assert_two_ranks(text):
+    cores = ascend.read_report(text)
+    assert cells(cores, "process", "device", "kernel_name", "codes", "offset") == [
+        (f"7{rank}", rank, f"kernel_of_rank_{rank}", (23,), 0x1E3AE4 - 0x1E3298) for rank in (0, 1)
+    ]
+    return cores
+
+
+@pytest.mark.parametrize("width", [61, 80, 100, 120, 132, 151, 157, 160, 200, 237, 270])
+def test_a_report_that_a_terminal_has_wrapped(width):
+    pieces = [line[at : at + width] for line in TWO_RANKS.splitlines() for at in range(0, len(line), width)]
+    cores = assert_two_ranks("\n".join(piece.rstrip() for piece in pieces))
+    assert all("(Worker" in pieces[line - 1] for line in cores.report_line)
+
+
+def test_whole_lines_of_equal_length_are_not_joined():
+    lines = [core(core=number, prefix="2026-01-01 ").partition(", mte")[0] for number in (1, 2, 3)]
+    assert ascend.read_report("\n".join(lines)).current.tolist() == [0x1100] * 3
+
+
+def test_a_report_in_a_quoted_string():
+    assert_two_ranks(json.dumps({"message": TWO_RANKS}))
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "...\n", "…"])
+def test_a_number_that_is_cut_short_is_not_read(ending):
+    whole = core(infos="mte error info: 0x403000020")
+    code = ascend.read_report(whole + core(core=2).partition("0000, dump")[0] + ending)
+    assert code.codes.tolist() == [(23,), ()] and "cut off" in code.note[1]
+    info = ascend.read_report(whole.partition("00020, para")[0] + ending + "\n" + name("kernel"))
+    assert info.basis.tolist() == ["current"]

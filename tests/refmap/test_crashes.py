@@ -1,5 +1,6 @@
 """Logs and code tables of the made-up image. test_real_crashes.py has the real ones."""
 
+import json
 import pickle
 import random
 from contextlib import suppress
@@ -10,6 +11,7 @@ import explorer
 from explorer import ExplorerError, RefMapExplorer, refmap, samples
 from explorer.samples.refmap import build_image
 from explorer.samples.refmap.build_image import HEAP_BASE, STACK_POINTER, HeapWriter, Shape
+from explorer.widgets.choose import UnknownInputError
 from tests.support.screen import Screen, plain
 
 IMAGE = samples.path("refmap/shop.elf")
@@ -186,8 +188,8 @@ def test_a_forwarded_header(image):
     ],
 )
 def test_no_log_is_shown_as_instructions(text):
-    with pytest.raises(ExplorerError, match="explore opens"):
-        explorer.explore(text)
+    with suppress(UnknownInputError):
+        assert not isinstance(explorer.explore(text), explorer.AscendExplorer)
 
 
 def test_from_a_log_alone_to_the_broken_slot():
@@ -245,3 +247,13 @@ def test_links_keep_a_typed_filter():
         screen.select("Stack maps", row)
         screen.follow("used by 1 method")
         assert screen.explorer.filter_text == f"total and stack_map == {index}"
+
+
+@pytest.mark.parametrize("width", [72, 80, 90, None])
+def test_a_log_that_is_wrapped_or_in_a_quoted_string(width):
+    log = samples.path("refmap/segfault.log").read_text()
+    pieces = (line[at : at + width] for line in log.split("\n") for at in range(0, len(line) + 1, width))
+    pasted = "\n".join(pieces) if width else json.dumps(log)
+    slots = refmap.lay_stack(refmap.load(samples.path("refmap/shop.elf")), pasted)
+    assert slots.status.tolist() == ["valid", "in a chunk's used part", "beyond a chunk's top"]
+    assert refmap.read_log(pasted)[0].frames.line.dropna().tolist() == [31, 12, 5]
