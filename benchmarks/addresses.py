@@ -2,6 +2,7 @@
 
 import hashlib
 import subprocess
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,16 @@ def random_addresses(path: Path, count: int) -> Question:
     assert text
     offsets = np.random.default_rng(9).integers(0, text.byte_size, count)
     return path, [text.address + offset for offset in offsets.tolist()]
+
+
+def outside_thunks(path: Path, count: int) -> Question:
+    """Return random addresses that are in no C++ thunk.
+
+    Where only a discarded copy of a thunk is described, we use that and llvm-symbolizer names no function.
+    """
+    drawn = random_addresses(path, count + count // 10)[1]
+    symbols = dwarf.load(path).lookup(drawn).groupby("asked")["symbol"].last()
+    return path, list(compress(drawn, ~symbols.str.match("_ZT[hvc]")))[:count]
 
 
 def lookup(question: Question) -> pd.DataFrame:
@@ -59,7 +70,7 @@ JOBS = [
     Job(
         name="ceph-osd: load, then lookup of 100,000 random addresses",
         peer_name="llvm-symbolizer-19",
-        fetch=lambda: random_addresses(ceph_osd(), 100_000),
+        fetch=lambda: outside_thunks(ceph_osd(), 100_000),
         ours=lookup,
         peer=symbolize,
         our_answer=our_frames,
