@@ -292,9 +292,9 @@ class DebugInfo:
         """
         if not isinstance(name, str):
             raise ExplorerError(f"the name to find must be text, not {type(name).__name__}")
-        if regex:
-            return tables.entry_frame(self.index, search.find_matching(self.index, name, self._with_tag(tag)))
         tags = None if tag is None else list(map(tag_code, _listed(tag)))
+        if regex:
+            return tables.entry_frame(self.index, search.find_matching(self.index, name, tags))
         ids = self._finder.entries(name, tags)
         return tables.entry_frame(self.index, ids if len(ids) else search.find_begun(self.index, name, tags))
 

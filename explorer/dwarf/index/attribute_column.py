@@ -37,8 +37,13 @@ def as_strings(pieces: list[pa.Array]) -> pd.api.extensions.ExtensionArray:
 
 def strings_at(data: np.ndarray, positions: Positions) -> pd.api.extensions.ExtensionArray:
     """The strings at positions in the pool; missing for -1."""
+    return string_column(data, positions).strings()
+
+
+def string_column(data: np.ndarray, positions: Positions) -> "Column":
+    """Return the same as `strings_at`, as a column that belongs to no entries."""
     kinds = np.where(positions >= 0, forms.STRING, forms.ABSENT).astype(np.uint8)
-    return Column(data, kinds, positions, *[positions[:0]] * 4).strings()
+    return Column(data, kinds, positions, *[positions[:0]] * 4)
 
 
 class Stored(NamedTuple):

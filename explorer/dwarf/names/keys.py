@@ -1,16 +1,18 @@
 """Finds the few entries that may have a name, without reading all names again for each search."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, reduce
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 
 from explorer.core.ragged import group_starts
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.index.arrays import EntryIds
-from explorer.dwarf.index.attribute_column import Column, chunks
+from explorer.dwarf.index.attribute_column import Column, chunks, string_column
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.index.name_scan import NO_NAME, key_names, key_strings
 from explorer.dwarf.spec import forms
@@ -74,6 +76,12 @@ class NameKeys:
             found.append(start + np.flatnonzero(fits))
         return with_tags(self._index, np.concatenate(found), tags)
 
+    def alike(self, fits: Callable[[pa.Array], np.ndarray], tags: TagCodes = None) -> EntryIds:
+        """Return the entries whose name `fits`, among a few more whose name has the same key."""
+        names, keys = self._distinct
+        marks = map_in_threads(lambda rows: fits(names[rows]), chunks(len(keys)), "Searching names")
+        return self.candidates(keys[np.concatenate(marks)], tags)
+
     def linked_as(self, name: str) -> EntryIds:
         """Return the entries that state this linkage name themselves."""
         key, wanted = keys_of_texts([name])[0], as_stored(name)
@@ -96,6 +104,20 @@ class NameKeys:
             "Reading names",
         )
         self._unread -= tags
+
+    @cached_property
+    def _distinct(self) -> tuple[pa.ChunkedArray, np.ndarray]:
+        """Each place that holds a name, as its text and its key. Units share most of these."""
+        index, has_name = self._index, self._index.tables.abbreviations["name_spec"] >= 0
+
+        def places(rows: slice) -> np.ndarray:
+            ids = rows.start + np.flatnonzero(has_name[index.tables.abbreviation[rows]])
+            names = index.name_column(ids)
+            return pd.unique(names.value[names.kind == forms.STRING])
+
+        found = np.concatenate(map_in_threads(places, chunks(len(index)), "Reading names"))
+        names = string_column(index.data, pd.unique(found))
+        return names.arrow_chunks(), keys_of_column(names)
 
     @cached_property
     def _linkage_keys(self) -> dict[str, tuple[EntryIds, np.ndarray]]:

@@ -71,15 +71,15 @@ def find_begun(index: Index, text: str, tags: TagCodes = None) -> EntryIds:
     return find_namesakes(index, members, tags)
 
 
-def find_matching(index: Index, pattern: str, ids: np.ndarray | None = None) -> np.ndarray:
-    """Those of `ids`, or of all entries, in whose name a regular expression is found."""
+def find_matching(index: Index, pattern: str, tags: TagCodes = None) -> EntryIds:
+    """Return the entries, of some tags or of any, in whose name a regular expression is found."""
     matches = matcher(pattern)
 
     def matching(some: np.ndarray, names: Column) -> np.ndarray:
         coded = names.arrow_strings().dictionary_encode()
         return some[np.append(matches(coded.dictionary), False)[coded.indices.fill_null(-1).to_numpy()]]
 
-    return np.concatenate(index.map_names(matching, ids))
+    return np.concatenate(index.map_names(matching, name_keys(index).alike(matches, tags)))
 
 
 def matcher(pattern: str) -> Callable[[pa.Array], np.ndarray]:
