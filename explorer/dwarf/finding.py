@@ -31,6 +31,7 @@ _USES = [_INLINED, *map(tag_code, ("call_site", "GNU_call_site", "imported_decla
 _SYMBOLS = map(tag_code, ("subprogram", "variable", "constant", "enumerator", "namespace", "module"))
 _MAJOR = [*np.flatnonzero((sr.ROLES != sr.OTHER) & (sr.ROLES <= sr.FIELD)).tolist(), *_SYMBOLS]
 _PATH = re.compile(r"&.*|.*(?:\.\w+|\.\(discriminant\)|\])")
+_SYMBOL = re.compile(r"^_?_Z|^transaction clone for |\[clone |@")
 _MOST_LISTED = 20
 
 
@@ -89,16 +90,20 @@ class Finder:
         return f"{tag_name(tag)} {name}{types.parameters(entry) if tag == _FUNCTION else ''}"
 
     def _readings(self, text: str, tags: TagCodes) -> Iterator[EntryIds]:
-        yield find_typed(self._index, text, tags)
+        typed = find_typed(self._index, text, tags)
+        # A symbol may be declared under its own name and defined under an alias's, as destructors are.
+        yield np.union1d(typed, self._behind(text)) if _SYMBOL.search(text) else typed
         yield unnamed_types(self._catalogue, text)
         # An alias, such as `calloc` for `__libc_calloc`, is only in the symbol table.
-        for symbol in dict.fromkeys([text, without_suffixes(text)]):
-            addresses = symbol_addresses(self._binaries(), symbol).tolist()
-            behind = {self._behind_symbol(symbol, address) for address in addresses}
-            yield np.array(sorted(entry for entry in behind if entry is not None), np.int64)
+        yield from map(self._behind, dict.fromkeys([text, without_suffixes(text)]))
         if _PATH.fullmatch(text):
             with suppress(ExplorerError):
                 yield self._statics.entries_at(text)
+
+    def _behind(self, symbol: str) -> EntryIds:
+        addresses = symbol_addresses(self._binaries(), symbol).tolist()
+        behind = {self._behind_symbol(symbol, address) for address in addresses}
+        return np.array(sorted(entry for entry in behind if entry is not None), np.int64)
 
 
 def likeliest(index: Index, ids: EntryIds) -> int:

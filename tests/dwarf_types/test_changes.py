@@ -199,3 +199,22 @@ def test_a_struct_in_a_header_that_may_be_private_is_an_open_case(tmp_path):
     sources = '#include "state.h"\nvoid f(state *s) {}', '#include "api.h"\nvoid g(state *s) {}'
     builds = (load_c(tmp_path, *sources, flags=[f"-DT={name}"]) for name in ("int", "float"))
     assert said(*builds) == ["state a retyped?"]
+
+
+@pytest.mark.parametrize(
+    ("header", "declared", "source", "is_certain"),
+    [
+        ("state.h", "typedef struct state state;", "void f(state *s) {}", False),
+        ("state_private.h", "struct state;", "void f(struct state *s) {}", False),
+        ("state.h", "typedef struct state state;", "void f(state *s) {} void g(state s) {}", True),
+        ("state.h", "struct state;", "void f(struct state *s) {}", True),
+    ],
+)
+def test_a_header_that_every_unit_includes(tmp_path, header, declared, source, is_certain):
+    (tmp_path / "api.h").write_text(declared)
+    (tmp_path / header).write_text('#include "api.h"\nstruct state { T a; };')
+    builds = (
+        load_c(tmp_path, f'#include "{header}"\n{source}', flags=[f"-DT={t}"]) for t in ("int", "float")
+    )
+    rows = dwarf.diff(*builds).query("name == 'state'")
+    assert rows["breaks"].to_numpy(object, na_value=None).tolist() == [is_certain or None]

@@ -18,6 +18,9 @@ from explorer.dwarf.types.copies import base_names
 
 _FUNCTION, _FUNCTION_TYPE, _NAMESPACE = map(tag_code, ("subprogram", "subroutine_type", "namespace"))
 _IS_WRAPPER = (sr.ROLES == sr.ALIAS) | (sr.ROLES == sr.POINTER)
+_PRIVATE_HEADER = (
+    r"(?i)(?:priv(?:ate)?|internals?|impl|[_-]p|[_-]int)\.h\w*$|(?:^|/)(?:private|internal)/[^/]*$"
+)
 _SOURCE_FILE = r"(?i)\.(?:c|cc|cp|cpp|cxx|c\+\+|m|mm)$"
 
 
@@ -35,21 +38,30 @@ def reached_through(build: Definitions, symbols: pd.DataFrame) -> tuple[np.ndarr
 
 
 def _walk(build: Definitions, roots: pd.DataFrame, closed: pd.Series) -> np.ndarray:
-    """Spread the labels of `roots` to the layouts that they lead to, but not into the `closed` entries."""
+    """Spread the labels of `roots` to the layouts that they lead to.
+
+    No pointer is followed into one of the `closed` entries. A caller that holds one by value knows it anyway.
+    """
     index, firsts = build.catalogue.index, np.append(build.layouts["entry"], -1)
-    through, is_seen = np.full(len(build.layouts), -1), np.zeros(len(index), bool)
-    is_seen[closed] = True
+    # Each entry is met at most twice: at twice its id by value, and at one more behind a pointer.
+    through, is_seen = np.full(len(build.layouts), -1), np.zeros(2 * len(index), bool)
+    is_seen[2 * closed + 1] = True
+    is_behind = np.zeros(len(roots), bool)
     ids, labels = roots["entry"].to_numpy(np.int64), roots.index.to_numpy()
     while len(ids):
         layouts = build.rows_of(ids)
         ids = np.where(layouts >= 0, firsts[layouts], ids)
-        codes, distinct = pd.factorize(ids)
+        codes, distinct = pd.factorize(2 * ids + is_behind)
         rows = first_rows(codes, len(distinct))[~is_seen[distinct]]
-        ids, labels, layouts = ids[rows], labels[rows], layouts[rows]
-        is_seen[ids] = True
-        through[layouts[layouts >= 0]] = labels[layouts >= 0]
+        ids, labels, layouts, is_behind = ids[rows], labels[rows], layouts[rows], is_behind[rows]
+        is_seen[distinct] = True
+        reached = np.flatnonzero(layouts >= 0)[::-1]
+        reached = reached[through[layouts[reached]] < 0]
+        through[layouts[reached]] = labels[reached]
+        roles = sr.ROLES[index.tag[ids]]
+        is_behind = (roles == sr.POINTER) | (is_behind & (roles == sr.ALIAS))
         rows, ids = _steps(index, ids)
-        labels = labels[rows]
+        labels, is_behind = labels[rows], is_behind[rows]
     return through
 
 
@@ -72,7 +84,7 @@ def _opaque_types(build: Definitions) -> tuple[np.ndarray, np.ndarray]:
     """Tell which layouts callers know only by name, and of which that may be so.
 
     The first are defined in a source file and named by a header. The others are defined in a header that
-    some units do without, and have their typedef in another.
+    looks private: by its name, because another header has their typedef, or because some units do without it.
     """
     catalogue, index, layouts = build.catalogue, build.catalogue.index, build.layouts
     in_source = layouts["file_name"].str.contains(_SOURCE_FILE).to_numpy()
@@ -96,4 +108,6 @@ def _opaque_types(build: Definitions) -> tuple[np.ndarray, np.ndarray]:
     is_c = np.array(["C_plus_plus" not in language for language in index.languages], bool)
     is_unseen = layouts.index.isin(build.declared["layout"][is_c[index.unit[build.declared.index]]])
     has_typedef = layouts.index.isin(rows[in_header & (index.tag[users] == TYPEDEF)])
-    return in_source & (is_named | is_nested | is_unseen), is_unseen & has_typedef
+    is_private = layouts["file"].str.contains(_PRIVATE_HEADER).to_numpy()
+    may_be_opaque = ~in_source & (is_private | (has_typedef & is_c[index.unit[layouts["entry"]]]) | is_unseen)
+    return in_source & (is_named | is_nested | is_unseen), may_be_opaque

@@ -26,6 +26,7 @@ from explorer.dwarf.names.type_names import TypeNames
 from explorer.dwarf.names.typed import TypedName, read_typed, stem, telling_words
 
 _MOST_WORDS = 8
+_DEMANGLERS_WORDS = re.compile(r"^\{virtual override thunk\(\{.*?\}|^[\w -]+ (?:for|to) |\[clone .*|@.*")
 _RUST_IMPL = re.compile(r"<(?:impl (?:.+ for )?)?(?:&(?:mut )?)?(.+?)(?: as .+)?>")
 
 
@@ -63,7 +64,7 @@ def symbol_addresses(binaries: list[Binary], name: str) -> np.ndarray:
 
 def _may_demangle_as(symbols: Symbols, name: str) -> np.ndarray:
     """Return the rows of the symbols that hold a name's rarest word, which is mangled with its length."""
-    words = telling_words(name)[:_MOST_WORDS]
+    words = telling_words(_DEMANGLERS_WORDS.sub("", name))[:_MOST_WORDS]
     counts = {stored: symbols.strings.count(stored) for stored in (as_stored(f"{len(w)}{w}") for w in words)}
     if (rarest := min(filter(counts.__getitem__, counts), key=counts.__getitem__, default=None)) is None:
         return np.empty(0, np.int64)
