@@ -96,6 +96,8 @@ class Binary:
     read_symbols: Callable[[], Symbols] = Symbols.empty
     read_fixups: Callable[["Binary"], Fixups] = _unread_fixups
     """Given this binary, it returns the places in its data that a linker or the loader fills in."""
+    export_directory: int | None = None
+    """The address of a DLL's table of exports. Other files mark their exports in the symbol table."""
     modified_ns: int = field(default_factory=time.time_ns)
     """When the file that was read had last been written; for bytes, when they were read."""
 
@@ -178,6 +180,18 @@ class Binary:
         """Return the contents of the first section called `name`. They are empty if there are none."""
         section = self.section(name)
         return np.empty(0, np.uint8) if section is None or section.data is None else section.data
+
+    def exported_addresses(self) -> np.ndarray | None:
+        """Return the addresses that a DLL exports, or None if the file holds no such table."""
+        if self.export_directory is None or len(header := self._words(self.export_directory, 8)) < 8:
+            return None
+        base, count, table = self.image_base or 0, int(header[5]), int(header[7])
+        return self._words(base + table, count).astype(np.uint64) + np.uint64(base)
+
+    def _words(self, address: int, count: int) -> np.ndarray:
+        section, offset = self.place(address) or (None, 0)
+        data = np.empty(0, np.uint8) if section is None or section.data is None else section.data[offset:]
+        return data[: 4 * min(count, len(data) // 4)].view("<u4")
 
     def place(self, address: int) -> tuple[Section, int] | None:
         """Return the section that holds `address` or ends at it, and the address's offset there."""

@@ -36,6 +36,8 @@ def read_pe(window: Window, path: Path | None, want: Want) -> Binary:
     binary.entry = header.AddressOfEntryPoint and (header.ImageBase + header.AddressOfEntryPoint) % 2**64
     for section in binary.sections:
         section.address = (section.address + header.ImageBase) % 2**64
+    if binary.kind == "DLL" and header.DATA_DIRECTORY and header.DATA_DIRECTORY[0].VirtualAddress:
+        binary.export_directory = header.ImageBase + header.DATA_DIRECTORY[0].VirtualAddress
     _read_identity(image, binary)
     binary.read_fixups = no_fixups
     binary.read_symbols = (

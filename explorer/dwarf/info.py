@@ -86,7 +86,7 @@ def diff(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:
     """
 
     builds = map(_to_compare, (old, new))
-    return diff_frame(*(Build(info.catalogue, info.address_names.binaries) for info in builds))
+    return diff_frame(*(Build(info.catalogue, info.address_names) for info in builds))
 
 
 def coverage_changes(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:

@@ -4,6 +4,7 @@ import pytest
 
 from explorer import DwarfExplorer, dwarf
 from tests.dwarf_types.building import build, load_c, load_cpp
+from tests.support import needs
 from tests.support.screen import Screen
 
 LIBRARY = """
@@ -218,3 +219,18 @@ def test_a_header_that_every_unit_includes(tmp_path, header, declared, source, i
     )
     rows = dwarf.diff(*builds).query("name == 'state'")
     assert rows["breaks"].to_numpy(object, na_value=None).tolist() == [is_certain or None]
+
+
+def test_only_what_a_dll_exports_breaks_its_callers(tmp_path):
+    source = "struct inner { T a; }; void helper(struct inner *p) {} __declspec(dllexport) T level; T secret;"
+    for name in ("int", "short"):
+        options = "--target=x86_64-w64-windows-gnu", "-gdwarf-4", "-c", f"-DT={name}"
+        build(tmp_path, "clang", {"a.c": source}, *options, out="a.o")
+        linking = "/lldmingw /dll /noentry /debug:dwarf a.o"
+        needs.run("lld-link", *linking.split(), f"/out:{name}.dll", cwd=tmp_path)
+    rows = dwarf.diff(tmp_path / "int.dll", tmp_path / "short.dll")
+    assert dict(zip(rows["name"], rows["breaks"], strict=True)) == {
+        "inner": False,
+        "level": True,
+        "secret": False,
+    }

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from explorer.binary import Binary
+from explorer.dwarf.addresses.symbols import AddressNames
 from explorer.dwarf.changes.definitions import Definitions
 from explorer.dwarf.changes.meanings import HASHES, MEANING, UNREADABLE, ResolvedNames, read_meanings
 from explorer.dwarf.changes.symbols import is_program, read_symbols
@@ -17,10 +17,10 @@ _COMPILER = re.compile(r"rustc|clang|GNU(?! AS)")
 class Build(Definitions):
     """A build's types and `symbols`. Members and symbols have the fields of `MEANING` for their types."""
 
-    def __init__(self, catalogue: Catalogue, binaries: list[Binary]) -> None:
+    def __init__(self, catalogue: Catalogue, names: AddressNames) -> None:
         super().__init__(catalogue)
-        index, symbols = catalogue.index, read_symbols(catalogue, binaries)
-        self.is_program = is_program(binaries, symbols)
+        index, symbols = catalogue.index, read_symbols(catalogue, names)
+        self.is_program = is_program(names.binaries, symbols)
         self.resolved_names = ResolvedNames(index)
         meanings = read_meanings(catalogue, np.append(self.members["type"], symbols["compared"]))
         meanings["doubts"][~np.append(self.members["is_typed"], symbols["is_typed"])] = UNREADABLE

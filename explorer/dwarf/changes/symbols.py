@@ -5,6 +5,7 @@ import pandas as pd
 
 from explorer.binary import Binary
 from explorer.binary.symbols import NO_SECTION, STB_GLOBAL, STT_FUNC, STT_GNU_IFUNC, STT_OBJECT, STT_TLS
+from explorer.dwarf.addresses.symbols import AddressNames
 from explorer.dwarf.changes.meanings import parameters_of
 from explorer.dwarf.changes.spelling import are_among
 from explorer.dwarf.index.index import Index
@@ -21,13 +22,15 @@ _FROM_THE_LINKER = ["_init", "_fini"]
 _PROGRAM_STARTS = ["main", "_start"]
 
 
-def read_symbols(catalogue: Catalogue, binaries: list[Binary]) -> pd.DataFrame:
+def read_symbols(catalogue: Catalogue, names: AddressNames) -> pd.DataFrame:
     """Return a row for each exported symbol, and for each other one that the debug information describes.
 
     `key` is the same in another build. `entry` is -1 where nothing describes the symbol.
     """
     index = catalogue.index
-    symbols = pd.concat([_defined(binary) for binary in binaries], ignore_index=True)
+    symbols = pd.concat([_defined(binary) for binary in names.binaries], ignore_index=True)
+    if (addresses := names.opened[0].exported_addresses()) is not None:
+        symbols["is_exported"] &= symbols["address"].isin(addresses)
     described = _described(index, symbols["plain"])
     external = described[described["is_external"]].drop_duplicates("plain")
     only = described.drop_duplicates("plain", keep=False)
@@ -97,7 +100,7 @@ def _defined(binary: Binary) -> pd.DataFrame:
         "address": symbols.address[rows],
         "byte_size": symbols.byte_size[rows].astype(np.int64),
         # In other containers a symbol's size is only the distance to the next.
-        "states_size": binary.format == "elf",
+        "states_size": binary.states_symbol_sizes,
         "symbol_type": symbols.type[rows],
         "is_exported": is_exported,
         # C++ leaves a weak copy of an inline function or a template wherever the compiler sees fit.
