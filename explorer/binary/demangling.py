@@ -5,6 +5,7 @@ import re
 # The library would also try older schemes, which mistake C names with two underscores for their own.
 _MANGLED = re.compile(r"(_Z|_R[A-Z])[^@]*")
 _TABLE = re.compile(r"\{(vtable|vtt)\((.*)\)\}")
+_THUNK = re.compile(r"\{virtual override thunk\(\{(virtual )?offset\([^)]*\)\}, (?!\{)(.*)\)\}")
 _TABLE_NAMES = {"vtable": "vtable", "vtt": "VTT"}
 
 
@@ -23,4 +24,6 @@ def demangle(name: str, *, signature: bool = True) -> str:
     text = demangle_symbol(mangled[0], options=options)
     if table := _TABLE.fullmatch(text):
         text = f"{_TABLE_NAMES[table[1]]} for {table[2]}"
+    elif thunk := _THUNK.fullmatch(text):
+        text = f"{'virtual' if thunk[1] else 'non-virtual'} thunk to {thunk[2]}"
     return text + name[mangled.end() :]

@@ -31,7 +31,7 @@ _USES = [_INLINED, *map(tag_code, ("call_site", "GNU_call_site", "imported_decla
 _SYMBOLS = map(tag_code, ("subprogram", "variable", "constant", "enumerator", "namespace", "module"))
 _MAJOR = [*np.flatnonzero((sr.ROLES != sr.OTHER) & (sr.ROLES <= sr.FIELD)).tolist(), *_SYMBOLS]
 _PATH = re.compile(r"&.*|.*(?:\.\w+|\.\(discriminant\)|\])")
-_SYMBOL = re.compile(r"^_?_Z|^transaction clone for |\[clone |@")
+_SYMBOL = re.compile(r"^_?_Z|^transaction clone for |\[clone |@|::operator \w")
 _MOST_LISTED = 20
 
 

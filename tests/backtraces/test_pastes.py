@@ -141,3 +141,34 @@ def test_a_name_that_lldb_garbles_is_not_compared(crash):
     start = dwarf.load(crash.library).symbols.set_index("name")["address"]["fetch"]
     text = f"frame #0: {start:#018x} libfetch.so`std::(anonymous)(Order *) at library.c:8:12"
     assert answers(crash.library, text) == [("fetch", 8)]
+
+
+@pytest.fixture(scope="module")
+def shapes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shapes")
+    library = build(folder, "g++", "shapes.cpp", "-O2", "-flto", "-shared", "-fPIC", name="libshapes.so")
+    return library, build(folder, "g++", "shapes-user.cpp", "-O2", "-Wl,--no-as-needed", library)
+
+
+def test_an_inlined_template_of_another_file_gets_no_answer(shapes):
+    text = under_gdb(shapes[1], "run", "bt")
+    frames = dwarf.read_frames(text)
+    last = frames["frame"][frames["function"] == "run"].item()
+    assert frames["function"].str.startswith("call<").sum() == 2
+    library, program = (dwarf.load(path).backtrace(text).dropna(subset="line")["frame"] for path in shapes)
+    assert library.tolist() == list(range(last + 1))
+    assert program.min() == last + 1
+
+
+def test_inlined_functions_that_valgrind_cannot_name(shapes):
+    text = printed(needs.tool("valgrind"), "-q", shapes[1])
+    assert "UnknownInlinedFun" in text
+    table = dwarf.load(shapes[0]).backtrace(text)
+    assert places(table)[:3] == [("operator()", 7), ("call<run(int*)::<lambda()> >", 2), ("run", 7)]
+    assert not table["note"].str.endswith(dwarf.OTHER_BUILD).any()
+
+
+def test_old_ceph_frames_alone_ask_for_the_bias(crash):
+    offset, address = re.search(r"app\(\w*(\+0x\w+)\)\[(\w+)\]", crash.symbols).groups()
+    table = dwarf.load(crash.program).backtrace(f" 3: ((){offset}) [{address}]")
+    assert table["note"].item().endswith("give the load bias")

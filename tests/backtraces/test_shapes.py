@@ -14,7 +14,7 @@ Thread 0 crashed with ARM Thread State (64-bit):
     x0: 0x0000000000400150   fp: 0x000000016cf6d270   lr: 0x0000000000400150
 
 Binary Images:
-       {SLIDE:#x} -        {SLIDE + 0xFFFF:#x} +org.example.shop (1.0) <{"1a" * 16}> /Applications/inventory
+       {SLIDE:#x} -        {SLIDE + 0xFFFF:#x} +org.example.shop (1.0) <{"00" * 16}> /Applications/inventory
 """
 # The sample's own backtrace has record at 0x400150, called from restock at 0x40019e.
 EXPECTED = [("record", 11), ("round_to_boxes", 15), ("shortfall", 21), ("restock", 28)]

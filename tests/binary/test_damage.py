@@ -27,6 +27,9 @@ def ask_everything(data):
         lambda: [
             (info.ranges(n), info.symbol_entry("counter", 0)) for n in info.index.with_tag("subprogram")[:3]
         ],
+        lambda: info.globals(max_elements=2),
+        lambda: info.footprint("section"),
+        info.stack_use,
         lambda: [info.source_text(file) for file in info.lookup(addresses)["file"].dropna().unique()],
         *(lambda unit=unit: info.lines(unit).to_csv() for unit in info.units.index[:3]),
     ]

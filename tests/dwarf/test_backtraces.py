@@ -185,7 +185,9 @@ def test_frames_of_other_files_and_other_builds_say_so(info, restock):
     assert frame[["address", "function"]].isna().all(axis=None)
     for note, words in zip(frame["note"], ("libc.so.6", "another build", "named gone"), strict=True):
         assert words in note
-    assert info.backtrace(text, module="libc.so")["address"][0] == restock[0] - 1
+    assert info.backtrace(text.split("\n")[0], module="libc.so")["address"][0] == restock[0] - 1
+    # Beside a frame of another build, one that has no name cannot be trusted.
+    assert info.backtrace(text, module="libc.so")["note"][0].endswith(dwarf.OTHER_BUILD)
 
 
 def test_a_wasm_stack_counts_from_the_start_of_the_file(case):

@@ -4,6 +4,7 @@ import pytest
 
 from explorer import DwarfExplorer, ExplorerError, dwarf
 from tests.dwarf_names import programs
+from tests.support import needs
 
 pytestmark = pytest.mark.slow
 
@@ -90,3 +91,17 @@ def test_the_boxes_of_the_explorer(info):
         view.show_layout(name)
         view.show_users(name)
         assert len(view.frame) == len(info.referrers(name))
+
+
+@pytest.mark.slow
+def test_aliases_clones_and_thunks_of_libstdcxx():
+    info = dwarf.load(
+        needs.system_file("/usr/lib/x86_64-linux-gnu/debug/libstdc++.so.6", "libstdc++6-12-dbg")
+    )
+    symbols = info.symbols.drop_duplicates("symbol").set_index("symbol")
+    for symbol in ("_ZNSt9bad_allocD1Ev", "_ZGTtNSt11range_errorD2Ev"):
+        entry = info.lookup(int(symbols.address[symbol]))["entry"].iloc[-1]
+        assert entry in info.find(symbol).index and entry in info.find(symbols.name[symbol]).index
+    for symbol in ("_ZTv0_n24_NSdD0Ev", "_ZThn16_NSdD1Ev"):
+        assert symbols.name[symbol] == needs.run("c++filt", symbol).strip()
+        assert symbols.address[symbol] in info.lookup([symbols.name[symbol]])["address"].tolist()

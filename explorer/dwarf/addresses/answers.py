@@ -8,6 +8,7 @@ from explorer.dwarf.addresses.address_map import AddressMap
 from explorer.dwarf.addresses.chains import Chain, Chains, Link
 from explorer.dwarf.addresses.function_names import name_parts, spelled_alike
 from explorer.dwarf.addresses.line_code import base_name, line_spans
+from explorer.dwarf.addresses.load_bias import stack_numbers
 from explorer.dwarf.addresses.placing import OTHER_BUILD, OTHER_FILE, Placed
 
 NO_CODE = "no code of this file is here"
@@ -51,6 +52,9 @@ class Answers:
             self._candidates[places[place]].append((len(starts), is_call))
             starts.append((low, -1))
         self.chains = Chains(code, [address for address, _ in starts], [function for _, function in starts])
+        stacks = stack_numbers([each.frame for each in placed])
+        addressed = {n for n, each in zip(stacks, placed, strict=True) if each.frame.address is not None}
+        self._has_addresses = [stack in addressed for stack in stacks]
         self._rows = (np.cumsum([each.address is not None for each in placed]) - 1).tolist()
 
     def all(self) -> list[Answer]:
@@ -61,6 +65,8 @@ class Answers:
             placed = self._placed[at]
             if placed.note:
                 found = [Answer(placed, note=placed.note)]
+            elif answers and answers[-1].note == NO_CODE and self._shares_its_callees_code(at):
+                found = [Answer(placed, note=NO_CODE)]
             else:
                 found = self._by_line(at) if placed.address is None else self._by_address(at)
             answers += found
@@ -124,6 +130,9 @@ class Answers:
         if not ranked:
             return [Answer(placed, note=self._why_no_line(placed))]
         best = max(rank for rank, _, _ in ranked)
+        if self._has_addresses[at] and "<" in (placed.frame.function or "") and best == (False, 1, False):
+            # Neither its arguments nor its caller fit, so it is an instance that another file made.
+            return [Answer(placed, note=NO_CODE)]
         fits = [fit for rank, _, fit in sorted(ranked, key=lambda each: each[1]) if rank == best]
         answers = self._spread(at, fits[0], fits[0].depths[0], "line")
         answers[0] = answers[0]._replace(has_printed_line=True)
@@ -135,6 +144,12 @@ class Answers:
         return [
             each._replace(note=note, has_one_place=False, has_one_name=len(names) == 1) for each in printed
         ]
+
+    def _shares_its_callees_code(self, at: int) -> bool:
+        """Tell whether a debugger left out a caller's address because the frame before was inlined in it."""
+        frame = self._placed[at].frame
+        is_bare = self._placed[at].address is None and frame.offset is None and bool(frame.is_return)
+        return is_bare and self._has_addresses[at] and self._is_called_from(at)
 
     def _ends_stack(self, at: int) -> bool:
         """Tell whether a frame is the last of its stack, so that its callers may have been left out."""

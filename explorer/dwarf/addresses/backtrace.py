@@ -62,9 +62,16 @@ def _is_worth_a_row(answer: Answer) -> bool:
 def _with_other_build(code: AddressMap, answer: Answer) -> Answer:
     """When no bias fits, a function that this file does have shows that the text is of another build."""
     name = answer.placed.frame.function
+    if answer.note == NO_CODE and answer.placed.frame.is_return and not name and _may_move(code):
+        return answer._replace(note="nothing in the text ties this frame to a file; give the load bias")
     if answer.note == NO_CODE and answer.link and name and code.names.resembling(name):
         return answer._replace(link=None, note=f"no load bias puts this address in {name}{OTHER_BUILD}")
     return answer
+
+
+def _may_move(code: AddressMap) -> bool:
+    binary = code.names.opened[0]
+    return binary.has_final_addresses and (binary.image_base is not None or binary.kind != "executable")
 
 
 def _table(looked_up: pd.DataFrame, answers: list[Answer]) -> pd.DataFrame:

@@ -7,7 +7,9 @@ from explorer.binary.demangling import demangle
 
 Parts = tuple[str, ...]
 
-_NAMELESS = re.compile(r"\?+|n/a|<(?:unknown|unnamed|null|redacted)>|\(below main\)|_+lldb_unnamed_symbol.*")
+_NAMELESS = re.compile(
+    r"\?+|n/a|<(?:unknown|unnamed|null|redacted)>|\(below main\)|UnknownInlinedFun|_+lldb_unnamed_symbol.*"
+)
 # Rust's hashes and shims, symbol versions, and the suffixes that compilers give to a function's clones.
 _DECORATION = re.compile(
     r"::h[0-9a-f]{16}\b|::\{shim:[^}]*\}|::(?=<(?!impl |lambda))|@[\w@.]+$|->"

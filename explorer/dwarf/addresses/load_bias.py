@@ -32,7 +32,7 @@ def likely_biases(code: AddressMap, placer: Placer) -> list[int]:
     """Return the load bias of each frame. The stacks of one text may come from several runs."""
     if not code.names.opened[0].sections_are_in_memory:
         return [0] * len(placer.frames)
-    stacks = _stack_numbers(placer.frames)
+    stacks = stack_numbers(placer.frames)
     witnesses = _witnesses(placer, stacks)
     stated = {
         each.asked: (each.address - places[0].address) % ADDRESS_LIMIT
@@ -61,7 +61,7 @@ def likely_biases(code: AddressMap, placer: Placer) -> list[int]:
     return [stated.get(asked, of_stack.get(stack, usual)) for asked, stack in enumerate(stacks)]
 
 
-def _stack_numbers(frames: list[Frame]) -> list[int]:
+def stack_numbers(frames: list[Frame]) -> list[int]:
     """Number the stacks. One starts where the frames' numbers do, or else after other text."""
     numbers, stack, earlier = [], 0, None
     for frame in frames:
@@ -75,7 +75,8 @@ def _stack_numbers(frames: list[Frame]) -> list[int]:
 
 def _continues(earlier: Frame, later: Frame) -> bool:
     if earlier.number is None or later.number is None:
-        return earlier.number == later.number and later.text_line <= earlier.text_line + 1
+        is_one_format = (earlier.number, earlier.lists_inlined) == (later.number, later.lists_inlined)
+        return is_one_format and later.text_line <= earlier.text_line + 1
     return later.number > earlier.number
 
 

@@ -124,7 +124,7 @@ def _placed(regions: Regions, binary: Binary, homes: np.ndarray) -> pd.DataFrame
     ends, is_sized = starts + sizes.astype(np.int64), sizes > 0
     is_function = (types == STT_FUNC) | (types == STT_GNU_IFUNC)
     # Assembler code often gives a function no size. It then reaches to the next function or variable.
-    is_open = is_function & ~is_sized & (binary.format == "elf")
+    is_open = is_function & ~is_sized & binary.states_symbol_sizes
     is_open &= Intervals(starts[is_sized], ends[is_sized], rows[is_sized]).covering(starts) < 0
     edges = np.union1d(starts[is_sized | is_open], regions.end[homes])
     ends[is_open] = edges[np.searchsorted(edges, starts[is_open], "right")]

@@ -26,7 +26,7 @@ from explorer.dwarf.names.type_names import TypeNames
 from explorer.dwarf.names.typed import TypedName, read_typed, stem, telling_words
 
 _MOST_WORDS = 8
-_DEMANGLERS_WORDS = re.compile(r"^\{virtual override thunk\(\{.*?\}|^[\w -]+ (?:for|to) |\[clone .*|@.*")
+_DEMANGLERS_WORDS = re.compile(r"^[\w -]+ (?:for|to) |\[clone .*|@.*")
 _RUST_IMPL = re.compile(r"<(?:impl (?:.+ for )?)?(?:&(?:mut )?)?(.+?)(?: as .+)?>")
 
 
@@ -66,7 +66,9 @@ def _may_demangle_as(symbols: Symbols, name: str) -> np.ndarray:
     """Return the rows of the symbols that hold a name's rarest word, which is mangled with its length."""
     words = telling_words(_DEMANGLERS_WORDS.sub("", name))[:_MOST_WORDS]
     counts = {stored: symbols.strings.count(stored) for stored in (as_stored(f"{len(w)}{w}") for w in words)}
-    if (rarest := min(filter(counts.__getitem__, counts), key=counts.__getitem__, default=None)) is None:
+    # The standard library's tables and thunks may hold no such word, but all start alike.
+    otherwise = b"_ZT" if _DEMANGLERS_WORDS.match(name) and b"_ZT" in symbols.strings else None
+    if (rarest := min(filter(counts.__getitem__, counts), key=counts.__getitem__, default=otherwise)) is None:
         return np.empty(0, np.int64)
     places = np.array([match.start() for match in re.finditer(rarest, symbols.strings)])
     starts = np.array([symbols.strings.rfind(0, 0, place) for place in places.tolist()])

@@ -68,7 +68,7 @@ class CodeReader:
 
     def depth(self, low: int, high: int, start: int | None) -> Depth:
         """Follow some code from a depth of `start` bytes, or with None from the entry of a function."""
-        if self._binary.machine == EM_386 and self._binary.format_name in ("PE", "COFF"):
+        if self._binary.machine == EM_386 and self._binary.is_for_windows:
             # There a call may move the stack pointer, as those of __stdcall functions and stack probes do.
             return UNKNOWN
         if start is None:

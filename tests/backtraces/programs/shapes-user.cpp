@@ -1,0 +1,5 @@
+#include "shapes.h"
+
+int main() {
+  return call([] { return run(nullptr) + 1; }) + 1;
+}
