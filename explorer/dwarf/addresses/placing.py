@@ -124,8 +124,7 @@ class Placer:
             found = self._printed(frame, bias)
         if isinstance(found, str) or not found:
             return [Placed(asked, frame, note=found if isinstance(found, str) else None)]
-        needs_proof = self.needs_proof(frame)
-        return [self._stepped_back(Placed(asked, frame, *place, needs_proof=needs_proof)) for place in found]
+        return [self._stepped_back(asked, frame, place) for place in found]
 
     def _printed(self, frame: Frame, bias: int) -> list[Place] | str:
         is_wasm = self._binary.code_file_offset is not None
@@ -181,8 +180,8 @@ class Placer:
         except ExplorerError as error:
             return error.message
 
-    def _stepped_back(self, placed: Placed) -> Placed:
-        frame, address = placed.frame, placed.address or 0
+    def _stepped_back(self, asked: int, frame: Frame, place: Place) -> Placed:
+        address = place.address
         is_thumb = self._binary.machine == EM_ARM and address & 1 == 1
         if self._returns is not None:
             is_return = self._returns
@@ -192,9 +191,8 @@ class Placer:
         else:
             is_stopped = frame.signal_address is not None and (frame.signal_address - address) % PAGE == 0
             is_return = frame.is_return and not is_stopped and self._binary.code_file_offset is None
-        return placed._replace(
-            address=(address - is_return * (1 + is_thumb)) % ADDRESS_LIMIT, is_return=is_return
-        )
+        address = (address - is_return * (1 + is_thumb)) % ADDRESS_LIMIT
+        return Placed(asked, frame, address, place.function, is_return, None, self.needs_proof(frame))
 
     def _is_interrupted(self, frames: list[Frame], at: int) -> bool:
         """Tell whether a frame stands under a signal handler's, and so made no call."""

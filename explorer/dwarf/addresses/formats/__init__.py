@@ -81,8 +81,9 @@ def _shortened(line: str) -> str:
 
 
 def _read(lines: list[str], formats: Formats) -> list[Frame]:
-    frames = []
-    for at, line in enumerate(lines):
+    frames, text = [], "\n".join(lines)
+    formats = [(mark, read) for mark, read in formats if mark in text]
+    for at, line in enumerate(lines if formats else ()):
         for mark, read in formats if line else ():
             if mark in line and (found := read(lines, at)):
                 for frame in found if isinstance(found, list) else [found]:

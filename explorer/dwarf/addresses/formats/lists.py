@@ -44,7 +44,7 @@ def _listed(lines: list[str], at: int) -> list[Frame]:
             return []
         frames.append(_item(word, match))
     # Beside numbers with 0x, a short one without is a row's number.
-    if any(word.lower().startswith("0x") for word in words):
+    if len(words) > 1 and any(word.lower().startswith("0x") for word in words):
         return [frame for frame in frames if not (frame.text.isdigit() and len(frame.text) < 8)]
     return frames
 
