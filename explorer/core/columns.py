@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-_MOST_REPEATED_TEXT = 1 << 28
+_MOST_REPEATED_TEXT, _MOST_REPEATED_ROWS = 1 << 28, 1 << 21
 
 
 def nullable(values: np.ndarray, missing: np.ndarray) -> pd.arrays.IntegerArray:
@@ -30,8 +30,9 @@ def repeated_text(
     codes: np.ndarray, texts: pd.api.extensions.ExtensionArray
 ) -> pd.api.extensions.ExtensionArray:
     """Return `texts[code]` for each code; -1 is missing. If that would be huge, the column is categorical."""
-    lengths = pc.fill_null(pc.binary_length(pa.array(texts)), 0).to_numpy()
-    if np.bincount(codes + 1, minlength=len(texts) + 1)[1:] @ lengths <= _MOST_REPEATED_TEXT:
-        return texts.take(codes, allow_fill=True)
+    if len(codes) <= _MOST_REPEATED_ROWS:
+        lengths = pc.fill_null(pc.binary_length(pa.array(texts)), 0).to_numpy()
+        if np.bincount(codes + 1, minlength=len(texts) + 1)[1:] @ lengths <= _MOST_REPEATED_TEXT:
+            return texts.take(codes, allow_fill=True)
     rows, distinct = pd.factorize(texts, sort=True)
-    return categorical(np.append(rows, -1)[codes], pd.Index(distinct))
+    return categorical(np.append(rows, -1).astype(np.int32)[codes], pd.Index(distinct))

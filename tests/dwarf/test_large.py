@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from explorer import dwarf
+from explorer import dwarf, samples
 from explorer.core import columns
 from explorer.dwarf.index import build
 from tests.dwarf.writer import ROOT, abbreviation, program, unit
@@ -78,10 +78,23 @@ def test_definitions_are_followed_from_unit_to_unit(depth):
     assert info.catalogue.shapes.of(info.find("s0").index, "alignment").tolist() == [4]
 
 
-def test_text_that_would_be_huge_is_categorical_with_the_same_values(monkeypatch):
+@pytest.mark.parametrize("limit", ["_MOST_REPEATED_TEXT", "_MOST_REPEATED_ROWS"])
+def test_text_that_would_be_huge_is_categorical_with_the_same_values(monkeypatch, limit):
     codes, texts = np.array([2, -1, 0, 1, 3]), pd.array(["b", None, "a", "b"], "str")
     assert columns.repeated_text(codes, texts).dtype == "str"
-    monkeypatch.setattr(columns, "_MOST_REPEATED_TEXT", 2)
+    monkeypatch.setattr(columns, limit, 2)
     column = pd.Series(columns.repeated_text(codes, texts))
     assert column.cat.categories.tolist() == ["a", "b"]
     assert column.astype("str").fillna("-").tolist() == ["a", "-", "b", "-", "b"]
+
+
+def test_a_huge_lookup_is_categorical_and_a_huge_backtrace_is_as_ever(monkeypatch):
+    info = dwarf.load(samples.path("dwarf/inventory"))
+    pasted = samples.path("dwarf/backtrace.txt").read_text()
+    addresses, names = [0, *info.lines(0)["address"]], ["function", "file", "qualified_name", "symbol"]
+    found, frames = info.lookup(addresses), info.backtrace(pasted)
+    monkeypatch.setattr(columns, "_MOST_REPEATED_ROWS", 1)
+    huge = info.lookup(addresses)
+    assert list(huge.select_dtypes("category")) == names
+    pd.testing.assert_frame_equal(huge.astype(dict.fromkeys(names, "str")), found)
+    pd.testing.assert_frame_equal(info.backtrace(pasted), frames)

@@ -1,7 +1,7 @@
 """Compares printed frames with the inline chains at their addresses."""
 
 from functools import cached_property
-from itertools import groupby
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -55,15 +55,15 @@ class Chains:
     def __init__(self, code: AddressMap, addresses: list[int], functions: list[int] | None = None) -> None:
         self._code = code
         wanted = None if functions is None else np.array(functions, np.int64)
-        self.table = lookup_frame(code, np.array(addresses, np.uint64), wanted)
-        self._bounds = np.searchsorted(self.table["asked"], np.arange(len(addresses) + 1)).tolist()
+        table = lookup_frame(code, np.array(addresses, np.uint64), wanted)
+        self.table = table.astype(dict.fromkeys(table.select_dtypes("category"), "str"))
+        self._starts = np.flatnonzero(self.table["depth"] == 0)
+        asked = self.table["asked"].to_numpy()[self._starts]
+        self._bounds = np.searchsorted(asked, np.arange(len(addresses) + 1)).tolist()
 
     def at(self, asked: int) -> list[Chain]:
         """Return a chain for each function that owns one of the addresses."""
-        rows = range(*self._bounds[asked : asked + 2])
-        return [
-            [self._links[row] for row in own] for _, own in groupby(rows, self._chain_numbers.__getitem__)
-        ]
+        return self._chains[self._bounds[asked] : self._bounds[asked + 1]]
 
     def named_depth(self, frame: Frame, chain: Chain, first: int = 0) -> int | None:
         """Return the depth, from `first` on, of the function that a frame names, or None."""
@@ -83,10 +83,10 @@ class Chains:
         return any(names_agree(name_parts(frame.function), name_parts(symbol.symbol)) for symbol in symbols)
 
     @cached_property
-    def _chain_numbers(self) -> list[int]:
-        return (self.table["depth"] == 0).cumsum().tolist()
+    def _chains(self) -> list[Chain]:
+        links = self._links()
+        return [links[start:end] for start, end in pairwise([*self._starts.tolist(), len(links)])]
 
-    @cached_property
     def _links(self) -> list[Link]:
         table, entries = self.table, self.table["entry"].fillna(-1).to_numpy()
         linked = pd.Series(symbol_names(self._code.index, entries))

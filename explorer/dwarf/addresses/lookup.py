@@ -9,6 +9,7 @@ import pandas as pd
 
 from explorer.binary import Binary
 from explorer.binary.demangling import demangle
+from explorer.binary.symbols import STT_FUNC
 from explorer.core.columns import nullable, repeated_text
 from explorer.core.errors import DecodeError
 from explorer.core.ragged import rows_of_groups
@@ -48,24 +49,27 @@ def lookup_frame(
     if functions is not None:
         is_wanted = (functions[asked] < 0) | (functions[asked] == owners.function[frames.row[rows]])
         asked, rows = asked[is_wanted], rows[is_wanted]
-    entries, depth, owner = frames.entry[rows], frames.depth[rows], frames.row[rows]
+    owner, depth, entries = (part[rows] for part in frames)
+    places = SourcePlaces._make(part[rows] for part in places)
+    # A million addresses have several million frames, so their memory is worth giving back.
+    del frames, rows
     codes, ids = _name_givers(code.index, entries)
     is_outermost = entries == owners.function[owner]
     jobs = [
-        lambda: code.line_tables.paths(places.table[rows], places.file[rows]),
+        lambda: _paths(code, places),
         lambda: repeated_text(codes, code.index.names(ids)),
         lambda: _qualified_names(code.index, ids, codes),
-        lambda: _symbols(code, owned, owners).take(np.where(is_outermost, owner, -1), allow_fill=True),
+        lambda: _symbols(code, owned, owners, np.where(is_outermost, owner, -1)),
     ]
     files, plain, qualified, symbols = map_in_threads(lambda job: job(), jobs, "Reading names")
-    no_line = places.line[rows] < 0
-    columns = {
+    no_line = places.line < 0
+    columns: dict[str, Any] = {
         "address": addresses[asked],
         "depth": depth,
         "function": plain,
         "file": files,
-        "line": nullable(places.line[rows], no_line),
-        "column": nullable(places.column[rows], no_line),
+        "line": nullable(places.line, no_line),
+        "column": nullable(places.column, no_line.copy()),
         "entry": nullable(entries, entries < 0),
         "qualified_name": qualified,
         "symbol": symbols,
@@ -73,7 +77,7 @@ def lookup_frame(
     }
     if len(code.shared):
         columns |= {name: column.take(owner) for name, column in _owner_columns(code, owners).items()}
-    return pd.DataFrame(columns | section_columns(names.binaries, addresses[asked]), copy=False)
+    return pd.DataFrame(columns | section_columns(names.binaries, columns["address"]), copy=False)
 
 
 def _name_givers(index: Index, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -84,18 +88,27 @@ def _name_givers(index: Index, entries: np.ndarray) -> tuple[np.ndarray, np.ndar
     return codes[rows], ids
 
 
+def _paths(code: AddressMap, places: SourcePlaces) -> pd.api.extensions.ExtensionArray:
+    codes, paths = code.line_tables.coded_paths(places.table, places.file)
+    return repeated_text(codes, pd.array(paths, "str"))
+
+
 def _qualified_names(index: Index, ids: np.ndarray, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
     codes, names = coded_qualified_names(index, ids)
     return repeated_text(codes[rows], names)
 
 
-def _symbols(code: AddressMap, addresses: np.ndarray, owners: Owners) -> pd.api.extensions.ExtensionArray:
-    symbols = code.names.symbols(addresses)
+def _symbols(
+    code: AddressMap, addresses: np.ndarray, owners: Owners, rows: np.ndarray
+) -> pd.api.extensions.ExtensionArray:
+    """Return the symbol of each of some rows of `owners`; it is missing for -1."""
+    found, names, _ = code.names.coded_around(addresses, STT_FUNC)
+    own = []
     if (is_shared := owners.shared >= 0).any():
         codes, ranges = pd.factorize(owners.shared[is_shared])
         own = [symbol and symbol.symbol for symbol in code.shared.symbols(ranges)]
-        symbols[is_shared] = pd.array(own, "str").take(codes)
-    return symbols
+        found[is_shared] = len(names) + codes
+    return repeated_text(np.append(found, -1)[rows], pd.array([*names, *own], "str"))
 
 
 def _owner_columns(code: AddressMap, owners: Owners) -> dict[str, Any]:
@@ -224,7 +237,8 @@ def symbol_entry(code: AddressMap, decoder: AttributeDecoder, symbol: str, addre
     symbol = symbol[1:] if symbol not in there and symbol[1:] in there else symbol
     owners = code.owners(np.array([address], np.uint64))
     if owners.function[0] >= 0:
-        is_named = _symbols(code, np.full(len(owners.row), address, np.uint64), owners) == symbol
+        rows = np.arange(len(owners.row))
+        is_named = _symbols(code, np.full(len(rows), address, np.uint64), owners, rows) == symbol
         return int(owners.function[np.argmax(is_named)])
     # Compilers number or prefix the symbols of static locals: calls.0 and main.calls.
     # Microsoft's mangling starts with the name, as in ?calls@.

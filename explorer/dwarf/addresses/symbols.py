@@ -63,6 +63,11 @@ class AddressNames:
         self, addresses: np.ndarray, type: int
     ) -> tuple[pd.api.extensions.ExtensionArray, np.ndarray]:
         """The name and the address of the symbol of some type around each of some sorted addresses."""
+        codes, names, starts = self.coded_around(addresses, type)
+        return pd.array(names, dtype="str").take(codes, allow_fill=True), starts
+
+    def coded_around(self, addresses: np.ndarray, type: int) -> tuple[np.ndarray, list[str], np.ndarray]:
+        """Return the same as `symbols_around`, with each name as a row of a list of names, or -1."""
         names: list[str] = []
         codes, starts = np.full(len(addresses), -1), np.zeros(len(addresses), np.uint64)
         for binary in self.binaries:
@@ -78,7 +83,7 @@ class AddressNames:
                 codes[first + found] = own_codes + len(names)
                 starts[first + found] = binary.symbols.address[rows[found]]
                 names += binary.symbols.names(distinct)
-        return pd.array(names, dtype="str").take(codes, allow_fill=True), starts
+        return codes, names, starts
 
     def starting_at(self, address: int) -> list[Symbol]:
         """Return the symbols that start at an address."""

@@ -131,11 +131,11 @@ class LineTables:
         """For a column of decl_file or call_file: a code for each row, or -1, and the paths by code."""
         if not len(self._index):
             return np.full(len(column.holder), -1), []
-        return self._coded_paths(self.of_unit[self._index.unit[column.holder]], column.constant(-1))
+        return self.coded_paths(self.of_unit[self._index.unit[column.holder]], column.constant(-1))
 
     def paths(self, tables: np.ndarray, numbers: ArrayLike) -> pd.api.extensions.ExtensionArray:
         """Full paths by table and file number; missing where there is none."""
-        codes, paths = self._coded_paths(tables, numbers)
+        codes, paths = self.coded_paths(tables, numbers)
         return pd.array(paths, dtype="str").take(codes, allow_fill=True)
 
     @cached_property
@@ -143,7 +143,7 @@ class LineTables:
         """For each file of each table: the table, its number there and a code; then the paths by code."""
         headers = self.tables
         tables, numbers = spread((headers["version"] < 5).astype(np.int64), headers["file_count"])
-        return tables, numbers, *self._coded_paths(tables, numbers)
+        return tables, numbers, *self.coded_paths(tables, numbers)
 
     def checksums(self, path: str) -> set[bytes]:
         """Return the MD5 digests that the units record for the source file with this full path."""
@@ -163,10 +163,11 @@ class LineTables:
         if not len(rows) or not len(listing):
             return rows, rows, {}
         tables = listing[np.searchsorted(headers["first_file"][listing], rows, "right") - 1]
-        codes, texts = self._coded_paths(tables, rows - headers["first_file"][tables])
+        codes, texts = self.coded_paths(tables, rows - headers["first_file"][tables])
         return paths["checksum"][rows], codes, {text: code for code, text in enumerate(texts)}
 
-    def _coded_paths(self, tables: np.ndarray, numbers: ArrayLike) -> tuple[np.ndarray, list[str]]:
+    def coded_paths(self, tables: np.ndarray, numbers: ArrayLike) -> tuple[np.ndarray, list[str]]:
+        """Return a code for the path of each table's file number, or -1, and the paths by code."""
         headers, paths = self._headers
         if not len(headers):
             return np.full(len(tables), -1), []
