@@ -167,6 +167,14 @@ def test_a_pointer_to_the_stub_of_a_library_function(tmp_path):
     assert values(dwarf.load(program))["say"] == "&puts"
 
 
+def test_a_pointer_to_a_thumb_function_without_a_size(tmp_path):
+    source = (
+        'asm(".global reset; .thumb_func; reset: bx lr"); void reset(void); void (*vector)(void) = reset;'
+    )
+    program = build(tmp_path, "clang", {"a.c": source}, *BUILDS["cortex-m"][1:])
+    assert values(dwarf.load(program))["vector"] == "&reset"
+
+
 def test_cpp_names_are_demangled(tmp_path):
     source = (
         "namespace n { int x; void f(int) {} enum class E { A, B } e = E::B; } int &r = n::x; auto p = n::f;"

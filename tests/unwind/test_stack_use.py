@@ -75,6 +75,21 @@ def test_thumb_functions_from_gnu_as_start_at_even_addresses(tmp_path):
     assert info.verify().empty
 
 
+def test_an_assembled_function_with_too_large_a_size_ends_with_its_unit(tmp_path):
+    # newlib's strcmp counts the code before its entry point in its size.
+    early = ".thumb\n1: nop\nnop\n.global {0}; .type {0}, %function\n{0}: nop\nbx lr\n.size {0}, .-1b\n"
+    (tmp_path / "a.s").write_text(early.format("first"))
+    (tmp_path / "b.c").write_text("void second(void) {}")
+    assembler = needs.debian("binutils-arm-none-eabi") / "usr/bin/arm-none-eabi-as"
+    needs.run(assembler, "--gdwarf-5", "a.s", "-o", "a.o", cwd=tmp_path)
+    needs.run("clang", "--target=thumbv7m-none-eabi", "-g", "-c", "b.c", cwd=tmp_path)
+    needs.run("ld.lld", "-Ttext=0x100", "-e", "first", "a.o", "b.o", "-o", "a.elf", cwd=tmp_path)
+    info = dwarf.load(tmp_path / "a.elf")
+    rows = info.lookup([0x104, 0x106, 0x108])[["function", "line"]]
+    assert rows.to_numpy().tolist() == [["first", 5], ["first", 6], ["second", 1]]
+    assert info.verify().empty
+
+
 def test_a_frame_that_cannot_be_followed_is_unknown():
     info = dwarf.load(compiled("clang --target=i686-w64-windows-gnu -O0 -g -c", "frames.c"))
     row = info.stack_use().set_index("name").loc["large"]

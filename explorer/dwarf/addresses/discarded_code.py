@@ -36,6 +36,7 @@ class LiveCode:
         self._code = None if self._binary is None else _code_sections(self._binary, starts[starts != 0])
         functions = _only(described, self._starts_in_code(lows))
         units = _only(units, self._starts_in_code(units.low))
+        functions = _within_units(index, functions, units)
         self.functions, self.units = functions, units
         if self._binary is not None and not (functions.low.all() and units.low.all()):
             self._settle_zero(self._binary)
@@ -117,6 +118,19 @@ class LiveCode:
         declared = self._index.column(first, "decl_line", inherit=True).constant(0).max(initial=0)
         distances = np.abs(rows.line[starts].astype(np.int64) - declared)
         return int(np.lexsort((distances, ~np.isin(rows.address[ends], self.functions.high)))[0])
+
+
+def _within_units(index: Index, functions: Ranges, units: Ranges) -> Ranges:
+    """Cut off hand-written functions where their units end. Their sizes are whatever `.size` was told."""
+    is_assembled = np.array(["Assembler" in language for language in index.languages], bool)
+    rows = np.flatnonzero(is_assembled[index.unit[functions.row]])
+    if not len(rows) or not len((units := _only(units, is_assembled[units.row])).row):
+        return functions
+    found = Intervals(units.low, units.high, np.arange(len(units.row))).covering(functions.low[rows])
+    is_own = (found >= 0) & (units.row[found] == index.unit[functions.row[rows]])
+    highs, rows = functions.high.copy(), rows[is_own]
+    highs[rows] = np.minimum(highs[rows], units.high[found[is_own]])
+    return functions._replace(high=highs)
 
 
 def _only(ranges: Ranges, kept: np.ndarray) -> Ranges:

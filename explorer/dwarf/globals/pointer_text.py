@@ -64,8 +64,12 @@ class Pointees:
             # A library's function is undefined, yet has the address of its stub if a program points at it.
             is_stub = (symbols.type == STT_FUNC) & (symbols.address != 0)
             rows = np.flatnonzero(is_mark & ((symbols.section != NO_SECTION) | is_stub))
-            rows = rows[np.isin(symbols.address[rows], np.array(list(lacking), np.uint64))]
-            for address, name in zip(symbols.address[rows].tolist(), symbols.names(rows), strict=True):
+            places = symbols.address[rows]
+            if self._names.binaries[0].machine == EM_ARM:
+                functions = rows[symbols.type[rows] == STT_FUNC]
+                rows, places = np.append(rows, functions), np.append(places, symbols.address[functions] | 1)
+            is_asked = np.isin(places, np.array(list(lacking), np.uint64))
+            for address, name in zip(places[is_asked].tolist(), symbols.names(rows[is_asked]), strict=True):
                 if name and not name.startswith(_LABELS):
                     found[lacking[address]] = reference(name, 0)
 
