@@ -36,7 +36,7 @@ class Display:
             lists = {str(value): value for value in column.dropna()}
             self._texts = {spelt: (self.format or str)(value) for spelt, value in lists.items()}
         if self._texts is None:
-            values = column.dropna().drop_duplicates().tolist()
+            values = pd.Series(column.unique(), dtype=column.dtype).dropna().tolist()
             self._texts = dict(zip(values, map(self.format or str, values), strict=True))
         return self._texts
 
