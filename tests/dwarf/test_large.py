@@ -58,6 +58,15 @@ def test_each_of_many_overloads_has_its_own_signature():
     assert info.entry_types(info.find("f")).tolist() == [f"void (t{number:03})" for number in range(300)]
 
 
+def test_each_of_many_fortran_strings_has_its_own_length():
+    table = [ROOT, abbreviation(2, "string_type", ("byte_size", "data1")), abbreviation(3, "variable", TYPE)]
+    types = b"".join(bytes([2, length]) for length in range(1, 251))
+    variables = b"".join(b"\3" + ref(12 + 2 * number) for number in range(250))
+    info = dwarf.load(program(table, unit(b"\1" + types + variables + b"\0")))
+    found = info.table("variable", "type_name")["type_name"]
+    assert found.tolist() == [f"character(len={length})" for length in range(1, 251)]
+
+
 @pytest.mark.parametrize("depth", [3, 12])
 def test_definitions_are_followed_from_unit_to_unit(depth):
     """Each struct holds the next, which its own unit only declares."""

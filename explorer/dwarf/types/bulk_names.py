@@ -15,15 +15,13 @@ from explorer.dwarf.names.type_names import C_LANGUAGES, SPELLED_FROM_PARTS, UNK
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
 
-_NUMBERS = (
-    "count",
-    "lower_bound",
-    "upper_bound",
-    "prototyped",
-    "artificial",
-    "reference",
-    "rvalue_reference",
-)
+# The numbers and flags that a name is spelled from, by the tags that have them.
+_NUMBERS = {
+    ("subrange_type", "generic_subrange"): ("count", "lower_bound", "upper_bound"),
+    ("subroutine_type", "subprogram", "inlined_subroutine"): ("prototyped", "reference", "rvalue_reference"),
+    ("formal_parameter",): ("artificial",),
+    ("string_type",): ("byte_size",),
+}
 _NAMING_TAGS = [*KEYWORDS, tag_code("typedef"), tag_code("base_type")]
 _INLINED = tag_code("inlined_subroutine")
 _PACK = tag_code("GNU_formal_parameter_pack")
@@ -138,13 +136,10 @@ def _spellings(index: Index, languages: np.ndarray, entries: np.ndarray, depth: 
     names[is_named] = np.append(text_hashes(texts), 0)[codes]
     own = mixed(tags, names, is_named, languages[index.unit[ids]])
     has_parts = (roles == sr.ARRAY) | _IS_FUNCTION[tags] | (tags == _PACK)
-    detailed = np.flatnonzero((roles == sr.FUNCTION) | (roles == sr.RANGE) | (roles == sr.OTHER))
-    for place, attribute in enumerate(_NUMBERS):
-        column = index.column(ids[detailed], attribute, inherit=True)
-        stating = np.flatnonzero(column.present)
-        own[detailed[stating]] = mixed(
-            own[detailed[stating]] + place, column.kind[stating], column.value[stating]
-        )
+    for holders, attributes in _NUMBERS.items():
+        detailed = np.flatnonzero(np.isin(tags, list(map(tag_code, holders))))
+        for column in (index.column(ids[detailed], attribute, inherit=True) for attribute in attributes):
+            own[detailed] = mixed(own[detailed], column.kind, column.value)
 
     # A name ends the spelling, except where C++ treats it as a hint.
     is_whole = is_named & np.isin(tags, _NAMING_TAGS)
