@@ -52,7 +52,7 @@ def read_trace(path: Source, name: str, module: Module | None, partial: bool, li
 
 
 def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> Trace:
-    """Read pasted trace lines."""
+    """Return the `Trace` of lines that you have pasted. `module` and `partial` are as for `load`."""
     if not isinstance(text, str):
         raise ExplorerError(f"parse takes text, not {type(text).__name__}; load takes paths and bytes")
     text = clean_text(text, "the trace", allow_nul=True)
@@ -62,7 +62,7 @@ def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> T
 
 
 def to_parquet(trace_path: Source, out: PathLike, *, overwrite: bool = False) -> None:
-    """Convert a trace of any size, a piece at a time. `out` appears only once it is complete."""
+    """Convert a trace of any size to a Parquet file. `out` appears only once it is complete."""
     table = Table()
 
     def write(block: Block) -> None:
@@ -84,7 +84,7 @@ def to_parquet(trace_path: Source, out: PathLike, *, overwrite: bool = False) ->
 
 
 def recognises(source: Source) -> bool:
-    """Whether the content is a trace."""
+    """Tell whether a file or bytes hold a trace, as text, gzipped text or Parquet."""
     with open_source(source) as stream:
         if parquet.is_parquet(stream):
             return parquet.is_ours(stream)

@@ -44,9 +44,10 @@ _POSITION = re.compile(r"(?<=\d):0x[0-9a-f]+ ?")
     **dict.fromkeys(("memory_at", "last_write", "history"), "ask for fewer bytes"),
 )
 class Trace(Causes):
-    """`events` has a row for each event, whose index is its id; `skipped` has the lines that gave none.
+    """The events of one run of a Wasm program, as `load`, `parse` and `record` return them.
 
-    `notes` says in sentences whatever limits the answers.
+    `events` has a row for each event, and its index gives the ids that the methods take. `skipped` has the
+    lines that gave no event. `notes` has a sentence for each thing that limits the answers.
     """
 
     def __init__(
@@ -80,6 +81,11 @@ class Trace(Causes):
             self.notes += check_against(module, code, printed, may_be_inlined, own, partial)
         self.is_excerpt = printed.lacks_start or (not self.run and starts_mid_run(self._events, code, module))
         """Whether the trace starts in the middle of a run."""
+        self.lacks_start = printed.lacks_start
+        """Whether `lines=` left out events before the first."""
+        is_unfinished = bool(recorded.instances) and not self.run
+        self.lacks_end = printed.lacks_end or is_unfinished or bool(self.run and self.run.ending == "cut")
+        """Whether the run went on after the last event, or would have but for a limit."""
         self.own_instances = own or []
         """The numbers of the recorded instances that are of `module`."""
         self._memories = Memories(
@@ -103,7 +109,7 @@ class Trace(Causes):
         return "\n".join(filter(None, [summary, self.outcome, *self.notes]))
 
     def with_module(self, module: ModuleSource, *, partial: bool = False) -> "Trace":
-        """The same trace, named by another module or by none."""
+        """Return the same trace with the names and lines of another module, or with None of no module."""
         return Trace(self._printed, self.name, self._text, as_module(module), partial)
 
     @cached_result
@@ -118,7 +124,7 @@ class Trace(Causes):
 
     @cached_result
     def functions(self) -> pd.DataFrame:
-        """Counts by function. `doubtful` is how many of its accesses may belong to another."""
+        """A table of each function's counts. `doubtful` counts the accesses that may be another's."""
         return function_table(self._events, self.function_names)
 
     @cached_result
@@ -196,7 +202,10 @@ class Trace(Causes):
 
     @cached_result
     def untraced_writes(self) -> pd.DataFrame:
-        """The loads that contradict the replay: bulk memory, an atomic or the host wrote before them."""
+        """The loads that read something other than what the traced stores had left.
+
+        Each shows a write that V8 does not print: a bulk or atomic instruction, or the host.
+        """
         return self._events.iloc[self._memories.contradicting_loads()]
 
     @cached_result
@@ -212,7 +221,7 @@ class Trace(Causes):
     def heat_map(
         self, ids: Sequence[int] | np.ndarray | None = None, rows: int = 40, columns: int = 160
     ) -> Heat:
-        """How many of the loads and stores with these ids (by default all) fall in each block and period."""
+        """Count the loads and stores with these ids, by default all, by range of addresses and period."""
         return self._heat.count(
             ids, _number_below("rows", rows, 4097), _number_below("columns", columns, 4097)
         )

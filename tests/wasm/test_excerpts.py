@@ -55,3 +55,12 @@ def test_a_pasted_last_return_may_be_cut():
     text = '   1: ~wasm-function[2] "main" {\n   1: } -> 12'
     assert rows(wasm.parse(text).events, "kind") == rows(wasm.load(text.encode()).events, "kind") == ["call"]
     assert rows(wasm.parse(f"{text}3\n").events, "int_value") == [None, 123]
+
+
+@pytest.mark.parametrize("lines", [(0, 700), (700, 900), (700, None)])
+def test_a_part_of_a_run_is_neither_the_same_as_the_whole_nor_different(saved, lines):
+    part = wasm.load(saved, lines=lines)
+    for other in (saved, part):
+        compared = wasm.diff(part, other)
+        assert compared.verdict == "unknown" and "only a part of its run" in compared.notes[-1]
+    assert wasm.diff(wasm.load(saved, lines=(0, 10**6)), saved).verdict == "same"

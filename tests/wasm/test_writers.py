@@ -130,6 +130,20 @@ def test_instances_are_told_apart_and_survive_saving(build, node, tmp_path):
         wasm.load(tmp_path / "parquet", build("grow"))
 
 
+def test_saved_lines_have_the_positions_of_the_users_file(build, node, tmp_path):
+    options = {"args": [52], "node": node, "calls": True}
+    trace = wasm.record(build("bulk"), **options, out=tmp_path / "text")
+    same = ("kind", "position", "opcode", "source_line")
+    assert rows(trace.events, *same) == rows(wasm.record(build("bulk"), **options).events, *same)
+    picked = [line for line in (tmp_path / "text").read_text().splitlines(True) if " val: " in line]
+    alone = wasm.parse("".join(picked), build("bulk"))
+    assert rows(alone.events, *same) == rows(trace.events.dropna(subset="address"), *same)
+    wasm.to_parquet("".join(picked).encode(), tmp_path / "picked")
+    pd.testing.assert_frame_equal(wasm.load(tmp_path / "picked", build("bulk")).events, alone.events)
+    last_lines = wasm.load(tmp_path / "text", build("bulk"), lines=(-4, None))
+    assert "return" in set(last_lines.events.kind) and not any("other modules" in n for n in last_lines.notes)
+
+
 def test_javascript_writes_inside_and_outside_an_import():
     module = recorded.module("bulk")
     trace = wasm.record(SOURCES / "twice.cjs", [module], module=module, calls=True)

@@ -37,6 +37,8 @@ def outcome_doubts(a: Trace, b: Trace) -> list[str]:
     for trace, other in ((a, b), (b, a)):
         if trace.run and trace.run.ending == "cut":
             doubts.append(f"{trace.name} was cut short by {trace.run.limit}.")
+        elif trace.lacks_start or trace.lacks_end:
+            doubts.append(f"{trace.name} holds only a part of its run.")
         elif trace.run and trace.run.ending in ("trapped", "failed") and not other.run:
             doubts.append(f"{trace.name} {trace.run.ending}, and {other.name} does not say how it ended.")
     if a.run and b.run and _is_run_otherwise(a.run, b.run):

@@ -73,8 +73,8 @@ def compare(
     if len(odd):
         reasons[odd] = _pair_reasons(name, streams, both, narrowed, (left[odd], right[odd]), rule)
     for own, rows_here, rows_there, label, other in (
-        (both[0], left, right, "a", streams[1].trace.run),
-        (both[1], right, left, "b", streams[0].trace.run),
+        (both[0], left, right, "a", streams[1].trace),
+        (both[1], right, left, "b", streams[0].trace),
     ):
         prepare.settle_atomics(own, rows_here, rows_there, omitted)
         lone = np.flatnonzero(rows_there < 0)
@@ -83,7 +83,7 @@ def compare(
             len(lone),
             {
                 "not traced in the other run": is_untraced,
-                "after the other run was cut short": bool(other and other.ending == "cut")
+                "after the other run was cut short": other.lacks_end
                 and lone > np.flatnonzero(rows_there >= 0).max(initial=-1),
                 f"only in {label}": ~omitted[lone],
                 "reference, which Liftoff does not trace": name == "globals",

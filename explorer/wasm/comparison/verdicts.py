@@ -36,12 +36,16 @@ _SHOWN = ("line", "kind", "function", "address", "global_index", "type", "bits",
 
 
 class IncomparableError(ExplorerError):
-    """The traces have no sort of line in common."""
+    """The two traces cannot be compared, because they were recorded with no tracing flag in common."""
 
 
 @dataclass(frozen=True)
 class Difference:
-    """`a` and `b` are event ids. One is None if that trace has no such event, and both for the outcome."""
+    """One place where two runs differ.
+
+    `a` and `b` are the ids of the events. One is None if that trace has no such event, and both are None if
+    the difference is in how the runs ended.
+    """
 
     stream: str
     a: int | None
@@ -65,7 +69,10 @@ class _Pairs(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Diff:
-    """Each table has a row for a pair of events, by their ids `a` and `b`, and is indexed as `pairs` is."""
+    """The comparison of two traces, as `diff` returns it. Start with `verdict`, `notes` and `first`.
+
+    A row of any of its tables is a pair of events, whose ids are `a` and `b`. All share the index of `pairs`.
+    """
 
     a: Trace
     b: Trace
@@ -75,22 +82,22 @@ class Diff:
 
     @cached_result
     def pairs(self) -> pd.DataFrame:
-        """The whole alignment, with a `verdict` on each row."""
+        """A table of all the events of both runs, side by side, with a `verdict` on each pair."""
         return pd.DataFrame(_pair_columns(self._pairs), copy=False)
 
     @cached_result
     def frame(self) -> pd.DataFrame:
-        """The differences."""
+        """A table of the pairs that differ, each with the `reason` and the columns of both events."""
         return self._detailed("differs")
 
     @cached_result
     def omitted(self) -> pd.DataFrame:
-        """Events that the other run's tier or flags do not print."""
+        """A table of the events with no partner because the other run's tier or flags print none."""
         return self._detailed("omitted")
 
     @cached_result
     def uncompared(self) -> pd.DataFrame:
-        """Events whose text does not settle whether the runs agree."""
+        """A table of the pairs whose text does not settle whether the runs agree."""
         return self._detailed("uncompared")
 
     @cached_result
@@ -100,11 +107,17 @@ class Diff:
 
     @property
     def verdict(self) -> str:
-        """It is "different", "same" if something was compared and nothing is in doubt, or "unknown"."""
+        """One of "different", "same" and "unknown".
+
+        It is "same" only if something was compared and nothing is in doubt. `notes` lists the doubts.
+        """
         reasons = set(np.flatnonzero(self._counts * (VERDICT_OF_REASON == DIFFERS)).tolist())
         for side, other in (("a", self.b), ("b", self.a)):
             if _has_lost_lines(other):
                 reasons.discard(CODE[f"only in {side}"])
+        # Parts from the middle of two runs may start at different moments.
+        if self.a.lacks_start or self.b.lacks_start:
+            reasons &= {CODE[reason] for reason in outcomes.REASONS}
         return "different" if reasons else "unknown" if self.notes else "same"
 
     @cached_result
@@ -191,8 +204,8 @@ def _pair_columns(pairs: _Pairs) -> dict[str, Any]:
 def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects", module: ModuleSource = None) -> Diff:
     """Compare the events and the outcomes of two runs, memory and globals each in their own order.
 
-    `"effects"` compares what the program did, leaves out which function did it, and realigns after
-    extra events. `"v8"` compares entry by entry, function index included, as V8's fuzzer does.
+    The rule "effects" compares what the program did but not which function did it, and finds its place again
+    after extra events. The rule "v8" compares entry by entry, function index included, as V8's fuzzer does.
     `module` names the events of both traces, and tells atomics from other accesses.
     """
     one_of("rule", rule, RULES)

@@ -72,6 +72,8 @@ def check_against(
     kind, foreign = plain(events, "kind"), np.zeros(len(events), bool)
     if "instance" in events:
         foreign = ~events["instance"].isin(own or []).to_numpy(bool)
+        # A return whose call is before an excerpt has neither an instance nor a function.
+        foreign &= (kind != vocabulary.RETURN) | present(events, "function")
     ids = np.flatnonzero((kind < vocabulary.CALL) & ~foreign & ~_is_added(events))
     columns = {name: plain(events, name) for name in ("function", "position", "type", "tier")}
     columns |= {"kind": kind, "operand": plain(events, "memory") | plain(events, "global_index")}

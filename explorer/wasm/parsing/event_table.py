@@ -36,6 +36,8 @@ class Printed:
     recorded: Recorded = field(default_factory=Recorded)
     lacks_start: bool = False
     """Whether `lines=` left out events before the first."""
+    lacks_end: bool = False
+    """Whether `lines=` left out events after the last."""
 
     @property
     def inlining(self) -> bool:
@@ -65,7 +67,8 @@ class Table:
 
     def __init__(self, wanted: range = ALL_LINES) -> None:
         self.line_count = self.event_count = 0
-        self._wanted, self._lacks_start, self._marks = wanted, False, MarkReader()
+        self._wanted, self._marks = wanted, MarkReader()
+        self._lacks_start = self._lacks_end = False
         self._opcodes: dict[bytes, int] = {}
         self._types = {name: code for code, name in enumerate(vocabulary.TYPES)}
         self._names: dict[bytes, None] = {}
@@ -116,6 +119,7 @@ class Table:
         count = max(int(stop - first), 0)
         if self._wanted != ALL_LINES:
             self._lacks_start |= bool(first)
+            self._lacks_end |= bool(stop < rows.stop - rows.start)
             for column in self._columns.values():
                 column[rows][:count] = column[rows][first : first + count]
             self._columns["bits_high"][rows][count:] = 0
@@ -160,7 +164,10 @@ class Table:
         self._start_columns()
         words = [read_opcode(visible_text(word)) for word in self._opcodes]
         opcodes = pd.Index([name for name, _, _ in words], dtype="str")
-        if self._marks.recorded.instances:
+        if not self._marks.recorded.instances:
+            del columns["instance"]
+        # Lines that were picked out of a recording have its stores, but not its instances.
+        if "instance" in columns or any(origin != vocabulary.V8 for _, origin, _ in words):
             signs = np.array([*(sign for _, *sign in words), (vocabulary.V8, False)], np.int8)
             columns["origin"], columns["continues"] = (sign[columns["word"]] for sign in signs.T)
             columns["dialect"][columns["origin"] != vocabulary.V8] = vocabulary.ABSENT
@@ -178,7 +185,9 @@ class Table:
         skipped = skipped_frame(sorted(self._skipped))
         skipped_count = sum(self._skipped_counts.values())
         recorded = self._marks.recorded.within(self._wanted)
-        return Printed(*self.take_events(), skipped, skipped_count, names, recorded, self._lacks_start)
+        return Printed(
+            *self.take_events(), skipped, skipped_count, names, recorded, self._lacks_start, self._lacks_end
+        )
 
 
 def skipped_frame(rows: list) -> pd.DataFrame:
@@ -217,7 +226,8 @@ def _events_frame(columns: dict[str, np.ndarray], opcodes: pd.Index, types: list
         has_no_place = (columns["origin"] == vocabulary.HOST) & (columns["position"] == 0)
         frame["function"] = nullable(columns["function"], (kind == vocabulary.RETURN) | has_no_place)
         frame["position"] = nullable(columns["position"], is_call | has_no_place)
-        frame["instance"] = nullable(columns["instance"], columns["instance"] == vocabulary.ABSENT)
+        if "instance" in columns:
+            frame["instance"] = nullable(columns["instance"], columns["instance"] == vocabulary.ABSENT)
         frame["origin"] = categorical(columns["origin"], vocabulary.ORIGINS)
         frame["continues"] = columns["continues"].astype(bool)
     return pd.DataFrame(frame, copy=False)

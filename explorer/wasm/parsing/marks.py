@@ -113,7 +113,9 @@ class MarkReader:
             self._anchors.setdefault(fields[0], []).extend(fields[1])
         elif kind == "instance":
             base, end, copy, *described = fields
-            anchors = np.array([[0, 0], *self._anchors[copy]], np.int64) + np.array([int(base), 0])
+            # At the base 0, the positions have been restored already.
+            moved = self._anchors[copy] if base else []
+            anchors = np.array([[0, 0], *moved], np.int64) + np.array([int(base), 0])
             self._starts += [*anchors[:, 0].tolist(), int(np.int64(end))]
             self._shifts += [*(anchors[:, 1] - anchors[:, 0]).tolist(), 0]
             self._instances += [len(recorded.instances)] * len(anchors) + [vocabulary.ABSENT]

@@ -80,8 +80,8 @@ class Writer(pq.ParquetWriter):
         # A NaN that was stored stays one; rows with no float at all become null.
         columns = {name: pa.array(events[name]) for name in events}
         columns["float_value"] = pa.array(events["float_value"].to_numpy(), mask=~has_float(events))
+        columns.setdefault("instance", pa.nulls(len(events), pa.int32()))
         if "origin" not in events:
-            columns["instance"] = pa.nulls(len(events), pa.int32())
             columns["origin"] = pa.array(categorical(np.zeros(len(events), np.int8), vocabulary.ORIGINS))
             columns["continues"] = pa.repeat(False, len(events))
         self.write_table(pa.table(columns).select(self.schema.names).cast(self.schema))
@@ -92,6 +92,7 @@ class Writer(pq.ParquetWriter):
         details = {"skipped": skipped, "skipped_count": rest.skipped_count, "names": rest.names}
         details |= {name: rest.events[name].cat.categories.tolist() for name in ("opcode", "type")}
         details |= {"recorded": asdict(rest.recorded), "line_count": line_count}
+        details["has_origin"] = "origin" in rest.events
         self.add_key_value_metadata({_DETAILS_KEY: json.dumps(details)})
 
 
@@ -117,13 +118,17 @@ def read(stream: BinaryIO, name: str, lines: Lines = None) -> Printed:
             min(sum(file.metadata.row_group(group).num_rows for group in groups), len(wanted))
         )
         vocabularies = {**_VOCABULARIES, "opcode": details["opcode"], "type": details["type"]}
-        events = _read_events(file, groups, wanted, vocabularies, len(recorded.instances))
+        events = _read_events(
+            file, groups, wanted, vocabularies, len(recorded.instances), details.get("has_origin", False)
+        )
         names = [(int(function), str(text)) for function, text in details["names"]]
         dialects = events.pop("dialect").array.codes
         skipped = skipped[skipped["line"].between(wanted.start, wanted.stop - 1)].reset_index(drop=True)
         skipped_count = int(details["skipped_count"]) if wanted == ALL_LINES else len(skipped)
         lacks_start = any(first < wanted.start for first, _ in spans.values())
-        return Printed(events, dialects, skipped, skipped_count, names, recorded.within(wanted), lacks_start)
+        lacks_end = any(last >= wanted.stop for _, last in spans.values())
+        recorded = recorded.within(wanted)
+        return Printed(events, dialects, skipped, skipped_count, names, recorded, lacks_start, lacks_end)
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise ExplorerError(f"{name} is a damaged Parquet file: {error}") from None
 
@@ -136,11 +141,17 @@ def _line_spans(file: pq.ParquetFile) -> dict[int, tuple[int, int]]:
 
 
 def _read_events(
-    file: pq.ParquetFile, groups: list[int], wanted: range, vocabularies: dict[str, Any], instance_count: int
+    file: pq.ParquetFile,
+    groups: list[int],
+    wanted: range,
+    vocabularies: dict[str, Any],
+    instance_count: int,
+    has_origin: bool,
 ) -> pd.DataFrame:
     """A column at a time, so that the table is never in memory twice."""
     columns: dict[str, Any] = {}
-    fields = [field for field in _schema() if instance_count or field.name not in _OF_RECORDINGS]
+    lacking = () if instance_count else ("instance",) if has_origin else _OF_RECORDINGS
+    fields = [field for field in _schema() if field.name not in lacking]
     for field in progress.track(fields, "Reading the trace", len(fields)):
         column = file.read_row_groups(groups, [field.name])[field.name].cast(field.type)
         if field.name == "line":
@@ -158,7 +169,7 @@ def _read_events(
     if instance_count and not events["instance"].dropna().between(0, instance_count - 1).all():
         raise ValueError("some events are of no known instance")
     # The host's stores may have no function and no position.
-    is_printed = events["origin"] != "host" if instance_count else True
+    is_printed = events["origin"] != "host" if "origin" in events else True
     lacks = (
         events[n].isna() & is_printed & (kind >= low) & (kind <= high) for n, (low, high) in _ALWAYS.items()
     )

@@ -14,6 +14,7 @@ from explorer.wasm.module.declarations import Declarations, fingerprint
 from explorer.wasm.module.instructions import Code
 from explorer.wasm.parsing.marks import mark_line
 from explorer.wasm.recording.probes import PROBES, Target
+from explorer.wasm.recording.restoring import Placement
 from explorer.wasm.recording.rewriting import Rewritten, rewrite
 
 # A module that is never seen, such as one in a `vm` context, keeps its own positions, below the first.
@@ -38,6 +39,7 @@ class Instrumenter:
         self._base, self._instance_count = _FIRST_BASE, 0
         self._memories: dict[str, int] = {}
         self._shared: set[int] = set()
+        self.first_placement: Placement | None = None
 
     def serve(self, trace: BinaryIO) -> None:
         """Answer the requests that are waiting. `trace` is the file to which Node is writing."""
@@ -62,6 +64,7 @@ class Instrumenter:
         base, instance = self._base, self._instance_count
         self._base += len(rewritten.data) * (2 if self._may_inline else 1)
         self._instance_count += 1
+        self.first_placement = self.first_placement or Placement(base, self._base, rewritten.anchors)
         memories = [self._memory_number(**memory) for memory in request["memories"]]
         memories += [
             self._memory_number(f"{instance}.{len(memories) + row}", memory.shared)

@@ -23,6 +23,7 @@ from explorer.wasm.recording.endings import with_ending
 from explorer.wasm.recording.guard import Limits
 from explorer.wasm.recording.instrumenter import Instrumenter
 from explorer.wasm.recording.node import TRACE_FLAGS, choose_flags, find_node, run_node
+from explorer.wasm.recording.restoring import restore_positions
 from explorer.wasm.runs import Run
 from explorer.wasm.trace import ModuleSource, Trace, as_module
 
@@ -102,6 +103,8 @@ def record(
             if has_failed and not _holds_events(trace_file):
                 raise ExplorerError(f"nothing was traced. {run.outcome}")
             with trace_file.open("r+b") as stream:
+                if out is not None and instrumenter.first_placement:
+                    restore_positions(stream, instrumenter.first_placement)
                 _end_line(stream, is_cut=status < 0)
                 stream.write(mark_line("run", asdict(run)))
         kept = trace_file if out is None else out

@@ -194,6 +194,8 @@ class WasmTraceExplorer(Explorer[Subject]):
         self.module_source.opened(module and (module.binary.path or module))
 
     def _summarise(self) -> None:
+        if self._subject is None:  # the first source was refused
+            return
         trace, aside = self.trace, self.subject.set_aside
         notes = [note for note in (self.subject.excerpt, aside, *trace.notes) if note]
         self._notes.value = [["\n" * bool(row), note] for row, note in enumerate(notes)]
