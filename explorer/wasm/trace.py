@@ -79,7 +79,13 @@ class Trace(Causes):
         code, own = (Code(module), own_instances(module, recorded)) if module else (None, None)
         if module and code:
             self.notes += check_against(module, code, printed, may_be_inlined, own, partial)
-        self.is_excerpt = printed.lacks_start or (not self.run and starts_mid_run(self._events, code, module))
+        # The line with the run is a recording's last, so it does not show that the first are there too.
+        may_lack_start = not recorded.instances and (
+            not self.run or self.run.instrumented or bool(self.run.module_hash)
+        )
+        self.is_excerpt = printed.lacks_start or (
+            may_lack_start and starts_mid_run(self._events, code, module)
+        )
         """Whether the trace starts in the middle of a run."""
         self.lacks_start = printed.lacks_start
         """Whether `lines=` left out events before the first."""

@@ -143,6 +143,13 @@ def test_the_summary_leads_to_the_fault_and_its_block():
     assert [row["allocated_source"] for row in screen.rows("Allocations")][-2:] == ["bugs.c:11", "bugs.c:12"]
 
 
+def test_the_last_lines_of_a_saved_recording_are_an_excerpt(tmp_path):
+    wasm.record(built("bugs.c"), "u", out=tmp_path / "trace.txt")
+    lines = (tmp_path / "trace.txt").read_text().splitlines(True)
+    tail = wasm.parse("".join(lines[-20:]), built("bugs.c"))
+    assert tail.run and tail.is_excerpt and "mid-run" in tail.heap_notes[0]
+
+
 def test_a_saved_recording_keeps_its_heap(tmp_path):
     first = wasm.record(built("bugs.c"), "u", out=tmp_path / "trace.txt")
     wasm.to_parquet(tmp_path / "trace.txt", tmp_path / "trace.parquet")

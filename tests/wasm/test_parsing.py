@@ -190,7 +190,7 @@ def test_no_cut_of_a_memory_line_gives_a_wrong_value(name):
 )
 def test_no_cut_of_a_file_gives_a_wrong_value(name):
     for line in text(name).splitlines()[::2]:
-        whole = rows(wasm.parse(line).events, *VALUES, "float_value")
+        whole = rows(wasm.parse(f"{line}\n").events, *VALUES, "float_value")
         assert rows(wasm.load(f"{line}\n".encode()).events, *VALUES, "float_value") == whole
         for end in range(max(len(line) - 14, 9), len(line)):
             try:

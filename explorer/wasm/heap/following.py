@@ -58,7 +58,8 @@ def _heaps(evidence: Evidence, frames: Frames) -> list[Heap]:
     calls = calls[np.isin(plain(events, "function")[calls], [*roles])]
     arguments = recorded.arguments_by_call(events)
     # A run that is stopped may end between a call's line and its arguments.
-    if not own_instances or not np.isin(calls[calls < len(events) - 1], arguments.index).all():
+    is_watched = np.isin(calls[calls < len(events) - 1], arguments.index).all()
+    if not (recorded.instances and own_instances and is_watched):
         raise UnseenAllocatorError(
             "The trace lacks the allocator's arguments, which only an instrumented recording has."
         )
