@@ -3,7 +3,9 @@
 import numpy as np
 
 from explorer import ascend, dwarf, refmap, samples, wasm
+from explorer.dwarf.index.arrays import UNIT, Lookup
 from explorer.dwarf.index.broken_links import suspects
+from explorer.dwarf.lines import line_scan
 from explorer.dwarf.macros.macro_scan import LIST
 from explorer.dwarf.macros.table import read_records
 
@@ -31,6 +33,22 @@ def warm() -> None:
     len(wasm.load(samples.path("wasm/accounts.txt.gz"), samples.path("wasm/accounts.wasm")).heap_faults)
     ascend.load_log(samples.path("ascend/instr_log.dump"))
     refmap.load(samples.path("refmap/shop.elf")).lookup(0)
+
+
+def end_of_tree() -> None:
+    """Compile what the first view of a DWARF file needs last, while that view compiles the index."""
+    nothing, units = np.empty(0, np.int64), np.empty(0, UNIT)
+    tables, paths = np.empty(0, line_scan.TABLE), np.empty(0, line_scan.PATH)
+    line_scan.read_headers(np.empty(0, np.uint8), Lookup(nothing, nothing), units, tables, paths)
+
+
+def end_of_trace() -> None:
+    """Compile what the first view of a named trace needs last, while that view compiles the parser."""
+    module = samples.path("wasm/wordcount.wasm")
+    dwarf.load(module).globals()
+    trace = wasm.load(samples.path("wasm/wordcount.liftoff.txt.gz"))
+    trace.heat_map()
+    trace.memory_at(len(trace.events) - 1, 0, 16)
 
 
 if __name__ == "__main__":

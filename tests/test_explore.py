@@ -126,6 +126,7 @@ def test_anything_else_is_named(data, words):
 def test_warming_compiles_every_compiled_function(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     subprocess.run([sys.executable, "-m", "explorer.warm"], check=True)
+    stored = set((tmp_path / "compiled").iterdir())
     package = Path(explorer.__file__).parent
     written = {
         ".".join(["explorer", *path.relative_to(package).with_suffix("").parts, name])
@@ -133,7 +134,11 @@ def test_warming_compiles_every_compiled_function(tmp_path, monkeypatch):
         for name in re.findall(r"^@compiled\ndef (\w+)", path.read_text(), re.MULTILINE)
     }
     assert "explorer.wasm.parsing.line_scan.scan" in written
-    assert {path.name.partition("-")[0] for path in (tmp_path / "compiled").iterdir()} == written
+    assert {path.name.partition("-")[0] for path in stored} == written
+    # A view or a job that passed arrays of other types would have to compile again.
+    views = "w.end_of_tree(); w.end_of_trace(); e.DwarfExplorer(); e.WasmTraceExplorer()"
+    subprocess.run([sys.executable, "-c", f"import explorer as e, explorer.warm as w; {views}"], check=True)
+    assert set((tmp_path / "compiled").iterdir()) == stored
 
 
 @pytest.mark.parametrize(("widget", "data"), [("DwarfExplorer", "info"), ("WasmTraceExplorer", "trace")])

@@ -24,7 +24,7 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from explorer.core.errors import ExplorerError
-from explorer.core.files import new_file
+from explorer.core.files import SCRATCH_PREFIX, new_file
 
 _ROOT = Path(__file__).parents[2]
 _OWN_IMPORT = re.compile(r"^from (explorer[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
@@ -79,12 +79,13 @@ class FunctionCache:
 
 @cache
 def _prune(folder: Path) -> None:
-    """Remove what other versions left, once they have not been used for a while."""
+    """Remove what other versions and killed processes left, once it has not been used for a while."""
     for path in folder.glob("*"):
         ours = _STORED_NAME.fullmatch(path.name)
         with suppress(OSError):
             is_unused = time.time() - path.stat().st_mtime > _UNUSED_SECONDS
-            if ours and is_unused and not (ours["module"] and ours["version"] == _version(ours["module"])):
+            is_other = ours and not (ours["module"] and ours["version"] == _version(ours["module"]))
+            if is_unused and (is_other or path.name.startswith(SCRATCH_PREFIX)):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 

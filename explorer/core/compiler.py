@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache, partial, update_wrapper
 from typing import Any, TypeVar, overload
 
-from explorer.core import progress
+from explorer.core import progress, warming
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -55,12 +55,15 @@ def _make_dispatcher(function: Callable[..., Any], helper: bool) -> Any:
     import numba
 
     from explorer.core.compile_cache import FunctionCache
+    from explorer.core.compile_steps import FunctionCompiler, HelperCompiler
 
     _announce_compiling()
     njit: Any = partial(numba.njit, boundscheck=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
     if helper:
-        return _for_any_constants(njit(function, forceinline=True, no_cpython_wrapper=True))
-    dispatcher = njit(function)
+        return _for_any_constants(
+            njit(function, forceinline=True, no_cpython_wrapper=True, pipeline_class=HelperCompiler)
+        )
+    dispatcher = njit(function, pipeline_class=FunctionCompiler)
     dispatcher._cache = FunctionCache(function)
     return dispatcher
 
@@ -84,6 +87,7 @@ def _announce_compiling() -> None:
         def on_start(self, started: Any) -> None:
             if started.data["dispatcher"].py_func.__module__.startswith("explorer."):
                 progress.announce("Compiling the decoder; this happens once and takes some seconds")
+                warming.note_compiling()
 
         def on_end(self, ended: Any) -> None:
             pass

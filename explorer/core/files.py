@@ -17,6 +17,7 @@ from explorer.core.errors import DecodeError, ExplorerError
 PathLike = str | os.PathLike[str]
 Source = PathLike | bytes | bytearray | memoryview
 
+SCRATCH_PREFIX = ".partial-"
 _LONGEST_PATH = 4096
 _LOOKS_LIKE_PATH = re.compile(
     r"(?:~|\.{0,2})/[^/*].*|(?:[A-Za-z]:[\\/]|(?:~|\.{1,2})\\).*"  # from a root
@@ -107,7 +108,7 @@ def new_file(destination: PathLike, *, overwrite: bool = False) -> Iterator[Path
 
     refuse_existing()
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=SCRATCH_PREFIX) as folder:
             scratch = Path(folder, path.name)
             yield scratch
             refuse_existing()

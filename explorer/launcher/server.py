@@ -2,12 +2,12 @@
 
 import os
 import secrets
-import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from explorer.core import warming
 from explorer.core.errors import ExplorerError
 from explorer.launcher import notebooks
 
@@ -67,14 +67,8 @@ def launch(arguments: list[str]) -> None:
     server.web_app.settings["page_config_hook"] = _without_news
     _start_kernels_here(server.kernel_manager)
     # Compiles the decoders while the user finds the first cell.
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        [sys.executable, "-m", "explorer.warm"], stdin=quiet, stdout=quiet, stderr=quiet
-    ) as warming:
-        try:
-            server.start()
-        finally:
-            warming.terminate()
+    with warming.in_background("warm"):
+        server.start()
 
 
 def _without_news(handler: object, page_config: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from explorer import dwarf, samples
-from explorer.core import files
+from explorer.core import files, warming
 from explorer.dwarf import DebugDirs
 from explorer.widgets.dwarf.addresses import AddressesPage
 from explorer.widgets.dwarf.browsing import TreePage
@@ -81,7 +81,8 @@ class DwarfExplorer(Explorer[Call]):
         self._slice_calls: tuple[Call | None, dict[str, Call]] = (None, {})
         self.mount(self._slice, self._trouble)
         self.derive(self._show_problems, self._trouble)
-        self.load(next(iter(_SAMPLES.values())) if source is None else source)
+        with warming.if_compiling("end_of_tree"):
+            self.load(next(iter(_SAMPLES.values())) if source is None else source)
 
     def read(self, source: files.Source | dwarf.DebugInfo) -> Call:
         return self._whole("info", source)

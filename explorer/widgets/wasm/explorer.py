@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
 import traitlets
 
 from explorer import samples, wasm
-from explorer.core import files
+from explorer.core import files, warming
 from explorer.core.errors import ExplorerError
 from explorer.core.filters import FilterError
 from explorer.wasm import Diff, ModuleSource, Trace
@@ -95,7 +95,8 @@ class WasmTraceExplorer(Explorer[Subject]):
         if source is None:
             source, its_module = next(iter(_SAMPLES.values()))
             module = module or its_module
-        self.load(source, module)
+        with nullcontext() if module is None else warming.if_compiling("end_of_trace"):
+            self.load(source, module)
 
     @property
     def trace(self) -> Trace:
