@@ -62,6 +62,21 @@ def test_every_result_and_all_its_public_attributes_pickle():
         assert repr(copy) == repr(result) or " object at 0x" in repr(result)
 
 
+def error_kinds(kind=ExplorerError):
+    return {kind}.union(*map(error_kinds, kind.__subclasses__()))
+
+
+@pytest.mark.parametrize("kind", sorted(error_kinds(), key=str))
+def test_every_error_keeps_its_message_and_attributes(kind):
+    given = {"position": 1, "line": 7, "fitting_lines": 9, "readings": {"words": {"width": 4}}}
+    parameters = inspect.signature(kind.__init__).parameters.values()
+    needed = [p.name for p in parameters if p.default is p.empty and p.kind == p.POSITIONAL_OR_KEYWORD][1:]
+    optional = {p.name: given[p.name] for p in parameters if p.name in given and p.name not in needed}
+    error = kind(*(given.get(name, name) for name in needed or ["cause"]), **optional).advising("try less")
+    copy = copied(error)
+    assert (type(copy), str(copy), repr(vars(copy))) == (kind, str(error), repr(vars(error)))
+
+
 def test_a_pickled_layout_leaves_its_file_behind():
     info = dwarf.load(samples.path("dwarf/inventory"))
     for entry in info.structs().index[:8]:

@@ -109,6 +109,26 @@ def test_a_failed_allocation_gives_advice_and_spoils_nothing(monkeypatch):
     assert len(info.entries) == len(info.index)
 
 
+@pytest.mark.parametrize("compare", [dwarf.diff, dwarf.growth, dwarf.coverage_changes])
+def test_a_failed_allocation_in_a_comparison_gives_advice(compare, monkeypatch):
+    info = dwarf.load(samples.path("dwarf/inventory"))
+    monkeypatch.setattr(info.index, "column", lambda *given, **named: np.empty(1 << 60, np.uint8))
+    with pytest.raises(LimitError, match="not enough memory"):
+        compare(info, info)
+
+
+def test_a_failed_allocation_in_a_paste_gives_advice(monkeypatch):
+    monkeypatch.setattr("explorer.wasm.loading.read_blocks", lambda *given: np.empty(1 << 60, np.uint8))
+    with pytest.raises(LimitError, match="save the text"):
+        wasm.parse("")
+
+
+@pytest.mark.parametrize("question", ["find", "layout", "globals", "referrers", "meanings"])
+def test_a_name_past_its_limit_is_refused(question):
+    with pytest.raises(LimitError, match="the name is over the limit of 1,000,000"):
+        getattr(dwarf.load(samples.path("dwarf/inventory")), question)("1 " * 500_001)
+
+
 def test_the_widest_range_of_memory_costs_only_what_was_touched():
     loaded = trace()
     accesses = loaded.events.query("kind in ('load', 'store')")

@@ -16,6 +16,7 @@ from explorer.binary.window import Window
 from explorer.core import progress
 from explorer.core.errors import DecodeError, ExplorerError, LimitError
 from explorer.core.files import Source, open_source, read_source, source_name, source_path
+from explorer.core.memory import if_out_of_memory
 
 _DEBUG_PREFIXES = (".debug_", ".gnu.debuglto_.debug_", ".gnu_debuglink", ".gnu_debugaltlink")
 _THIN_MEMBERS_SHOWN = 5
@@ -31,6 +32,7 @@ def container_format(source: Source) -> str | None:
     return format_of(read_source(bundles.file_in(source), foreign.SNIFF_SIZE))
 
 
+@if_out_of_memory("ask for fewer sections with want=")
 def read_binary(source: Source, want: Want = is_debug) -> Binary:
     """Read a file that holds one binary, with the contents of the sections that `want` accepts."""
     with _opened(source) as (window, path):

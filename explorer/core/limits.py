@@ -27,6 +27,7 @@ EXPANSION = Limit("the expansion of compressed sections", 200, "times the file's
 NESTING = Limit("nesting", 10_000, "levels")
 MAP_SLOTS = Limit("the reference map", 1_000_000, "slots")
 FILTER = Limit("the filter", 10_000, "characters")
+NAME = Limit("the name", 1_000_000, "characters")
 REPEATS = Limit("what a dump's '*' lines or repeat counts stand for", 64 << 20, "bytes")
 LITERAL = Limit("a foreign value's literal", 1_000_000, "characters")
 FIELDS = Limit("the number of fields in one answer", 30_000_000, "fields")

@@ -89,6 +89,7 @@ def diff(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:
     return diff_frame(*(Build(info.catalogue, info.address_names) for info in builds))
 
 
+@if_out_of_memory("compare single libraries or object files")
 def coverage_changes(old: "Source | DebugInfo", new: "Source | DebugInfo") -> pd.DataFrame:
     """Return a row for each variable of the source whose coverage differs between two builds, losses first.
 
@@ -105,6 +106,7 @@ def _to_compare(source: "Source | DebugInfo") -> "DebugInfo":
     return info
 
 
+@if_out_of_memory("compare single libraries or object files")
 def growth(
     old: "Source | DebugInfo", new: "Source | DebugInfo", by: str = "symbol", within: str = ""
 ) -> pd.DataFrame:

@@ -51,6 +51,7 @@ def read_trace(path: Source, name: str, module: Module | None, partial: bool, li
     return Trace(printed, name, text, module, partial)
 
 
+@if_out_of_memory("save the text, and load a part of it with lines=(start, stop)")
 def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> Trace:
     """Return the `Trace` of lines that you have pasted. `module` and `partial` are as for `load`."""
     if not isinstance(text, str):
@@ -61,6 +62,7 @@ def parse(text: str, module: ModuleSource = None, *, partial: bool = False) -> T
         return Trace(_gather(stream, kept), "pasted lines", kept, as_module(module), partial)
 
 
+@if_out_of_memory("delete the tables and files that you no longer need")
 def to_parquet(trace_path: Source, out: PathLike, *, overwrite: bool = False) -> None:
     """Convert a trace of any size to a Parquet file. `out` appears only once it is complete."""
     table = Table()

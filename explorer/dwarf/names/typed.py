@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from explorer.core import limits
+
 # An operator's symbol is no bracket, and the type of a conversion is no scope.
 _OPERATOR = r"\boperator\b\s*(?:\(\)|\[\]|->\*?|<=>|<<=?|>>=?|[<>]=?|,)?"
 _TOKENS = re.compile(rf"{_OPERATOR}|'\\?.'|->|::|[<>()\[\]{{}} .,]")
@@ -51,6 +53,7 @@ class TypedName(NamedTuple):
 
 def as_shown(typed: str) -> str:
     """Return a name without the space around it, and with escapes for what is not Unicode."""
+    limits.NAME.check(len(typed))
     return typed.strip().encode(errors="backslashreplace").decode()
 
 

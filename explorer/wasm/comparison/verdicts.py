@@ -11,7 +11,7 @@ import pandas as pd
 from explorer.core.columns import categorical, nullable
 from explorer.core.errors import ExplorerError, one_of
 from explorer.core.files import Source
-from explorer.core.memory import if_out_of_memory
+from explorer.core.memory import if_any_is_out_of_memory, if_out_of_memory
 from explorer.core.results import cached_result
 from explorer.wasm import vocabulary
 from explorer.wasm.columns import values
@@ -33,6 +33,7 @@ from explorer.wasm.trace import ModuleSource, Trace, as_module
 RULES = ("effects", "v8")
 _STREAMS = [*prepare.STREAMS, "outcome"]
 _SHOWN = ("line", "kind", "function", "address", "global_index", "type", "bits", "int_value", "float_value")
+_IN_PARTS = "compare parts that were loaded with lines=(start, stop)"
 
 
 class IncomparableError(ExplorerError):
@@ -67,6 +68,7 @@ class _Pairs(NamedTuple):
         return odd[VERDICT_OF_REASON[self.reason[odd]] == verdict]
 
 
+@if_any_is_out_of_memory(_IN_PARTS)
 @dataclass(frozen=True, eq=False, repr=False)
 class Diff:
     """The comparison of two traces, as `diff` returns it. Start with `verdict`, `notes` and `first`.
@@ -200,7 +202,7 @@ def _pair_columns(pairs: _Pairs) -> dict[str, Any]:
     }
 
 
-@if_out_of_memory("compare parts that were loaded with lines=(start, stop)")
+@if_out_of_memory(_IN_PARTS)
 def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects", module: ModuleSource = None) -> Diff:
     """Compare the events and the outcomes of two runs, memory and globals each in their own order.
 
