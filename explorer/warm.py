@@ -1,6 +1,7 @@
 """`python -m explorer.warm` fills the compile cache, so that no first use has to wait for the compiler."""
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from explorer import ascend, dwarf, refmap, samples, wasm
 from explorer.dwarf.index.arrays import UNIT, Lookup
@@ -8,6 +9,9 @@ from explorer.dwarf.index.broken_links import suspects
 from explorer.dwarf.lines import line_scan
 from explorer.dwarf.macros.macro_scan import LIST
 from explorer.dwarf.macros.table import read_records
+from explorer.wasm.memory.replay import Accesses, Image, replay
+from explorer.wasm.memory.tally import tally
+from explorer.wasm.stack_scan import match_calls
 
 
 def warm() -> None:
@@ -35,20 +39,30 @@ def warm() -> None:
     refmap.load(samples.path("refmap/shop.elf")).lookup(0)
 
 
-def end_of_tree() -> None:
-    """Compile what the first view of a DWARF file needs last, while that view compiles the index."""
-    nothing, units = np.empty(0, np.int64), np.empty(0, UNIT)
-    tables, paths = np.empty(0, line_scan.TABLE), np.empty(0, line_scan.PATH)
-    line_scan.read_headers(np.empty(0, np.uint8), Lookup(nothing, nothing), units, tables, paths)
+def end_of_binary() -> None:
+    """Compile what the first view of a file with DWARF needs last, while that view compiles the index."""
+    data, keys, units, tables, paths = _empty(np.uint8, np.int64, UNIT, line_scan.TABLE, line_scan.PATH)
+    line_scan.read_headers(data, Lookup(keys, keys), units, tables, paths)
 
 
 def end_of_trace() -> None:
-    """Compile what the first view of a named trace needs last, while that view compiles the parser."""
-    module = samples.path("wasm/wordcount.wasm")
-    dwarf.load(module).globals()
-    trace = wasm.load(samples.path("wasm/wordcount.liftoff.txt.gz"))
-    trace.heat_map()
-    trace.memory_at(len(trace.events) - 1, 0, 16)
+    """Compile what the first view of a trace needs last, while that view compiles the parser."""
+    rows, addresses, flags = _empty(np.int64, np.uint64, bool)
+    data, codes, numbers = _empty(np.uint8, np.int8, np.uint32)
+    match_calls(codes, numbers, numbers, rows, rows, rows, rows)
+    accesses = Accesses(rows, addresses, data, flags, flags, addresses, addresses)
+    replay(accesses, rows, Image(data, codes, rows, flags, rows), rows)
+    tally(addresses, rows, np.uint64(0), np.uint64(0), rows, np.empty((0, 0), np.int64))
+
+
+def end_of_named_trace() -> None:
+    """Do as `end_of_trace` does, after compiling what gives the names of variables."""
+    dwarf.load(samples.path("wasm/wordcount.wasm")).globals()
+    end_of_trace()
+
+
+def _empty(*dtypes: DTypeLike) -> list[np.ndarray]:
+    return [np.empty(0, dtype) for dtype in dtypes]
 
 
 if __name__ == "__main__":

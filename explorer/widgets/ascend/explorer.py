@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from explorer import ascend, samples
-from explorer.core import files
+from explorer.core import files, warming
 from explorer.core.ambiguity import AmbiguousError
 from explorer.core.errors import ExplorerError, one_of, whole_number
 from explorer.widgets import parts
@@ -87,7 +87,8 @@ class AscendExplorer(parts.Explorer[Subject]):
         self.mount(self._options, self._pattern_readings, self._log_readings, self._status)
         self.derive(self._offer_options, self._options)
         self.derive(self._open_subject, self.tab_area, self._status)
-        self.load(_WORDS if source is None else source)
+        with warming.if_compiling("end_of_binary"):
+            self.load(_WORDS if source is None else source)
 
     def _take_patterns(self, patterns: ascend.PatternSource) -> None:
         with suppress(AmbiguousError):

@@ -81,7 +81,7 @@ class DwarfExplorer(Explorer[Call]):
         self._slice_calls: tuple[Call | None, dict[str, Call]] = (None, {})
         self.mount(self._slice, self._trouble)
         self.derive(self._show_problems, self._trouble)
-        with warming.if_compiling("end_of_tree"):
+        with warming.if_compiling("end_of_binary"):
             self.load(next(iter(_SAMPLES.values())) if source is None else source)
 
     def read(self, source: files.Source | dwarf.DebugInfo) -> Call:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -95,7 +95,7 @@ class WasmTraceExplorer(Explorer[Subject]):
         if source is None:
             source, its_module = next(iter(_SAMPLES.values()))
             module = module or its_module
-        with nullcontext() if module is None else warming.if_compiling("end_of_trace"):
+        with warming.if_compiling("end_of_trace" if module is None else "end_of_named_trace"):
             self.load(source, module)
 
     @property
