@@ -22,7 +22,7 @@ def function_of(member):
     if isinstance(member, cached_property):
         return member.func
     if isinstance(member, cached_result):
-        return member._compute
+        return member.compute
     if isinstance(member, property):
         return member.fget
     if isinstance(member, classmethod | staticmethod):
