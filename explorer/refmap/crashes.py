@@ -36,6 +36,7 @@ _IMAGE_HEAP = _pattern(rf"ReadOnly(?: Primitives)?: {_ADDRESS} ")
 _CODE = _pattern(r"AOT compiled code(?::| is mapped at) 0x([0-9a-f]{16}) - 0x([0-9a-f]{16})")
 _VERSION = _pattern(r"\bVersion: ([^\n]*GraalVM[^\n]*)")
 _INSTRUCTIONS = _pattern(r"Printing instructions \(ip=")
+_REGISTERS = _pattern(r"General purpose register (?:set )?values:")
 _BYTE_ROW = _pattern(r"0x([0-9a-f]{16}):((?: ++0x[0-9a-f]{2}\b)++)")
 _REGISTER = _pattern(
     r"(?<!\S)(R[A-D]X|R[SD]I|R[BSI]P|[RX]\d\d?|EFL|SP|PC|LR|FP)[ \t]++(?:0x)?([0-9a-f]{16})\b"
@@ -174,7 +175,7 @@ def has_frames(text: str) -> bool:
 
 
 def _has_evidence(text: str) -> bool:
-    marks = (_SEGFAULT, _STACK, _HEAP_BASE, _HEAP_BASE_HINTS[0], _CODE, _INSTRUCTIONS)
+    marks = (_SEGFAULT, _STACK, _HEAP_BASE, _HEAP_BASE_HINTS[0], _CODE, _INSTRUCTIONS, _REGISTERS)
     return (
         any(mark.search(text) for mark in marks) or log_frames.has_frame(text) or log_chunks.has_chunk(text)
     )

@@ -257,3 +257,11 @@ def test_a_log_that_is_wrapped_or_in_a_quoted_string(width):
     slots = refmap.lay_stack(refmap.load(samples.path("refmap/shop.elf")), pasted)
     assert slots.status.tolist() == ["valid", "in a chunk's used part", "beyond a chunk's top"]
     assert refmap.read_log(pasted)[0].frames.line.dropna().tolist() == [31, 12, 5]
+
+
+def test_the_registers_alone_are_a_log():
+    registers = "\n".join(LOG.split("\n")[2:4])
+    assert refmap.read_log(registers)[0].registers == {"RSP": STACK_POINTER}
+    view = explorer.explore(registers)
+    Screen(view).choose("List", "registers")
+    assert view.frame["name"].tolist() == ["RSP"]

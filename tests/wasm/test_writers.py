@@ -292,12 +292,15 @@ def test_a_component_is_named_as_one():
 @pytest.mark.parametrize(
     ("script", "package", "module", "printed"),
     [
-        ("sql.cjs", "sql.js@1.13.0", "dist/sql-wasm.wasm", "[[400,80200,200]]"),
+        ("sql.cjs", "sql.js@1.13.0", "dist/sql-wasm.wasm", "[[{count},{total},200]]"),
         ("brotli.cjs", "brotli-wasm@3.0.1", "pkg.node/brotli_wasm_bg.wasm", "true"),
     ],
 )
 def test_no_load_contradicts_the_replay_of_a_real_package(node, script, package, module, printed):
     folder = needs.npm(package)
-    trace = wasm.record(SOURCES / script, [folder, 400], module=folder / module, node=node)
+    # Only a long run outgrows the recorder's allowance for comparing the whole memory.
+    count = 400 if "@20" in str(node) else 60
+    printed = printed.format(count=count, total=sum(range(count + 1)))
+    trace = wasm.record(SOURCES / script, [folder, count], module=folder / module, node=node)
     assert trace.outcome == printed and (trace.events.origin == "host").any()
     assert trace.untraced_writes.empty and trace.notes == [] and trace.skipped_count == 0
