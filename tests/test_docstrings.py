@@ -52,7 +52,7 @@ def public_things():
         if not inspect.isclass(value):
             waiting += classes_named_by(value)
             continue
-        for attribute in dir(value):
+        for attribute in set(dir(value)) - set(getattr(value, "__dataclass_fields__", ())):
             function = function_of(inspect.getattr_static(value, attribute))
             if not attribute.startswith("_") and is_ours(function):
                 found[full_name(function)] = inspect.getdoc(getattr(value, attribute))

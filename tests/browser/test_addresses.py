@@ -13,7 +13,7 @@ def test_from_a_pasted_backtrace_to_the_source_and_the_tree(notebook):
         output.get_by_label("Backtrace, log or addresses").fill(
             samples.path("dwarf/backtrace.txt").read_text()
         )
-        expect(output).to_contain_text("4 of 4 addresses found")
+        expect(output).to_contain_text("6 of 6 frames found")
         expect(output).to_contain_text("void record(int amount)")
         output.get_by_role("row").filter(has_text="shortfall").get_by_text("stock.c").first.click()
         expect(output).to_contain_text("round_to_boxes(missing)")

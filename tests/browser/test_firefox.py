@@ -16,7 +16,7 @@ VOILA = [sys.executable, "-m", "voila", "jobs.ipynb", "--Voila.ip=127.0.0.1", "-
 def look_up_a_backtrace(page, view):
     page.click(f"{view} [role=tab]", "Addresses")
     page.fill(f"{view} textarea", samples.path("dwarf/backtrace.txt").read_text())
-    page.find(view, "4 of 4 addresses found")
+    page.find(view, "6 of 6 frames found")
     page.find(view, "void record(int amount)")
 
 
