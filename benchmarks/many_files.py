@@ -28,8 +28,10 @@ def process_pool(workers: int) -> Executor:
 
 @contextmanager
 def dask_cluster(workers: int) -> Iterator[Executor]:
+    import dask
     from dask.distributed import Client
 
+    dask.config.set({"distributed.worker.profile.enabled": False})
     with Client(n_workers=workers, threads_per_worker=1, dashboard_address=None) as client:
         yield client.get_executor(pure=False)
 

@@ -51,6 +51,7 @@ def no_fixups(binary: "Binary") -> Fixups:
 
 
 def _unread_fixups(binary: "Binary") -> Fixups:
+    """Return no places, and say that there may be some."""
     return Fixups.of(is_complete=False)
 
 
