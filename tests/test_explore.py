@@ -86,6 +86,7 @@ def test_the_one_box_opens_the_explorer_of_a_paste(text, widget):
     assert start.view is box.explorer and "We open" in box.error
 
 
+@pytest.mark.slow
 def test_a_backtrace_lists_its_frames_and_then_meets_its_program():
     start = explorer.explore("#0  0x0000000000400150 in main () at a.c:11\n")
     assert start.view.frame[["function", "line"]].values.tolist() == [["main", 11]]
@@ -94,6 +95,7 @@ def test_a_backtrace_lists_its_frames_and_then_meets_its_program():
     assert start.view.tab == "Addresses" and "restock" in set(start.view.frame["function"])
 
 
+@pytest.mark.slow
 def test_a_report_in_the_one_box_meets_its_kernel():
     start = explorer.explore()
     start.load(samples.path("ascend/report.txt").read_text())

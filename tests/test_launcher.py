@@ -52,6 +52,7 @@ def test_a_file_name_stays_text_in_the_notebook(tmp_path, monkeypatch):
     assert "img" not in guide.source
 
 
+@pytest.mark.slow
 def test_a_missing_file_is_a_message_not_a_traceback(tmp_path):
     done = subprocess.run([*LAUNCHER, "absent.so"], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
@@ -65,6 +66,7 @@ def test_source_code_is_named_at_the_terminal_and_no_notebook_is_made(tmp_path):
     assert not (tmp_path / notebooks.FOLDER).exists()
 
 
+@pytest.mark.slow
 def test_the_server_stays_on_loopback_with_a_token_whatever_the_config_says(tmp_path):
     config = tmp_path / ".state" / "JUPYTER_CONFIG_DIR"
     config.mkdir(parents=True)

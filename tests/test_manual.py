@@ -20,6 +20,7 @@ def by_name(path):
     return path.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", sorted((ROOT / "notebooks").glob("*.ipynb")), ids=by_name)
 def test_a_notebook_runs_within_binders_memory(path, tmp_path):
     notebook = nbformat.read(path, as_version=4)
@@ -31,6 +32,7 @@ def test_a_notebook_runs_within_binders_memory(path, tmp_path):
     assert int(notebook.cells[-1].outputs[0].text) < BINDER_MEMORY_KB
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=by_name)
 def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -22,6 +22,7 @@ def copied(value):
     return pickle.loads(pickle.dumps(value))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", SUBJECTS)
 def test_a_used_subject_gives_the_same_tables_after_pickling(make):
     subject, arguments, _ = make()

@@ -126,6 +126,7 @@ def snapshot(table):
     return plain, repr([cells, table.index.name, table.columns.name, table.attrs])
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:The inplace keyword")
 @pytest.mark.parametrize("make", [for_trace, for_diff, for_debug_info, for_layout, for_kernel, for_image])
 def test_edits_change_no_later_answer(make):

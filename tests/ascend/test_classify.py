@@ -198,6 +198,7 @@ def test_bad_pattern_rows(row, message):
         ascend.classify(0, patterns=TABLE + row)
 
 
+@pytest.mark.slow
 def test_small_jobs_never_wait_for_the_compiler():
     check = "import explorer, sys; explorer.ascend.sweep('41600000'); assert 'numba' not in sys.modules"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -47,6 +47,7 @@ def sample(name):
     return samples.path(f"ascend/{name}").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("data", "query"),
     [

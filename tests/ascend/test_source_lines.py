@@ -65,6 +65,7 @@ def stopped(kernel, entry, distance):
     return kernel.locate(f"pc start: 0x12c0a0000000, current: {0x12C0A0000000 + distance:#x}", entry).iloc[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["-gdwarf-4", "-gdwarf-5", "-gdwarf-5 -ffunction-sections"])
 @pytest.mark.parametrize("linked", [True, False])
 def test_inline_chains_agree_with_llvm_symbolizer(tmp_path, flags, linked):

@@ -182,6 +182,7 @@ def test_a_log():
     assert "Skipped 1 line" in Screen(AscendExplorer("title\n" + LOG.read_text())).text
 
 
+@pytest.mark.slow
 def test_every_sample_and_every_result_opens():
     screen = Screen(AscendExplorer())
     screen.send("Samples", "open")
@@ -288,6 +289,7 @@ def test_a_report_waits_for_its_kernel():
     assert "failed at 0x4c (CopyIn at gather.cpp:21)" in screen.text and "Open the kernel" not in screen.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", sorted(CASES.glob("*.txt")), ids=lambda path: path.stem)
 def test_explore_explains_a_report_and_then_places_it(case):
     screen = Screen(view := explore(case))

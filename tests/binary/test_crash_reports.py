@@ -70,6 +70,7 @@ def places(frame):
     return list(frame.dropna(subset="found_by")[["function", "line"]].itertuples(index=False, name=None))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("report", [as_text, as_json])
 @pytest.mark.parametrize("arch", ["arm64", "x86_64"])
 def test_a_report_resolves_against_the_program_its_dsym_or_a_universal_file(arch, report):

@@ -11,6 +11,8 @@ from explorer.binary.wasm import read_module
 from tests.binary.builds import built
 from tests.dwarf.test_damage import ROUNDS, mutated
 
+pytestmark = pytest.mark.slow
+
 LOG = (
     "#1  0x0000000000000010 in main () at a.c:1\nscale+0x4/0x40\nsink\n.text+2 0x11a0\nwasm-function[1]:0x99"
 )
@@ -75,7 +77,6 @@ def test_mutations_of_the_corpus(case, name):
     fuzz(case(name))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

@@ -49,6 +49,7 @@ def test_thumb_functions_start_at_even_addresses(case):
     assert symbols.containing([0, int(symbols.byte_size[main]) - 1, 1 << 40]).tolist() == [main, main, -1]
 
 
+@pytest.mark.slow
 def test_more_sections_than_the_header_can_count(tmp_path):
     parts = (f'.section .text.f{n},"ax"\nf{n}: nop\n' for n in range(66_000))
     (tmp_path / "many.s").write_text("".join(parts))

@@ -31,6 +31,7 @@ def compiled(folder, target, language, source, *others):
     return dwarf.load(folder / "a.o")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*SINGLE, *SEVERAL, "link/shop.exe"])
 def test_entries_are_those_of_llvm_dwarfdump(name):
     info = dwarf.load(built(name))
@@ -38,6 +39,7 @@ def test_entries_are_those_of_llvm_dwarfdump(name):
     assert info.problems.empty
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*MACHO_PROGRAMS, *MACHO_OBJECTS, *PE_PROGRAMS, "link/shop.exe"])
 def test_every_byte_of_code_is_where_llvm_symbolizer_says(name):
     info = dwarf.load(built(name))
@@ -50,6 +52,7 @@ def test_every_byte_of_code_is_where_llvm_symbolizer_says(name):
     assert {"sell", "price"} <= set(frame["function"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SINGLE)
 def test_sections_are_those_of_llvm_objdump(name):
     printed = needs.run("llvm-objdump-19", "--section-headers", built(name))
@@ -72,6 +75,7 @@ def test_symbols_are_those_of_llvm_nm(name):
     assert sorted(found) == sorted((int(address, 16), symbol) for address, symbol in expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*SINGLE[:-1], *SEVERAL, "link/shop.exe"])
 def test_symbols_and_relocated_dwarf_agree_on_every_address(name):
     info = dwarf.load(built(name))

@@ -35,6 +35,7 @@ TARGETS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [4, 5])
 @pytest.mark.parametrize("target", TARGETS)
 def test_debug_sections_come_out_as_the_linker_writes_them(tmp_path, target, version):

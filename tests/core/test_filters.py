@@ -179,6 +179,7 @@ PARTS = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=500, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(PARTS), max_size=7).map(" ".join) | st.text(max_size=12))
 def test_any_text_gives_a_mask_or_an_explanation(text):

@@ -44,6 +44,7 @@ READERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", READERS)
 def test_readers_agree_on_what_is_dirt(name, tmp_path):
     read, text = READERS[name]

@@ -46,6 +46,7 @@ def test_real_dumps_with_two_readings(tmp_path, command, data, label):
     assert parse_dump(f"$ {command} data\n{text}").data == data
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", ["xxd -g4", "xxd -e", "od -x", "od -Ad -x", "hexdump", "od -tx4", "od -b"]
 )

@@ -168,6 +168,7 @@ def test_limits(text):
         parse_dump(text)
 
 
+@pytest.mark.slow
 def test_damage_gives_a_result_or_our_error():
     generator, parsed = random.Random(1), 0
     for _ in range(5000):

@@ -35,6 +35,7 @@ def dump(tmp_path, command, data):
     return run(*command.split(), "data", cwd=tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_dump_tools(tmp_path, command):
     for name, data in CONTENTS.items():
@@ -114,6 +115,7 @@ def assemble(tmp_path, source, target="x86_64"):
     return (tmp_path / "a.bin").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     ["objdump -s -j .text", "llvm-objdump -s -j .text", "readelf -x .text", "llvm-readelf -x .text"],
@@ -157,6 +159,7 @@ def program(tmp_path_factory):
     return folder / "a.out", int(re.search(r"(\w+) D buffer", run("nm", folder / "a.out"))[1], 16)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["x/40xb", "x/20xh", "x/10xw", "x/5xg", "p/x"])
 def test_gdb(program, command):
     text = run("gdb", "-batch", program[0], "-ex", f"{command} buffer")
@@ -165,6 +168,7 @@ def test_gdb(program, command):
         assert (found.data, found.address) == (BUFFER, 0 if command == "p/x" else program[1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["x/40ub", "x/2ub", "x/10dw", "x/8tb", "x/4ow", "x/2fg", "x/3i", "x/s"])
 def test_gdb_formats_that_are_not_hex_are_refused(program, command):
     text = run("gdb", "-batch", program[0], "-ex", f"{command} buffer+2")

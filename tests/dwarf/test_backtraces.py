@@ -109,6 +109,7 @@ def restock():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("template", "is_return"),
     [
@@ -197,6 +198,7 @@ def test_a_wasm_stack_counts_from_the_start_of_the_file(case):
     assert own_frames(case("cross/wasm32.wasm"), text) == [("sink", 9)]
 
 
+@pytest.mark.slow
 def test_damaged_text(info):
     data = (
         samples.path("dwarf/backtrace.txt").read_bytes() + b"./inventory(f+0x1) [0x2]\nrestock+0x1/0x70 [a]\n"

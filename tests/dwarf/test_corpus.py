@@ -63,12 +63,14 @@ def compare(info, paths, **options):
     return dumps
 
 
+@pytest.mark.slow
 def test_every_case_is_covered(corpus):
     listed = {line.split("\t")[0] for line in (corpus / "MANIFEST.tsv").read_text().splitlines()[1:]}
     assert len(listed) == 83
     assert listed <= {*ALONE, *ELSEWHERE, *SHARED, *INCOMPLETE, "obj/libthin.a", "obj/lto-slim.o"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*ALONE, *ELSEWHERE])
 def test_entries_names_and_attributes(case, corpus, name):
     info = dwarf.load(case(name), debug_dirs=[corpus / "link/root"])
@@ -87,6 +89,7 @@ def test_a_slim_lto_object(case, tmp_path):
     compare(dwarf.load(case("obj/lto-slim.o")), [tmp_path / "renamed.o"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHARED)
 def test_dwz_shared_files(case, name):
     info = dwarf.load(case(name))

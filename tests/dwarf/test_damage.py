@@ -105,6 +105,7 @@ def test_cycles_end():
     ask_everything(info, random.Random(0))
 
 
+@pytest.mark.slow
 def test_names_that_would_fill_the_memory_are_refused():
     table = [ROOT, abbreviation(2, "variable", ("name", "strp"))]
     info = dwarf.load(program(table, unit(b"\1" + b"\2\0\0\0\0" * 60_000), str=b"x" * 2**20 + b"\0"))
@@ -164,11 +165,13 @@ def fuzz(path, opened=None):
     assert loaded > ROUNDS // 2
 
 
+@pytest.mark.slow
 def test_mutations_of_the_sample(tmp_path):
     shutil.copy(samples.path("dwarf/inventory"), tmp_path)
     fuzz(tmp_path / "inventory")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damaged", "opened"),
     [

@@ -44,6 +44,7 @@ def symbol_addresses(info, name):
     return range(symbol["address"], symbol["address"] + symbol["byte_size"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -62,6 +63,7 @@ def test_every_byte_of_code(case, name):
     assert frame["function"].notna().any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "package"),
     [("/usr/bin/python3.11d", "python3.11-dbg"), ("/lib/x86_64-linux-gnu/libc.so.6", "libc6-dbg")],
@@ -143,6 +145,7 @@ __attribute__((section(".vectors"))) void (*const vectors[8])(void) = {reset, ha
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", [4, 5])
 @pytest.mark.parametrize("first", ["*(.text.reset)", "KEEP(*(.vectors))"])
 @pytest.mark.parametrize("compiler", [["gcc"], ["clang", "--target=thumbv7m-none-eabi"]])

@@ -164,6 +164,7 @@ def test_table_inherits_all_but_what_a_declaration_says_of_itself(inventory):
     assert np.isnan(definition(inherit=False).linkage_name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "build", ["gcc-v2-O2", "gcc-lto", "clang-v5-O2", "obj/libstatic.a", "cross/riscv64.o"]
 )
@@ -250,6 +251,7 @@ def test_a_split_file_from_another_build_is_not_used(case, tmp_path):
     assert dwarf.load(tmp_path / "gcc-v5", debug_dirs=case("split")).problems.empty
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["-gsplit-dwarf=single", "-gsplit-dwarf -gdwarf-4", "-gsplit-dwarf"])
 @pytest.mark.parametrize("packed", [False, True])
 def test_split_type_units(corpus, tmp_path, flags, packed):

@@ -21,6 +21,7 @@ def python():
     return dwarf.load(path), path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subject", [glibc, python])
 def test_every_entry_and_name_and_a_sample_of_the_attributes(subject):
     info, path = subject()

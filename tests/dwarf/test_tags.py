@@ -68,6 +68,7 @@ def test_what_is_no_code_is_refused(given):
         decode_tag(given)
 
 
+@pytest.mark.slow
 def test_decoding_a_tag_never_waits_for_the_compiler():
     script = "import sys; from explorer import dwarf; dwarf.decode_tag(17); sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -25,6 +25,7 @@ def gdb(path, *commands):
     return needs.run("gdb", "-q", "-nx", "-batch", *(f"-ex={command}" for command in commands), path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["gcc-v5-O0", "gcc-v2-O2", "gcc-v5-O2", "gcc-lto", "dwz/alt-a", "split/gcc-v5"]
 )
@@ -41,6 +42,7 @@ def test_the_variables_in_scope_are_those_that_gdb_finds(case, tmp_path, name):
     assert [sorted(set(info.variables_at(address)["name"].dropna())) for address in addresses] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["gcc-v4-O2", "gcc-v5-O2", "clang-v4-O2", "clang-v5-O2"])
 def test_registers_and_their_ranges_are_those_that_gdb_prints(case, name):
     info = dwarf.load(case(name))

@@ -51,6 +51,7 @@ def line_of(text):
     return SOURCE[: SOURCE.index(text)].count("\n") + 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "source"),
     [
@@ -104,6 +105,7 @@ def test_the_start_of_a_member_finds_it_but_is_no_name_to_act_on(info):
         info.referrers("Clock::joinab")
 
 
+@pytest.mark.slow
 def test_every_symbol_is_found_as_nm_prints_it(program, info):
     for options in ([], ["--demangle"]):
         for line in needs.run("nm", "--defined-only", *options, program).splitlines():

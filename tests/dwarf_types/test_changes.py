@@ -38,6 +38,7 @@ def said(old, new, *columns):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_a_library_with_one_change_of_each_kind(tmp_path, compiler):
     assert said(*libraries(tmp_path, new=compiler), "old_value", "new_value") == [
@@ -47,6 +48,7 @@ def test_a_library_with_one_change_of_each_kind(tmp_path, compiler):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
@@ -84,6 +86,7 @@ def test_changes_in_c(tmp_path, old, new, expected):
     assert said(load_c(tmp_path, old), load_c(tmp_path, new), "old_value", "new_value") == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
@@ -178,6 +181,7 @@ def test_the_layout_of_an_enum_lists_its_enumerators(tmp_path):
     assert str(layout) == "enum level {\n    LOW = -1,\n    MID = 200,\n};  /* 4 bytes */"
 
 
+@pytest.mark.slow
 def test_the_compare_tab_shows_enums_and_functions(tmp_path):
     old, new = libraries(tmp_path)
     screen = Screen(DwarfExplorer(old))
@@ -202,6 +206,7 @@ def test_a_struct_in_a_header_that_may_be_private_is_an_open_case(tmp_path):
     assert said(*builds) == ["state a retyped?"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("header", "declared", "source", "is_certain"),
     [

@@ -70,6 +70,7 @@ def stored_values(path):
         return values, "little" if elf.little_endian else "big"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -146,6 +147,7 @@ template <class B, class D> long place(D &d) {
 }"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", ["g++", "g++ -gdwarf-4 -fdebug-types-section", "clang++ -fstandalone-debug"]
 )

@@ -77,6 +77,7 @@ def ask_everything(info, chance, other=None, addresses=(0x1000,)):
             question()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "body",
     [
@@ -94,6 +95,7 @@ def test_types_that_hold_themselves_or_overflow(body):
     ask_everything(info, random.Random(0))
 
 
+@pytest.mark.slow
 def test_a_type_that_doubles_at_every_level_is_refused_only_when_flattened():
     levels = (b"\2s\0\4" + (b"\3m\0" + reference(FIRST + 19 * (n + 1))) * 2 + b"\0" for n in range(60))
     info = with_variable(b"".join(levels) + b"\2e\0\4\0")
@@ -133,6 +135,7 @@ def open_every_tab(explorer, info, other, addresses):
         screen.tab(title)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damaged", "opened"),
     [

@@ -20,6 +20,7 @@ def test_the_second_revision_of_holey(case):
     assert frame["member"][frame["change"] == "added"].tolist() == ["added"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new"),
     [
@@ -31,6 +32,7 @@ def test_the_same_source_built_in_other_ways_has_no_changes(case, old, new):
     assert changes(case(old), case(new)) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [

@@ -35,6 +35,7 @@ def running(request, tmp_path_factory):
     return dwarf.load(program), {name: (int(address), int(size)) for name, address, size in printed}
 
 
+@pytest.mark.slow
 def test_fields_are_where_the_program_finds_them(running):
     info, facts = running
     listed = info.globals().set_index("name")
@@ -110,6 +111,7 @@ def test_variables_agree_with_the_symbol_table(case, name):
     assert set(zip(places, variables["byte_size"], strict=True)) == expected
 
 
+@pytest.mark.slow
 def test_pythons_runtime_state_agrees_with_gdb(tmp_path):
     path = needs.system_file("/usr/bin/python3.11d", "python3.11-dbg")
     fields = dwarf.load(path).globals("_PyRuntime")

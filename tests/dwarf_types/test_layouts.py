@@ -26,6 +26,7 @@ C_ON_X86_64 = [
 CPP = ["gxx-v5", "clangxx-v5", "gxx-types-v4", "gxx-types-v5", "clangxx-types-v4", "clangxx-types-v5"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", C_ON_X86_64)
 def test_the_c_corpus(case, name):
     info = dwarf.load(case(name))
@@ -53,6 +54,7 @@ def test_a_bit_field_that_straddles_its_storage_unit(case, name):
     assert (tight.size, offsets(tight)) == (10, {"c": 0, "x": 8, "y": 15, "z": 48})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CPP)
 def test_the_cpp_corpus(case, name):
     info = dwarf.load(case(name))

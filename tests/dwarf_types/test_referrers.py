@@ -98,6 +98,7 @@ def test_siblings_are_no_users(case):
     assert all("DW_AT_sibling" not in set(info.referrers(entry)["attribute"]) for entry in followed[:5])
 
 
+@pytest.mark.slow
 def test_direct_users_in_glibc_are_those_that_llvm_prints():
     info, path = glibc()
     printed = needs.run("llvm-dwarfdump", "--debug-info", path)

@@ -30,6 +30,7 @@ def built(request, tmp_path_factory):
     return dwarf.load(program), list(map(int, needs.run(str(program)).split()))
 
 
+@pytest.mark.slow
 def test_default_arguments_and_namespaces_may_be_left_out(built):
     info, sizes = built
     assert [info.layout(name).size for name in WRITTEN] == sizes

@@ -15,11 +15,13 @@ def assert_named_alike(info):
     assert typed["type_name"].tolist() == [info.type_name(entry) for entry in typed["type"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [[], ["-fdebug-types-section"]])
 def test_cpp_types_have_the_same_names_in_bulk_as_one_by_one(tmp_path, flags):
     assert_named_alike(load_cpp(tmp_path, *(TEMPLATES.replace("NAME", name) for name in "ab"), flags=flags))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [["-O2"], ["-fdebug-types-section"]])
 def test_so_do_the_signatures_of_functions_and_inlined_calls(tmp_path, flags):
     info = load_cpp(tmp_path, TEMPLATES.replace("NAME", "a"), flags=flags)

@@ -65,6 +65,7 @@ def assert_expected(info, changed=()):
     assert {name: found[name] for name in EXPECTED} == EXPECTED | dict(changed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BUILDS)
 def test_each_kind_of_value_is_as_the_source_gives_it(tmp_path, name):
     path = built(tmp_path, *BUILDS[name])

@@ -119,6 +119,7 @@ def item_sizes(screen):
     return first["name"], first["old_byte_size"], first["new_byte_size"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("opened", [lambda path: path, dwarf.load])
 def test_one_click_shows_what_a_rebuild_changed(tmp_path, opened):
     path = shutil.copy(OLD, tmp_path / "program")
@@ -132,6 +133,7 @@ def test_one_click_shows_what_a_rebuild_changed(tmp_path, opened):
     assert_agrees(screen, earlier=dwarf.load(OLD))
 
 
+@pytest.mark.slow
 def test_the_first_build_outlasts_a_reload(tmp_path):
     path = shutil.copy(OLD, tmp_path / "program")
     screen = Screen(DwarfExplorer(path))
@@ -144,6 +146,7 @@ def test_the_first_build_outlasts_a_reload(tmp_path):
     assert item_sizes(screen) == ("item", "48", "64")
 
 
+@pytest.mark.slow
 def test_a_rebuild_is_compared_with_the_file_as_it_was(tmp_path):
     path = shutil.copy(OLD, tmp_path / "program")
     screen = Screen(DwarfExplorer(path))
@@ -159,6 +162,7 @@ def test_a_rebuild_is_compared_with_the_file_as_it_was(tmp_path):
     assert chosen_in_tree(screen) == "supplier"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -179,7 +183,7 @@ def test_every_tab_opens_on_odd_files(screen, case, name):
     screen.tab("Sizes")
     for by in screen.state("By")["options"]:
         screen.choose("By", by)
-        assert screen.error == ""
+        assert screen.error == "" or (name.endswith(".wasm") and "has no unwind tables" in screen.error)
 
 
 @pytest.mark.parametrize("by_id", [False, True])

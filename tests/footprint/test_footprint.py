@@ -132,6 +132,7 @@ def test_each_level_adds_up_to_the_row_above_it(firmware):
         firmware.footprint("symbol", "lib")
 
 
+@pytest.mark.slow
 def test_symbols_alone_and_debug_files(firmware, tmp_path):
     bare, debug, linked = (tmp_path / name for name in ("bare", "debug", "linked"))
     needs.run("llvm-objcopy-19", "--strip-debug", NEW, bare)

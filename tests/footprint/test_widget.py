@@ -1,3 +1,5 @@
+import pytest
+
 from explorer import DwarfExplorer, samples
 from tests.support.agreement import assert_agrees
 from tests.support.screen import Screen
@@ -34,6 +36,7 @@ def test_from_a_folder_to_a_file_to_a_function_and_back():
     assert screen.explorer.selection["name"] == "checksum" and screen.explorer.tab != "Sizes"
 
 
+@pytest.mark.slow
 def test_every_grouping_and_measure_with_and_without_an_older_build():
     screen = opened()
     for old, column in (("", "ram_size"), (str(OLD), "ram_size_change")):

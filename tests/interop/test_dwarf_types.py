@@ -132,6 +132,7 @@ def test_an_example_has_the_members_of_every_unnamed_union(tmp_path):
     assert interop.outcomes(interop.example(pair), pair, "i32", [0, 4])["outcome"].tolist() == ["ok", "ok"]
 
 
+@pytest.mark.slow
 def test_types_nest_deeper_than_pythons_stack(tmp_path):
     levels = [f"struct s{level + 1} {{ struct s{level} in; }};" for level in range(1500)]
     source = "\n".join(["struct s0 { int x; };", *levels, "struct s1500 deep;"])
@@ -150,6 +151,7 @@ def test_what_is_no_struct(info, name, message):
         from_dwarf(info, name)
 
 
+@pytest.mark.slow
 def test_damaged_types():
     data, made = samples.path("interop/shapes.o").read_bytes(), 0
     section = read_binary(data).section(".debug_info")

@@ -99,6 +99,7 @@ def test_an_example_fits_at_every_valid_offset_of_a_long_array(length):
     assert "error" not in set(outcomes(example(type), type, "i8", offsets)["outcome"])
 
 
+@pytest.mark.slow
 def test_an_example_fits_a_deep_type_and_a_wide_one():
     deep = struct(x="i32")
     for _ in range(100):

@@ -76,6 +76,7 @@ def test_an_address_at_no_safepoint_has_only_its_method(image):
     assert image.stack_maps.set_index("map_index").methods[10] == ["shop.Till.total"]
 
 
+@pytest.mark.slow
 def test_a_damaged_table_is_read_or_refused():
     chooser, outcomes = random.Random(1), set()
     for _ in range(25):

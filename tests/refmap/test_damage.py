@@ -4,6 +4,8 @@ import os
 import random
 from contextlib import suppress
 
+import pytest
+
 from explorer import DecodeError, ExplorerError, refmap, samples
 from explorer.samples.refmap.build_image import STACK_POINTER, STACK_TABLE
 
@@ -29,6 +31,7 @@ def attempt(call, *arguments, **options):
         return call(*arguments, **options)
 
 
+@pytest.mark.slow
 def test_maps():
     tables = {"instance": refmap.load(IMAGE).table, "stack": STACK_TABLE}
     walked = set()
@@ -43,6 +46,7 @@ def test_maps():
     assert walked == set(tables)
 
 
+@pytest.mark.slow
 def test_images():
     loaded = 0
     for seed in range(ROUNDS):

@@ -125,6 +125,7 @@ def test_what_graalvm_never_writes_is_flagged(data, oddity):
     assert oddity in flagged.text
 
 
+@pytest.mark.slow
 def test_the_limit_on_slots():
     assert len(refmap.walk(integers(1, 0, 1_000_000)).offsets) == 1_000_000
     with pytest.raises(LimitError, match="1,000,000 slots"):

@@ -37,6 +37,7 @@ def own_macros(info):
     return sorted((tuple(None if pd.isna(cell) else cell for cell in row) for row in cells), key=str)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", COMMANDS)
 def test_each_macro_has_its_definition_and_place(command):
     info = dwarf.load(with_macros(command))

@@ -20,6 +20,7 @@ def test_real_libraries_read_as_in_readelf(name):
     assert assert_same_as_readelf(dwarf.load(path, debug_dirs=[]), path) > 20_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "tables", ["-fasynchronous-unwind-tables -g", "-fno-unwind-tables -fno-asynchronous-unwind-tables -g"]
 )

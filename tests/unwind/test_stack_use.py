@@ -21,6 +21,7 @@ def reported(path):
     return {place.rpartition(":")[2]: (int(size), kind == "dynamic") for place, size, kind in lines}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", ["-O0", "-O2", "-O2 -fno-omit-frame-pointer"])
 @pytest.mark.parametrize("compiler", ["gcc", *(f"clang --target={target}" for target in TARGETS)])
 def test_sizes_are_those_that_the_compiler_reports(compiler, options):

@@ -60,6 +60,7 @@ def ask_everything(trace, clean):
         assert wasm.diff(trace, trace, rule).first is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_damaged_traces(name):
     chance, data = random.Random(name), recorded.text(name).encode()
@@ -68,6 +69,7 @@ def test_damaged_traces(name):
     assert survivors(loads, recorded.trace(name)) > ROUNDS // 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["wordcount.node26.turbofan", "globals.node26.turbofan", "bulk.node26.liftoff"]
 )

@@ -28,6 +28,7 @@ def test_inlining_is_a_mismatch_for_v8_and_no_real_difference(with_module):
     assert v8.frame.a.tolist() == mismatches
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", ["atomics", "bulk", "calls", "f16", "globals", "mem64", "simd", "widths"])
 def test_no_engine_or_tier_changes_the_effects(program):
     for a, b in itertools.combinations(named(program), 2):

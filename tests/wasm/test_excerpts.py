@@ -41,6 +41,7 @@ def test_an_excerpt_has_no_initial_bytes(saved):
     assert not wasm.load(saved, WORDCOUNT, (0, 100)).is_excerpt
 
 
+@pytest.mark.slow
 def test_the_widget_opens_a_part_of_a_trace_that_is_too_large(saved, monkeypatch):
     monkeypatch.setattr(event_table, "total_bytes", lambda: 200_000)
     with pytest.raises(wasm.TraceTooLargeError, match="lines="):
@@ -57,6 +58,7 @@ def test_a_pasted_last_return_may_be_cut():
     assert rows(wasm.parse(f"{text}3\n").events, "int_value") == [None, 123]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lines", [(0, 700), (700, 900), (700, None)])
 def test_a_part_of_a_run_is_neither_the_same_as_the_whole_nor_different(saved, lines):
     part = wasm.load(saved, lines=lines)

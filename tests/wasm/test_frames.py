@@ -103,6 +103,7 @@ def test_a_source_map_gives_lines_and_text():
     assert "put(16, 1)" in screen.text and "store<i32>" not in screen.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [

@@ -82,6 +82,7 @@ def test_an_overflow_is_one_fault_of_its_own_block():
     assert pickle.loads(pickle.dumps(recording.heap_faults)).equals(recording.heap_faults)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("level", [0, 1, 2])
 def test_a_stale_pointer_is_found_though_its_bytes_are_in_use_again(level):
     recording = recorded("bugs.c", "u", level)

@@ -14,6 +14,7 @@ from tests.wasm.recorded import WORDCOUNT, accesses, rows, text, trace
 PLACE = ("function", "position", "opcode", "kind", "source_line")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", recorded.NAMES)
 def test_every_trace_fits_its_module(name):
     events = accesses(trace(name, with_module=True).events)

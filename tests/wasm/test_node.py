@@ -22,6 +22,7 @@ def node():
     return needs.tool("node")
 
 
+@pytest.mark.slow
 def test_a_million_lines_and_their_replay(tmp_path):
     env = os.environ | {"DUMP_AFTER": str(tmp_path / "memory")}
     path = run_node(tmp_path / "trace", *LIFTOFF_FLAGS, RUN, WORDCOUNT, "15000", env=env)
@@ -51,6 +52,7 @@ def test_record_takes_lone_words_and_no_limits(node):
     assert rows(run.events, "tier") == ["turbofan"] * 1965
 
 
+@pytest.mark.slow
 def test_record_a_chatty_script_loses_nothing(node, tmp_path):
     script = tmp_path / "-a b;$(x).js"
     script.write_text(f"console.log('starting'); process.stdout.write('progress: ');\n{RUN.read_text()}")

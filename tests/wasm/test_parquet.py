@@ -8,6 +8,7 @@ from explorer.wasm.parsing import chunks, parquet
 from tests.wasm import recorded
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

@@ -70,6 +70,7 @@ def test_a_cut_f64_keeps_its_value_only_if_the_decimal_is_whole():
     assert rows(trace("widths.node20.liftoff").events[35:39], "float_value") == [1e66, 1e70, 1e80, None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", recorded.NAMES)
 def test_every_line_is_an_event_or_is_skipped(name):
     lines = [number for number, line in enumerate(text(name).split("\n"), 1) if line.strip()]
@@ -185,6 +186,7 @@ def test_no_cut_of_a_memory_line_gives_a_wrong_value(name):
         assert found[6] is None and found == (*whole[cuts[number - 1][0]][:6], None, None, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["globals.node25.turbofan", "globals.node26.liftoff", "unwind.node26.liftoff"]
 )
@@ -221,6 +223,7 @@ def test_a_value_stays_owed_across_chunks_unless_there_is_one_thread(monkeypatch
     assert len(wasm.parse((torn + value) * 2 + torn + whole * 50 + value + whole).events) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [

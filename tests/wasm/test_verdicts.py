@@ -10,6 +10,7 @@ def run(export, argument, **options):
     return wasm.record(built("outcomes.c", 1, *BARE), argument, export=export, **options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", wasm.RULES)
 @pytest.mark.parametrize(
     ("by", "reason", "outcome"), [(10, "result", "returned 100"), (0, "ending", "trapped: divide by zero")]
@@ -31,6 +32,7 @@ def test_equal_runs_are_the_same_across_tiers():
     assert wasm.diff(run("divide", 5), run("divide", 5, tier="turbofan")).verdict == "same"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("calls", [False, True])
 def test_a_run_with_no_stores_differs(calls):
     result = wasm.diff(run("fill", 3, calls=calls), run("fill", 0, calls=calls))
@@ -64,6 +66,7 @@ def test_a_trace_made_by_hand_has_its_result_compared():
     assert wasm.diff(returning("total 200\n"), returning("total 100\n")).verdict == "unknown"
 
 
+@pytest.mark.slow
 def test_a_store_that_turbofan_lost_is_never_the_same():
     liftoff = trace("wordcount.node24.liftoff")
     lines = text("wordcount.node24.turbofan").splitlines(keepends=True)

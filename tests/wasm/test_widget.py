@@ -132,6 +132,7 @@ def test_a_bad_file_leaves_the_last_view_and_a_stale_module_is_set_aside(tmp_pat
         widget.reveal(7)
 
 
+@pytest.mark.slow
 def test_recording():
     needs.tool("node")
     widget, screen = opened()
@@ -170,6 +171,7 @@ def test_recording_takes_input_a_folder_and_a_scripts_own_module(tmp_path):
     assert not record().run.instrumented
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [

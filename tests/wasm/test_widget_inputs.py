@@ -99,6 +99,7 @@ def test_copied_code_sorts_kinds_as_the_screen_does():
     pd.testing.assert_frame_equal(result_of(view.code), view.frame)
 
 
+@pytest.mark.slow
 def test_another_trace_starts_clean_and_a_reload_keeps_the_place(tmp_path):
     path = shutil.copy(samples.path("wasm/wordcount.liftoff.txt.gz"), tmp_path)
     view, screen = opened(path, WORDCOUNT)
@@ -129,6 +130,7 @@ def test_next_keeps_an_address_that_was_typed_but_not_entered():
     assert "0x2980  history" in screen.text and "After event 6" in screen.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clear", [lambda s: s.type("Module", ""), lambda s: s.click("Remove")])
 def test_the_module_can_be_cleared(clear):
     view, screen = opened()

@@ -9,6 +9,8 @@ from tests.support.agreement import assert_agrees, assert_filters_as_shown
 from tests.support.playing import act, picture, replayed
 from tests.support.screen import Screen
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(4)
 ACTIONS = 30
 

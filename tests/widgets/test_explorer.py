@@ -97,6 +97,7 @@ def test_answers_catch_up_with_a_field_that_is_left_without_enter(view, screen):
     assert len(view.frame) == 5
 
 
+@pytest.mark.slow
 def test_reload_keeps_the_place_and_another_file_starts_clean(view, screen, path):
     view.load(path)
     view.filter("number < 9")
