@@ -18,8 +18,9 @@ from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import mixed, text_hashes, type_names
 from explorer.dwarf.types.catalogue import Catalogue, Copies
 from explorer.dwarf.types.copies import base_names
+from explorer.dwarf.types.descent import Descent
 from explorer.dwarf.types.enumerators import ENUM, enumerators_of, exact_numbers
-from explorer.dwarf.types.fields import Elements, Fields, concatenate, objects
+from explorer.dwarf.types.places import concatenate, objects
 from explorer.dwarf.types.resolve import keywords
 from explorer.dwarf.types.shapes import STRUCT_TAGS, is_definition
 
@@ -118,9 +119,9 @@ def _layouts(catalogue: Catalogue, ids: EntryIds, names: pd.Series) -> pd.DataFr
 def _members(catalogue: Catalogue, ids: EntryIds) -> pd.DataFrame:
     index, types = catalogue.index, catalogue.types
     level = objects(catalogue, ids, ids, pd.array([""] * len(ids), "str"))
-    found = []
+    found, descent = [], Descent(catalogue, as_declared=True)
     for _ in range(_DEEPEST):
-        fields, elements = Fields(catalogue, level, as_declared=True), Elements(catalogue, level)
+        fields, elements = descent.fields(level), descent.elements(level)
         found.append(fields.at(*fields.every()))
         arrays = np.flatnonzero(elements.count)
         level = concatenate([found[-1], elements.at(arrays, np.zeros_like(arrays))])

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from explorer.dwarf.names.spellings import const_first, neutral
 from explorer.dwarf.types.catalogue import Strings
-from explorer.dwarf.types.fields import arrow
+from explorer.dwarf.types.places import arrow
 
 # Compilers write values, functions and unnamed types among template arguments each in their own way, and
 # gcc leaves the default arguments out of an argument's scope.

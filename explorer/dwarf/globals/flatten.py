@@ -13,15 +13,11 @@ from explorer.core import limits, progress
 from explorer.core.errors import ExplorerError
 from explorer.core.memory import check_room
 from explorer.core.ragged import first_rows, spread
+from explorer.dwarf.types.bulk_names import mixed
 from explorer.dwarf.types.catalogue import Catalogue
-from explorer.dwarf.types.fields import (
-    Elements,
-    Fields,
-    Places,
-    concatenate,
-    in_tree_order,
-    merge_children,
-)
+from explorer.dwarf.types.descent import Descent, children
+from explorer.dwarf.types.elements import Elements
+from explorer.dwarf.types.places import Places, concatenate, in_tree_order
 
 _NUMBER = r"-?(?:0x[0-9a-fA-F]{1,16}|[0-9]{1,19})"
 _SUBSCRIPT = re.compile(rf"\[\s*(?:({_NUMBER})|({_NUMBER})?\s*:\s*({_NUMBER})?)\s*\]")
@@ -43,16 +39,16 @@ class _Step:
 
     def __init__(
         self,
-        catalogue: Catalogue,
+        descent: Descent,
         level: Places,
         repeats: np.ndarray,
         is_open: np.ndarray | bool,
         max_elements: int | None,
     ) -> None:
-        is_open = np.broadcast_to(is_open, len(level.rows))
-        self._fields, self._elements = Fields(catalogue, level), Elements(catalogue, level)
+        is_open = np.full(len(level.rows), is_open)
+        self._fields, self._elements = descent.fields(level), descent.elements(level)
         count = self._elements.count
-        self._repeats = np.ones(len(count)) if max_elements is None else repeats * count.clip(1)
+        self._repeats = np.ones(len(count)) if max_elements is None else repeats * np.maximum(count, 1)
         self._is_open = is_open
         self.is_leaf = (self._fields.counts == 0) & (count == 0)
         self.hidden = count * ~(is_open & (max_elements is None or self._repeats <= max_elements))
@@ -63,9 +59,7 @@ class _Step:
         """Return the fields and so many first elements of each place, with their parents and repeats."""
         owners, rows = self._fields.of(np.flatnonzero(self._is_open))
         arrays, numbers = spread(0, element_counts)
-        above, level = merge_children(
-            (owners, self._fields.at(owners, rows)), (arrays, self._elements.at(arrays, numbers))
-        )
+        above, level = children(self._fields, owners, rows, self._elements, arrays, numbers)
         return above, level, self._repeats[above]
 
 
@@ -81,8 +75,8 @@ def _check_size(
         limits.FIELDS.check(int(count := count + more))
         limits.NESTING.check(depth := depth + 1, "a variable's type")
         above, level, repeats = step.children(step.element_counts.clip(max=1))
-        alike = pd.DataFrame({name: level.rows[name] for name in ("type", "bare", "bit_size")})
-        groups = alike.assign(repeats=repeats).groupby([*alike, "repeats"]).ngroup().to_numpy()
+        alike = (level.rows[name] for name in ("type", "bare", "bit_size"))
+        groups, _ = pd.factorize(mixed(*alike, repeats.view(np.int64)))
         weights = np.bincount(groups, (weights * step.element_counts.clip(1))[above])
         rows = first_rows(groups, len(weights))
         step = step_at(level.take(rows), repeats[rows], depth)
@@ -100,10 +94,11 @@ def flatten(
 
     With `whole_roots`, an array at the top is opened whatever its size.
     """
+    descent = Descent(catalogue)
 
     def step_at(level: Places, repeats: np.ndarray, depth: int) -> _Step:
         most = None if whole_roots and depth == 0 else max_elements
-        return _Step(catalogue, level, repeats, opens(level, depth), most)
+        return _Step(descent, level, repeats, opens(level, depth), most)
 
     levels, parents = [level], [np.zeros(len(level.rows), np.int64)]
     leaves: list[np.ndarray] = []
@@ -138,7 +133,7 @@ def flatten(
 def follow_path(catalogue: Catalogue, level: Places, path: str) -> Places:
     """The parts of some objects that `path` names. Its subscripts may be slices, or the last ones absent."""
     found, pending = [], [(level, np.zeros(len(level.rows), np.int64), path)]
-    deepest = ""
+    deepest, descent = "", Descent(catalogue)
     while pending:
         level, starts, rest = pending.pop()
         # Each place's own step is what its path has after that of the place it was reached from.
@@ -151,12 +146,12 @@ def follow_path(catalogue: Catalogue, level: Places, path: str) -> Places:
         }:
             chosen, left = level.take(np.flatnonzero(steps == step)), rest[len(step) :]
             while left.startswith("["):
-                chosen, left = _subscripted(catalogue, chosen, left)
+                chosen, left = _subscripted(descent.elements(chosen), chosen, left)
             deepest = chosen.paths[0].as_py() if len(chosen.rows) else deepest
             if not left:
                 found.append(chosen)
                 continue
-            fields = Fields(catalogue, chosen)
+            fields = descent.fields(chosen)
             owners, rows = fields.every()
             pending.append((fields.at(owners, rows), pc.utf8_length(chosen.paths).to_numpy()[owners], left))
     if not found:
@@ -168,9 +163,9 @@ def follow_path(catalogue: Catalogue, level: Places, path: str) -> Places:
     return concatenate(found)
 
 
-def _subscripted(catalogue: Catalogue, arrays: Places, text: str) -> tuple[Places, str]:
+def _subscripted(elements: Elements, arrays: Places, text: str) -> tuple[Places, str]:
     """The elements that the subscripts at the start of `text` choose, and the rest of it."""
-    elements, chosen, rest = Elements(catalogue, arrays), [], text
+    chosen, rest = [], text
     for place in np.flatnonzero(elements.count).tolist():
         axes, rest = [], text
         for indices, step in elements.dimensions(place):

@@ -15,7 +15,7 @@ from explorer.dwarf.names.search import find_typed
 from explorer.dwarf.names.typed import as_shown, outside_brackets
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types.catalogue import Catalogue
-from explorer.dwarf.types.fields import Places, concatenate
+from explorer.dwarf.types.places import Places, concatenate
 
 _TUPLE_FIELD = re.compile(r"\.(?=\d+\b)")
 _MOST_CUTS = 16

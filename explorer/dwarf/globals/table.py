@@ -1,6 +1,7 @@
 """Global and static variables as fields with addresses, and the field at an address."""
 
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,9 @@ from explorer.dwarf.names.qualified import enclosing
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import type_names
 from explorer.dwarf.types.catalogue import Catalogue, Strings, known
-from explorer.dwarf.types.fields import Places, objects
+from explorer.dwarf.types.deep_types import DEEP, Tables, held_entries
 from explorer.dwarf.types.layout_rows import UNPLACED_ELEMENTS
+from explorer.dwarf.types.places import Places, objects
 
 MAX_ELEMENTS = 64
 
@@ -105,9 +107,18 @@ class Globals:
         if path is not None:
             roots = places_named(self._catalogue, self._names.binaries, self._statics, roots, path)
         whole = path is not None and len(roots.paths.unique()) == 1
+        shapes, texts, levels_with_arrays = self._catalogue.shapes, Tables(self._are_text), count(1)
 
-        def opens(places: Places, level: int) -> np.ndarray:
-            return (level < levels) & ((whole and level == 0) | ~self._is_text(places))
+        def opens(places: Places, level: int) -> np.ndarray | bool:
+            arrays = np.where(places.rows["role"] == sr.ARRAY, places.rows["type"], -1)
+            if level >= levels or (whole and level == 0) or (arrays < 0).all():
+                return level < levels
+            if next(levels_with_arrays) == DEEP:
+                held = held_entries(shapes, places.rows["type"])
+                held = held[sr.ROLES[shapes.index.tag[held]] < sr.FIELD]
+                texts.read_ahead(np.append(held[shapes.of(held, "role") == sr.ARRAY], -1))
+            are_text, groups = texts.of(arrays)
+            return ~are_text[groups]
 
         flat = flatten(self._catalogue, roots, max_elements, opens, whole)
         rows = flat.places.rows
@@ -145,10 +156,9 @@ class Globals:
         codes = np.select(list(reasons.values()), list(np.arange(len(reasons), dtype=np.int8)), np.int8(-1))
         return categorical(codes, list(reasons))
 
-    def _is_text(self, places: Places) -> np.ndarray:
+    def _are_text(self, types: np.ndarray) -> np.ndarray:
         """A string constant reads better as one row."""
-        arrays = np.where(places.rows["role"] == sr.ARRAY, places.rows["type"], -1)
-        names = pd.Series(type_names(self._catalogue.index, self._catalogue.types, arrays))
+        names = pd.Series(type_names(self._catalogue.index, self._catalogue.types, types))
         return names.str.startswith("const char[").to_numpy()
 
     def entries_at(self, path: str) -> np.ndarray:

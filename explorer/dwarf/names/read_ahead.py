@@ -20,10 +20,11 @@ _MOST_LEVELS = 24
 
 
 class ReadAhead(TypeNames):
-    """Gives the same names as `TypeNames` for any type, and gives them sooner for those of `type_ids`."""
+    """Gives the same names as `types` for any type, and gives them sooner for those of `type_ids`."""
 
-    def __init__(self, index: Index, type_ids: EntryIds, keeps_typedefs: bool) -> None:
-        super().__init__(index, keeps_typedefs)
+    def __init__(self, index: Index, type_ids: EntryIds, types: TypeNames) -> None:
+        super().__init__(index, types.keeps_typedefs)
+        self._runs = types._runs
         self._ids, self._parents = _spelled_from(index, type_ids)
         codes, names = coded_qualified_names(index, self._ids)
         listed = [*names.tolist(), None]

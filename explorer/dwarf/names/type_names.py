@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,6 +48,15 @@ _LONGEST = 4000
 _REMEMBERED = 1 << 16
 
 
+class _Run(NamedTuple):
+    """What `length` arrays and qualifiers in a row add to a declaration, and the type that follows them."""
+
+    brackets: str
+    qualifiers: frozenset[str]
+    length: int
+    end: int
+
+
 class TypeNames:
     """Spells the types of one index. Without `keeps_typedefs`, it spells what each typedef stands for."""
 
@@ -58,6 +68,7 @@ class TypeNames:
             lambda entry: dict(index.stored(entry))
         )
         self._names: dict[int, str] = {}
+        self._runs: dict[int, _Run] = {}
         self._prefixes = {-1: ""}
 
     def __reduce__(self) -> tuple[type, tuple[Index, bool]]:
@@ -67,6 +78,7 @@ class TypeNames:
         """The name of a type; -1 is `void`."""
         if len(self._names) > _REMEMBERED:
             self._names.clear()
+            self._runs = {}
             self._prefixes = {-1: ""}
         return self._name(int(type_id), 0)
 
@@ -147,10 +159,15 @@ class TypeNames:
         """Work from the declared name outwards, as C reads."""
         qualifiers: set[str] = set()
         seen: set[int] = set()
-        after_pointer = False
+        after_pointer, length = False, 0
         while current >= 0 and current not in seen:
             seen.add(current)
-            NESTING.check(len(seen) - 1, f"the type at entry {current}")
+            NESTING.check(length, f"the type at entry {current}")
+            if not after_pointer and (run := self._run(current, must_read=length > _DEEPEST)):
+                declarator, current, length = declarator + run.brackets, run.end, length + run.length
+                qualifiers |= run.qualifiers
+                continue
+            length += 1
             tag = int(self._index.tag[current])
             if tag in _QUALIFIERS:
                 qualifiers.add(_QUALIFIERS[tag])
@@ -176,6 +193,26 @@ class TypeNames:
             current = self.type_of(current)
         base = {VOID: "void", UNKNOWN: "<unknown>"}.get(current, "<cycle>")
         return _join(" ".join([*sorted(qualifiers), base]), declarator)
+
+    def _run(self, first: int, must_read: bool) -> _Run | None:
+        """Long runs are remembered, since naming each array of a nest would otherwise walk all below it."""
+        runs = self._runs
+        if must_read:
+            tags: dict[int, int] = {}
+            current = first
+            while current >= 0 and current not in runs and current not in tags and len(tags) <= NESTING.most:
+                tag = int(self._index.tag[current])
+                if tag not in _QUALIFIERS and (tag != _ARRAY or self._is_spelled_whole(current, tag)):
+                    break
+                tags[current], current = tag, self.type_of(current)
+            brackets, qualifiers, length, end = runs.get(current, ("", frozenset(), 0, current))
+            for entry, tag in reversed(tags.items()):
+                if tag == _ARRAY:
+                    brackets = self._brackets(entry) + brackets
+                else:
+                    qualifiers |= {_QUALIFIERS[tag]}
+                runs[entry] = _Run(brackets, qualifiers, length := length + 1, end)
+        return runs.get(first)
 
     def _is_spelled_whole(self, entry: int, tag: int) -> bool:
         if tag in _POINTERS or tag == _ARRAY:

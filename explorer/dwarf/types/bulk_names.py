@@ -100,7 +100,7 @@ def _one_by_one(index: Index, types: TypeNames, type_ids: np.ndarray) -> pd.api.
     pieces, starts = [], range(0, len(type_ids), _READ_AHEAD)
     for start in progress.track(starts, "Naming types", len(starts)):
         some = type_ids[start : start + _READ_AHEAD]
-        spell = (types if len(some) <= _FEW else ReadAhead(index, some, types.keeps_typedefs)).type_name
+        spell = (types if len(some) <= _FEW else ReadAhead(index, some, types)).type_name
         names = [None if one in (VOID, UNKNOWN) else spell(one) for one in some.tolist()]
         pieces.append(pa.array(names, pa.large_string()))
     return as_strings(pieces)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from explorer.dwarf.types import members
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.bulk_names import types_of
 from explorer.dwarf.types.catalogue import Catalogue
+from explorer.dwarf.types.deep_types import DEEP, held_entries
 from explorer.dwarf.types.enumerators import enumerators_of, exact_numbers
 
 BASES = ("base", "virtual base")
@@ -54,15 +56,38 @@ class Row:
         return found
 
 
+class _Holder(NamedTuple):
+    """All that decides which parts a row has."""
+
+    struct: int
+    is_base: bool
+    bit_size: int
+
+    @classmethod
+    def of(cls, kind: str, struct: int, bit_size: int) -> "_Holder":
+        # What a variant leaves free, the discriminant or another variant may use.
+        return cls(struct, kind in BASES, 0 if kind == "variant" else bit_size)
+
+
+# A `PART` record as a tuple, with the id of its type, its name and the name of its type.
+_Part = tuple[tuple, int, str | None, str | None]
+
+
 def read_rows(catalogue: Catalogue, struct: int, bit_size: int, opens: Callable[[Row], bool]) -> Row:
     """The row of the whole, with its children. Variants are always opened."""
     whole = Row("member", None, None, 0, bit_size, struct=struct)
     level, count = [whole], 0
+    parts: dict[_Holder, list[_Part]] = {}
     while level:
         limits.NESTING.check(level[0].depth, f"the type at entry {struct}")
         count += members.count_members(catalogue.index, np.array([row.struct for row in level]))
         limits.LAYOUT_ROWS.check(count, f"the type at entry {struct}")
-        _open(catalogue, level)
+        holders = [_Holder.of(row.kind, row.struct, row.bit_size) for row in level]
+        wanted = holders + _holders_below(catalogue, level) if level[0].depth == DEEP else holders
+        if unread := [holder for holder in dict.fromkeys(wanted) if holder not in parts]:
+            parts |= _read_parts(catalogue, unread, is_outermost=level[0] is whole)
+        for outer, holder in zip(level, holders, strict=True):
+            outer.children = [_row(catalogue, outer, part) for part in parts[holder]]
         level = [row for outer in level for row in outer.children if row.struct >= 0]
         level = [row for row in level if row.kind == "variant" or opens(row)]
     for row in whole.descendants():
@@ -102,38 +127,49 @@ def enumerator_rows(catalogue: Catalogue, enum: int) -> list[Row]:
     return rows
 
 
-def _open(catalogue: Catalogue, level: list[Row]) -> None:
+def _holders_below(catalogue: Catalogue, level: list[Row]) -> list[_Holder]:
+    held = held_entries(catalogue.shapes, np.array([row.struct for row in level]))
+    structs = held[sr.ROLES[catalogue.index.tag[held]] == sr.STRUCT]
+    parts = members.read_members(catalogue.shapes, structs, whole=False)
+    inner = parts[parts["role"] == sr.STRUCT][["kind", "bare", "bit_size"]]
+    return [_Holder.of(members.KINDS[kind], struct, bit_size) for kind, struct, bit_size in inner.tolist()]
+
+
+def _read_parts(
+    catalogue: Catalogue, holders: list[_Holder], is_outermost: bool
+) -> dict[_Holder, list[_Part]]:
     index, shapes = catalogue.index, catalogue.shapes
-    structs = np.array([row.struct for row in level])
-    parts = members.read_members(shapes, structs, [row.kind not in BASES for row in level])
-    if level[0].depth < 0 and catalogue.is_variant(structs)[0]:
+    structs, are_bases, sizes = map(np.array, zip(*holders, strict=True))
+    parts = members.read_members(shapes, structs, ~are_bases)
+    if is_outermost and catalogue.is_variant(structs)[0]:
         shared = members.read_members(shapes, index.parent[structs])
         parts = np.concatenate([shared[shared["kind"] == members.DISCRIMINANT], parts])
-    # What a variant leaves free, the discriminant or another variant may use.
-    sizes = np.array([0 if row.kind == "variant" else row.bit_size for row in level])
     parts = np.concatenate([parts, members.read_gaps(shapes, parts, sizes)])
-    parts = parts[_screen_order(parts, len(level))]
+    parts = parts[_screen_order(parts, len(holders))]
     entries, is_base = parts["entry"], np.isin(parts["kind"], (members.BASE, members.VIRTUAL_BASE))
     is_wrapper = is_base | (parts["kind"] == members.VARIANT)
     type_ids = types_of(index, entries)
     names = index.column(np.where(is_wrapper, type_ids, entries), "name", inherit=True).strings()
     texts = (column.to_numpy(object, na_value=None) for column in (names, catalogue.type_names(entries)))
-    for part, type_id, name, type_name in zip(parts.tolist(), type_ids.tolist(), *texts, strict=True):
-        owner, entry, bare, bit_offset, bit_size, flags, role, kind = part
-        outer = level[owner]
-        row = Row(members.KINDS[kind], name, type_name, bit_offset, bit_size, entry, type_id)
-        row.bit_offset = (
-            sr.UNKNOWN if min(bit_offset, outer.bit_offset) < 0 else bit_offset + outer.bit_offset
-        )
-        row.struct = bare if role == sr.STRUCT and not flags & sr.DECLARED else -1
-        row.is_bit_field, row.depth = bool(flags & sr.BIT_FIELD), outer.depth + 1
-        row.path = (
-            outer.path if name is None or row.kind in BASES else f"{outer.path}.{name}".removeprefix(".")
-        )
-        if row.kind == "member" and row.struct < 0 and bit_size > 0:
-            row.is_bit_field |= bit_size % shapes.byte_bits != 0 or max(bit_offset, 0) % shapes.byte_bits != 0
-        row.note = _note(catalogue, row, flags) or (type_note(catalogue, bare) if role == sr.ARRAY else None)
-        outer.children.append(row)
+    found: dict[_Holder, list[_Part]] = {holder: [] for holder in holders}
+    listed = zip(parts.tolist(), type_ids.tolist(), *texts, strict=True)
+    for owner, part in zip(parts["owner"].tolist(), listed, strict=True):
+        found[holders[owner]].append(part)
+    return found
+
+
+def _row(catalogue: Catalogue, outer: Row, part: _Part) -> Row:
+    (_, entry, bare, bit_offset, bit_size, flags, role, kind), type_id, name, type_name = part
+    byte_bits = catalogue.shapes.byte_bits
+    row = Row(members.KINDS[kind], name, type_name, bit_offset, bit_size, entry, type_id)
+    row.bit_offset = sr.UNKNOWN if min(bit_offset, outer.bit_offset) < 0 else bit_offset + outer.bit_offset
+    row.struct = bare if role == sr.STRUCT and not flags & sr.DECLARED else -1
+    row.is_bit_field, row.depth = bool(flags & sr.BIT_FIELD), outer.depth + 1
+    row.path = outer.path if name is None or row.kind in BASES else f"{outer.path}.{name}".removeprefix(".")
+    if row.kind == "member" and row.struct < 0 and bit_size > 0:
+        row.is_bit_field |= bit_size % byte_bits != 0 or max(bit_offset, 0) % byte_bits != 0
+    row.note = _note(catalogue, row, flags) or (type_note(catalogue, bare) if role == sr.ARRAY else None)
+    return row
 
 
 def _screen_order(parts: np.ndarray, owners: int) -> np.ndarray:

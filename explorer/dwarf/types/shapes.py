@@ -60,6 +60,14 @@ class Shapes:
             lacking, declared = self._read(ids, lacking, field, out, definitions)
         return out
 
+    def stood_for(self, structs: np.ndarray) -> np.ndarray:
+        """Return the entries that the stand-ins and declarations among some structs lead to, or -1."""
+        found = [self.index.column(structs, link).reference for link in ("signature", "abstract_origin")]
+        declared = structs[self.index.column(structs, "declaration").flag & (found[0] < 0)]
+        if len(declared) and len((definitions := self._definitions).keys):
+            found.append(definitions.values.take(definitions.keys.searchsorted(declared), mode="clip"))
+        return np.concatenate(found)
+
     @cached_property
     def _definitions(self) -> Lookup:
         return _match_declarations(self.index, None)
