@@ -29,7 +29,7 @@ def held_entries(shapes: Shapes, types: np.ndarray) -> EntryIds:
     """
     index, seen = shapes.index, {-1}
     # A shape is read no deeper than this.
-    for _ in range(2 * NESTING.most + 2):
+    for step in range(2 * NESTING.most + 2):
         if not (unseen := set(types.tolist()) - seen):
             break
         ids = np.fromiter(unseen, np.int64, len(unseen))
@@ -42,8 +42,9 @@ def held_entries(shapes: Shapes, types: np.ndarray) -> EntryIds:
         seen.update(unseen, fields.tolist())
         typed = np.concatenate([ids[_HOLDS_ITS_TYPE[tags]], fields])
         found = [index.column(typed, "type", inherit=True).reference, children[roles == sr.VARIANTS]]
-        if len(bare := structs[np.bincount(owners[is_field], minlength=len(structs)) == 0]):
-            found.append(shapes.stood_for(bare))
+        if len(empty := structs[np.bincount(owners[is_field], minlength=len(structs)) == 0]):
+            # A shape costs as much as all that lies below it, and `stood_for` matches every declaration once.
+            found.append(shapes.of(empty, "bare") if step < DEEP else shapes.stood_for(empty))
         types = np.concatenate(found)
     return np.array(sorted(seen)[1:], np.int64)
 
