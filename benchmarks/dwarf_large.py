@@ -10,6 +10,7 @@ from benchmarks.addresses import random_addresses
 from benchmarks.inputs import ceph_osd, debug_python, vmlinux
 from benchmarks.measuring import in_fresh_process, peak_bytes
 from explorer import dwarf
+from explorer.dwarf.index.broken_links import suspects
 
 CEPH_NAMES = {"plain": "OSDMap", "qualified": "OSDService::get_map", "mangled": "_ZN3OSD8shutdownEv"}
 KERNEL_NAMES = {"plain": "mm_struct", "qualified": "task_struct::pid"}
@@ -29,7 +30,7 @@ def row(question: str, measured: float, most: float, form: str) -> str:
 def timed_load(path: Path) -> tuple[dwarf.DebugInfo, float]:
     """Load a file, after a smaller one has brought in the compiled code."""
     small = dwarf.load(debug_python())
-    _ = small.referrers("_object"), small.find("main"), small.problems
+    _ = small.referrers("_object"), small.find("main"), small.problems, suspects(small.index)
     start = time.perf_counter()
     return dwarf.load(path), time.perf_counter() - start
 

@@ -59,6 +59,8 @@ def trace(version: str, tier: str = "liftoff", words: int = WORDS) -> Path:
             out=path,
             timeout=600,
         )
+        # The peers read V8's lines alone.
+        output_of("sed", "-i", "/^#explorer /d", path)
     return path
 
 
@@ -162,8 +164,10 @@ def instrumenting() -> str:
             wasm.record(script, [package, count], node=node(NEW_NODE), instrument=instrument)
             seconds[instrument].append(time.perf_counter() - start)
         plain, full = map(min, seconds.values())
-        rows.append(f"| {count:,} rows | {plain:.2f} s | {full:.2f} s | {full / plain:.2f} |")
-    return "\n".join(["| Recording sql.js | Untouched | Instrumented | Ratio |", "|---|--:|--:|--:|", *rows])
+        rows.append(f"| {count:,} | {plain:.2f} s | {full:.2f} s | {full / plain:.2f} |")
+    return "\n".join(
+        ["| Rows that sql.js inserts | Untouched | Instrumented | Ratio |", "|---|--:|--:|--:|", *rows]
+    )
 
 
 def reading(version: str, pattern: str, address_base: int) -> Job:

@@ -57,7 +57,7 @@ class Stream(NamedTuple):
         return self.named("origin", "^(?!v8)") if has_any else np.zeros(len(self.ids), bool)
 
     def only(self, chosen: np.ndarray) -> "Stream":
-        return self._replace(ids=self.ids[chosen])
+        return self if chosen.all() else self._replace(ids=self.ids[chosen])
 
     def outermost_returns(self) -> "Stream":
         return self.only((self.column("kind") == vocabulary.RETURN) & (self.column("depth") == 1))
@@ -73,13 +73,17 @@ class Stream(NamedTuple):
 
 
 def stream(trace: Trace, name: str) -> Stream:
+    return Stream(trace, np.flatnonzero(_is_in(trace, name)))
+
+
+def _is_in(trace: Trace, name: str) -> np.ndarray:
     kind, (first, last) = trace.events["kind"].array.codes, STREAMS[name]
-    return Stream(trace, np.flatnonzero((kind >= first) & (kind <= last)))
+    return (kind >= first) & (kind <= last)
 
 
 def is_traced(trace: Trace, name: str) -> bool:
     """Only a recording can say that a stream with no events was traced."""
-    return bool(trace.run and name in trace.run.traced) or bool(len(stream(trace, name).ids))
+    return bool(trace.run and name in trace.run.traced) or bool(_is_in(trace, name).any())
 
 
 def side(events: Stream, name: str) -> Side:

@@ -237,7 +237,7 @@ def diff(a: Trace | Source, b: Trace | Source, rule: str = "effects", module: Mo
             if name not in shared or rule == "v8":
                 continue
             both = both[0].outermost_returns(), both[1].outermost_returns()
-        if name == "memory" and only_printed:
+        if name == "memory" and only_printed and any("origin" in trace.events for trace in (a, b)):
             added = both[0].only(both[0].is_added()), both[1].only(both[1].is_added())
             if rule == "effects" and any(len(events.ids) for events in added):
                 parts.append(_paired(number, added, rule, is_untraced=True))
