@@ -44,6 +44,12 @@ def match_calls(
             if not is_owned:
                 kept = height
 
+        if 0 < kept < height and function[stack[kept - 1]] == function[stack[height - 1]]:
+            # A function caught what its own deeper call threw, so either may have made the last accesses.
+            earlier = event - 1
+            while kind[earlier] < CALL and owner[earlier] == stack[height - 1]:
+                owner[earlier] = ABSENT
+                earlier -= 1
         while height > kept:
             height -= 1
             last[stack[height]] = event - 1

@@ -1,4 +1,7 @@
+from pathlib import Path
+
 from explorer import wasm
+from tests.support import needs
 from tests.wasm.recorded import line, rows, trace
 
 
@@ -32,6 +35,16 @@ def test_an_access_after_a_caught_exception_is_back_in_the_catcher():
     )
     assert rows(caught.stack(2), "function") == [0]
     assert rows(caught.calls, "ending") == ["open", "unwound"]
+
+
+def test_accesses_around_a_throw_within_a_recursion_get_no_stack(tmp_path):
+    needs.tool("node")
+    source, module = Path(__file__).with_name("programs") / "recursive_catch.wat", tmp_path / "a.wasm"
+    needs.run("wat2wasm", "--enable-exceptions", source, "-o", module)
+    recording = wasm.record(module, calls=True)
+    stores = recording.events.query("kind == 'store'")
+    assert rows(stores, "address", "depth") == [(0, None), (4, None), (8, 2)]
+    assert [rows(recording.stack(store), "function") for store in stores.index[1:]] == [[], [2, 1]]
 
 
 def test_an_excerpt_has_no_outer_frames():
