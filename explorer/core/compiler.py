@@ -10,7 +10,7 @@ from collections.abc import Callable
 from functools import cache, partial, update_wrapper
 from typing import Any, TypeVar, overload
 
-from explorer.core import progress, warming
+from explorer.core import intrinsics, progress, warming
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -58,6 +58,7 @@ def _make_dispatcher(function: Callable[..., Any], helper: bool) -> Any:
     from explorer.core.compile_steps import FunctionCompiler, HelperCompiler
 
     _announce_compiling()
+    intrinsics.teach_numba()
     njit: Any = partial(numba.njit, boundscheck=True, nogil=True, _nrt=False, no_cfunc_wrapper=True)
     if helper:
         return _for_any_constants(

@@ -19,8 +19,15 @@ COMPILE, TYPE, PARTIAL, SKELETON, SPLIT_COMPILE, SPLIT_TYPE = range(1, 7)
 # Why the scan of a unit stopped early.
 SOUND, BAD_CODE, BAD_FORM, OVERRUN, SECOND_ROOT, TOO_DEEP = range(6)
 
-# A unit is cut into blocks of 128 bytes, so that a position leads quickly to its entry.
-BLOCK_BITS = 7
+# A unit is cut into blocks of 64 bytes, so that a position leads to its entry without a search.
+BLOCK_BITS = 6
+BLOCK_MASK = (1 << BLOCK_BITS) - 1
+BLOCK = np.dtype(
+    [
+        ("starts", np.int64),  # a bit for each byte at which an entry starts
+        ("entries_before", np.int32),  # in the unit
+    ]
+)
 
 HEADER_FIELDS = (
     *("start", "end", "root_position", "version", "unit_type", "offset_size", "address_size"),
@@ -122,7 +129,7 @@ class Tables(NamedTuple):
     position: Positions
     abbreviation: np.ndarray
     unit: np.ndarray
-    blocks: np.ndarray  # for each block of each unit, how many of the unit's entries start before it
+    blocks: np.ndarray
     units_by_end: Lookup
     units_by_signature: Lookup
     unknown: Lookup  # the end and the start of each span that an unknown relocation touches

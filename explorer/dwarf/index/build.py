@@ -80,9 +80,9 @@ def read_entries(
     take as long as the scan. Only a file that is denser than the guess is scanned again.
     """
     sizes = units["end"] - units["start"]
-    block_counts = (sizes >> arrays.BLOCK_BITS) + 2
+    block_counts = (sizes >> arrays.BLOCK_BITS) + 1
     units["first_block"] = group_starts(block_counts)
-    blocks, batches = np.zeros(block_counts.sum(), np.int32), _batches(sizes, len(units))
+    blocks, batches = np.zeros(block_counts.sum(), arrays.BLOCK), _batches(sizes, len(units))
     spare = threading.local()
 
     def scan(batch: slice) -> tuple[Entries, int]:

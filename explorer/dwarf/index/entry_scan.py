@@ -120,6 +120,20 @@ def _find_abbreviation(abbreviations: np.ndarray, first: int, count: int, code: 
     return low if low < first + count and abbreviations[low].code == code else -1
 
 
+@compiled(helper=True)
+def _fill_blocks(blocks: np.ndarray, unit: Any, positions: arrays.Positions, first: int, end: int) -> None:
+    """Record where a unit's entries start, given their rows. A block in which none starts is left as zeros."""
+    origin, first_block = unit.start, unit.first_block
+    starts = later = 0
+    # Going backwards, the last write to each block is the whole truth, so the loop needs no branch.
+    for row in range(end - 1, first - 1, -1):
+        offset = positions[unsigned(row)] - origin
+        number = offset >> arrays.BLOCK_BITS
+        starts, later = starts * (number == later) | 1 << (offset & arrays.BLOCK_MASK), number
+        block = blocks[unsigned(first_block + number)]
+        block.starts, block.entries_before = starts, row - first
+
+
 @compiled
 def scan_entries(
     data: np.ndarray,
@@ -139,7 +153,7 @@ def scan_entries(
     entry = 0
     for number in range(first_unit, end_unit):
         unit = units[number]
-        position, end, origin, first_block = unit.root_position, unit.end, unit.start, unit.first_block
+        position, end = unit.root_position, unit.end
         first_abbreviation, abbreviation_count = unit.first_abbreviation, unit.abbreviation_count
         first = whole = entry
         start, parent, depth, fault = position, -1, 0, arrays.SOUND
@@ -176,7 +190,6 @@ def scan_entries(
             parent = entry if abbreviation.has_children else parent
             depth += abbreviation.has_children
             entry += 1
-            blocks[unsigned(first_block + (start - origin >> arrays.BLOCK_BITS) + 1)] = entry - first
         # Some producers leave out the closing nulls, so open entries count only in a unit cut short.
         if fault == arrays.SOUND and depth > 0 and unit.is_cut:
             fault = arrays.OVERRUN
@@ -184,8 +197,7 @@ def scan_entries(
         while parent >= 0:
             entries.end[parent] = entry
             parent = widen(entries.parent[parent])
-        for block in range(first_block + 1, first_block + (end - origin >> arrays.BLOCK_BITS) + 2):
-            blocks[block] = min(max(blocks[block], blocks[block - 1]), entry - first)
+        _fill_blocks(blocks, unit, entries.position, first, entry)
         unit.entry_count, unit.fault, unit.fault_position = entry - first, fault, start
     return entry
 

@@ -6,7 +6,7 @@ from explorer.core.compiler import compiled
 from explorer.core.number_scan import read_leb, widen
 from explorer.dwarf.index.arrays import Tables
 from explorer.dwarf.index.form_reader import read_fixed, seek
-from explorer.dwarf.index.value_scan import read_value
+from explorer.dwarf.index.value_scan import entry_at, read_value
 from explorer.dwarf.spec import forms
 
 _AT_NAME, _AT_TYPE = 0x03, 0x49
@@ -14,20 +14,16 @@ _STRING, _STRP, _REF4 = 0x08, 0x0E, 0x13
 
 
 @compiled
-def mark_suspects(tables: Tables, numbers: np.ndarray, is_start: np.ndarray, is_suspect: np.ndarray) -> None:
+def mark_suspects(tables: Tables, numbers: np.ndarray, is_suspect: np.ndarray) -> None:
     """Mark the entries of some units whose own name, type or link is unknown, or whose link leads forwards.
 
-    Every cycle of links has one that leads forwards. `is_start` is scratch space as long as any of the units.
+    Every cycle of links has one that leads forwards.
     """
     data, specs = tables.data, tables.specs
     has_relocations = len(tables.unknown.keys) > 0
     for number in numbers:
         unit = tables.units[number]
-        first, end, size = unit.first_entry, unit.first_entry + unit.entry_count, unit.end - unit.start
-        is_start[:size] = False
-        for entry in range(first, end):
-            is_start[tables.position[entry] - unit.start] = True
-        for entry in range(first, end):
+        for entry in range(unit.first_entry, unit.first_entry + unit.entry_count):
             abbreviation, position = tables.abbreviations[tables.abbreviation[entry]], tables.position[entry]
             for row in range(widen(abbreviation.first_spec), widen(abbreviation.end_spec)):
                 spec, is_link = specs[row], row == abbreviation.link_spec
@@ -44,7 +40,8 @@ def mark_suspects(tables: Tables, numbers: np.ndarray, is_start: np.ndarray, is_
                     if spec.form == _STRP:
                         is_sound = raw < unit.str_end - unit.str_start
                     else:
-                        is_sound = raw < (position - unit.start if is_link else size) and is_start[raw]
+                        target = entry_at(tables.blocks, unit, raw)
+                        is_sound = target >= 0 and (target < entry or not is_link)
                 else:
                     kind, value, _, _, _ = read_value(tables, entry, row)
                     is_sound = kind == forms.REFERENCE and value < entry if is_link else kind != forms.UNKNOWN

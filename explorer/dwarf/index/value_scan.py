@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.intrinsics import count_bits, prefetch
 from explorer.core.number_scan import read_leb, unsigned, widen
-from explorer.dwarf.index.arrays import BLOCK_BITS, Lookup, Tables, Values
+from explorer.dwarf.index.arrays import BLOCK_BITS, BLOCK_MASK, Lookup, Tables, Values
 from explorer.dwarf.index.entry_scan import AT_SIGNATURE
 from explorer.dwarf.index.form_reader import lower_bound, read_fixed, read_form, seek
 from explorer.dwarf.spec import forms
@@ -17,6 +18,7 @@ EACH_IN_TURN = -1
 OWN, ORIGINS, ORIGINS_AND_SIGNATURES = range(3)
 
 MOST_HOPS = 32  # real chains have three or four; damage can make a cycle
+_STAGE_ROWS = 6  # reading so many takes about as long as a fetch from memory
 
 
 @compiled(helper=True)
@@ -58,9 +60,19 @@ def _unit_with_signature(units: np.ndarray, signatures: Lookup, signature: int, 
 
 
 @compiled(helper=True)
+def entry_at(blocks: np.ndarray, unit: Any, offset: int) -> int:
+    """Return the id of the entry that starts exactly at an offset in a unit, or -1."""
+    if not 0 <= offset < unit.end - unit.start:
+        return -1
+    block, bit = blocks[unsigned(unit.first_block + (offset >> BLOCK_BITS))], 1 << (offset & BLOCK_MASK)
+    entry = unit.first_entry + block.entries_before + count_bits(block.starts & bit - 1)
+    return entry if block.starts & bit else -1
+
+
+@compiled(helper=True)
 def _resolve_reference(tables: Tables, number: int, meaning: int, raw: int, start: int) -> int:
     """The id of the entry that starts exactly where a reference points, or -1."""
-    unit = tables.units[number]
+    unit = tables.units[unsigned(number)]
     target = unit.start + raw
     if meaning == forms.SIGNATURE:
         number = _unit_with_signature(tables.units, tables.units_by_signature, raw, number)
@@ -79,13 +91,8 @@ def _resolve_reference(tables: Tables, number: int, meaning: int, raw: int, star
         if not 0 <= raw < end - base or row == len(tables.units):
             return -1
         number = tables.units_by_end.values[row]
-    unit = tables.units[number]
-    if not unit.start <= target < unit.end:
-        return -1
-    block = unit.first_block + (target - unit.start >> BLOCK_BITS)
-    first, end = unit.first_entry + tables.blocks[block], unit.first_entry + tables.blocks[block + 1]
-    entry = lower_bound(tables.position, first, end - first, target)
-    return entry if entry < end and tables.position[entry] == target else -1
+    unit = tables.units[unsigned(number)]
+    return entry_at(tables.blocks, unit, target - unit.start)
 
 
 @compiled(helper=True)
@@ -151,10 +158,29 @@ def read_value(tables: Tables, entry: int, wanted: int) -> tuple[int, int, int, 
     return kind, value, raw, form, end
 
 
+@compiled(helper=True)
+def _fetch_ahead(tables: Tables, ids: np.ndarray, row: int) -> None:
+    """Ask early for what later rows will read. Each stage uses what the one before has brought in."""
+    if row + 3 * _STAGE_ROWS >= len(ids):
+        return
+    entry = ids[unsigned(row + 3 * _STAGE_ROWS)]
+    prefetch(tables.abbreviation, entry)
+    prefetch(tables.position, entry)
+    prefetch(tables.unit, entry)
+    entry = ids[unsigned(row + 2 * _STAGE_ROWS)]
+    if entry >= 0:
+        prefetch(tables.abbreviations, tables.abbreviation[unsigned(entry)])
+        prefetch(tables.data, tables.position[unsigned(entry)])
+    entry = ids[unsigned(row + _STAGE_ROWS)]
+    if entry >= 0:
+        prefetch(tables.specs, tables.abbreviations[unsigned(tables.abbreviation[unsigned(entry)])].first_spec)
+
+
 @compiled
 def read_values(tables: Tables, ids: np.ndarray, name: int, reach: int, out: Values) -> None:
     """Read attribute `name` of each of `ids`. A negative id has no attributes."""
     for row, first in enumerate(ids):
+        _fetch_ahead(tables, ids, row)
         entry, kind = first, forms.ABSENT
         value = raw = form = end = 0
         for hop in range(MOST_HOPS if entry >= 0 else 0):
