@@ -13,7 +13,7 @@ from explorer.binary.window import Window
 from explorer.core import limits
 from explorer.core.errors import DecodeError
 from explorer.core.memory import check_room, out_of_memory
-from explorer.core.threads import map_in_threads
+from explorer.core.threads import run_in_threads
 
 _METHODS = {1: "zlib", 2: "zstd"}
 _GNU_HEADER = struct.Struct(">4sQ")
@@ -59,7 +59,7 @@ def read_contents(window: Window, binary: Binary, sections: list[Section]) -> np
             for task in tasks:
                 task()
         else:
-            map_in_threads(lambda task: task(), tasks, "Reading sections")
+            run_in_threads(tasks, "Reading sections")
     except MemoryError:
         raise out_of_memory(f"the sections of {binary.name}").advising("load a smaller file") from None
     return arena

@@ -14,6 +14,11 @@ def count_bits(number: int) -> int:
     return number.bit_count()
 
 
+def load_word(data: np.ndarray, position: int) -> int:
+    """Return eight bytes as one little-endian number. Like an index, it checks that they exist."""
+    return int(data[position : position + 8].view("<i8")[0])
+
+
 def prefetch(array: np.ndarray, row: int) -> None:
     """Hint that a row of a flat array will soon be read. Nothing is read, so the row need not exist."""
 
@@ -23,14 +28,23 @@ def teach_numba() -> None:
     """Tell numba the types and the instructions of these functions."""
     from llvmlite import ir
     from numba import types
+    from numba.core.cgutils import do_boundscheck
     from numba.extending import lower_builtin, type_callable
 
     type_callable(count_bits)(lambda _: lambda number: number)
+    type_callable(load_word)(lambda _: lambda data, position: types.int64)
     type_callable(prefetch)(lambda _: lambda array, row: types.none)
 
     @lower_builtin(count_bits, types.Integer)
     def _count_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.ctpop(*values)
+
+    @lower_builtin(load_word, types.Array(types.uint8, 1, "C"), types.int64)
+    def _load_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data, position = context.make_array(signature.args[0])(context, builder, values[0]), values[1]
+        do_boundscheck(context, builder, position, builder.sub(data.nitems, position.type(7)))
+        address = builder.bitcast(builder.gep(data.data, [position]), position.type.as_pointer())
+        return builder.load(address, align=1)
 
     @lower_builtin(prefetch, types.Array, types.Integer)
     def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -1,10 +1,11 @@
 """Spreads work that releases the GIL over the cores."""
 
+import operator
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from explorer.core import progress
 
@@ -25,3 +26,8 @@ def map_in_threads(function: Callable[[T], R], pieces: Sequence[T], message: str
         return list(progress.track((future.result() for future in futures), message, len(futures)))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def run_in_threads(jobs: Sequence[Callable[[], Any]], message: str) -> list[Any]:
+    """Do as `map_in_threads` does, for jobs that differ."""
+    return map_in_threads(operator.call, jobs, message)

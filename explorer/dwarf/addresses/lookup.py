@@ -13,7 +13,7 @@ from explorer.binary.symbols import STT_FUNC
 from explorer.core.columns import nullable, repeated_text
 from explorer.core.errors import DecodeError
 from explorer.core.ragged import rows_of_groups
-from explorer.core.threads import map_in_threads
+from explorer.core.threads import run_in_threads
 from explorer.dwarf.addresses.address_map import AddressMap, Frames, Owners, SourcePlaces
 from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.lists import address_ranges
@@ -43,25 +43,25 @@ def lookup_frame(
     owned = distinct[owners.row]
     frames = code.frames(owned, owners.function)
     places = _source_places(code, frames, code.positions(owned, owners))
+    codes, ids = _name_givers(code.index, frames.entry)
     _forget_unplaced_lines(code, owners, frames, places)
     # From the frames of the distinct addresses to those of the addresses as they were given.
     asked, rows = rows_of_groups(np.bincount(owners.row[frames.row], minlength=len(distinct)), which)
     if functions is not None:
         is_wanted = (functions[asked] < 0) | (functions[asked] == owners.function[frames.row[rows]])
         asked, rows = asked[is_wanted], rows[is_wanted]
-    owner, depth, entries = (part[rows] for part in frames)
+    owner, depth, entries, codes = (part[rows] for part in (*frames, codes))
     places = SourcePlaces._make(part[rows] for part in places)
     # A million addresses have several million frames, so their memory is worth giving back.
     del frames, rows
-    codes, ids = _name_givers(code.index, entries)
     is_outermost = entries == owners.function[owner]
     jobs = [
-        lambda: _paths(code, places),
-        lambda: repeated_text(codes, code.index.names(ids)),
         lambda: _qualified_names(code.index, ids, codes),
+        lambda: repeated_text(codes, code.index.names(ids)),
+        lambda: _paths(code, places),
         lambda: _symbols(code, owned, owners, np.where(is_outermost, owner, -1)),
     ]
-    files, plain, qualified, symbols = map_in_threads(lambda job: job(), jobs, "Reading names")
+    qualified, plain, files, symbols = run_in_threads(jobs, "Reading names")
     no_line = places.line < 0
     columns: dict[str, Any] = {
         "address": addresses[asked],

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -167,14 +167,16 @@ class AddressNames:
 
     def _described(self, rows: np.ndarray) -> list[Symbol]:
         found = []
-        for number, row in zip(
-            *(self._defined[name][rows].tolist() for name in ("binary", "row")), strict=True
-        ):
-            binary = self.binaries[number]
-            symbols, binding = binary.symbols, int(binary.symbols.binding[row])
-            extent = int(symbols.address[row]), int(symbols.byte_size[row])
-            home = binary.name, binary.sections[symbols.section[row]].name
-            found.append(Symbol(symbols.name(row), *extent, *home, binding == STB_LOCAL, binding == STB_WEAK))
+        places = zip(*(self._defined[name][rows].tolist() for name in ("binary", "row")), strict=True)
+        for number, run in groupby(places, key=operator.itemgetter(0)):
+            binary, own = self.binaries[number], [row for _, row in run]
+            symbols = binary.symbols
+            columns = (symbols.address, symbols.byte_size, symbols.section, symbols.binding)
+            for name, address, size, section, binding in zip(
+                symbols.names(own), *(column[own].tolist() for column in columns), strict=True
+            ):
+                home = binary.name, binary.sections[section].name
+                found.append(Symbol(name, address, size, *home, binding == STB_LOCAL, binding == STB_WEAK))
         return found
 
     def resolve(self, text: str) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.intrinsics import load_word
 from explorer.core.number_scan import read_leb, unsigned, widen
 from explorer.dwarf.spec import forms
 
@@ -13,12 +14,8 @@ from explorer.dwarf.spec import forms
 def read_fixed(data: np.ndarray, position: int, end: int, width: int, big_endian: int) -> tuple[int, int]:
     if position + width > end:
         return 0, end + 1
-    if width == 4 and not big_endian:
-        low = widen(data[unsigned(position)]) | widen(data[unsigned(position + 1)]) << 8
-        high = widen(data[unsigned(position + 2)]) | widen(data[unsigned(position + 3)]) << 8
-        return low | high << 16, position + 4
-    if width == 1:
-        return widen(data[unsigned(position)]), position + 1
+    if not big_endian and width < 8 and 0 <= position <= len(data) - 8:
+        return load_word(data, position) & (1 << 8 * width) - 1, position + width
     value = 0
     for step in range(width):
         value = value << 8 | widen(data[position + (step if big_endian else width - 1 - step)])

@@ -14,6 +14,7 @@ from explorer.core.threads import map_in_threads
 from explorer.dwarf.index import arrays, build, value_scan
 from explorer.dwarf.index.arrays import EntryIds, Lookup, Positions, Tables, Values
 from explorer.dwarf.index.attribute_column import CHUNK, Column, Stored, as_strings, chunks, string_at
+from explorer.dwarf.index.codes import ids_with
 from explorer.dwarf.index.entry_scan import AT_NAME, list_children
 from explorer.dwarf.index.pool import Pool, Source
 from explorer.dwarf.index.unit_bases import settle_units
@@ -108,10 +109,7 @@ class Index:
         return np.where(ids >= 0, self.tag[ids], 0) if len(self) else np.zeros(len(ids), np.uint16)
 
     def with_tag(self, *tags: str | int) -> EntryIds:
-        matches = np.zeros(len(self), bool)
-        for tag in tags:
-            matches |= self.tag == tag_code(tag)
-        return np.flatnonzero(matches)
+        return ids_with(self.tag, list(map(tag_code, tags)))
 
     def may_have(self, ids: EntryIds | slice, *attributes: str) -> np.ndarray:
         """Tell quickly which entries may state one of some attributes themselves. A few in fact do not."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property, reduce
+from functools import cached_property
 from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
@@ -13,6 +13,7 @@ from explorer.core.ragged import group_starts
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.index.arrays import EntryIds
 from explorer.dwarf.index.attribute_column import Column, chunks, string_column
+from explorer.dwarf.index.codes import ids_with, marks
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.index.name_scan import NO_NAME, key_names, key_strings
 from explorer.dwarf.spec import forms
@@ -22,9 +23,7 @@ LINKAGE_NAMES = ("linkage_name", "MIPS_linkage_name")
 
 TagCodes = Collection[int] | None
 
-_STRIDE = 1 << 20  # keys that are compared at a time, so that the result stays in the cache
 _MEMO = 1 << 19
-_FEW_KEYS = 12  # comparing with each of these is quicker than looking every key up
 _BY_INDEX: "WeakKeyDictionary[Index, NameKeys]" = WeakKeyDictionary()
 
 
@@ -68,19 +67,13 @@ class NameKeys:
         if not len(keys := np.unique(keys[keys != NO_NAME])):
             return np.empty(0, np.int64)
         self._read(self._unread if tags is None else self._unread.intersection(tags))
-        is_wanted, found = _marks(keys), [np.empty(0, np.int64)]
-        for start in range(0, len(self._keys), _STRIDE):
-            some = self._keys[start : start + _STRIDE]
-            is_few = len(keys) <= _FEW_KEYS
-            fits = reduce(np.logical_or, (some == key for key in keys)) if is_few else is_wanted.take(some)
-            found.append(start + np.flatnonzero(fits))
-        return with_tags(self._index, np.concatenate(found), tags)
+        return with_tags(self._index, ids_with(self._keys, keys.tolist()), tags)
 
     def alike(self, fits: Callable[[pa.Array], np.ndarray], tags: TagCodes = None) -> EntryIds:
         """Return the entries whose name `fits`, among a few more whose name has the same key."""
         names, keys = self._distinct
-        marks = map_in_threads(lambda rows: fits(names[rows]), chunks(len(keys)), "Searching names")
-        return self.candidates(keys[np.concatenate(marks)], tags)
+        found = map_in_threads(lambda rows: fits(names[rows]), chunks(len(keys)), "Searching names")
+        return self.candidates(keys[np.concatenate(found)], tags)
 
     def linked_as(self, name: str) -> EntryIds:
         """Return the entries that state this linkage name themselves."""
@@ -97,7 +90,7 @@ class NameKeys:
             return
         index, abbreviations = self._index, self._index.tables.abbreviations
         has_name = (abbreviations["name_spec"] >= 0) | (abbreviations["link_spec"] >= 0)
-        is_wanted, memo = _marks(tags)[abbreviations["tag"]] & has_name, np.full(_MEMO, -1)
+        is_wanted, memo = marks(tags)[abbreviations["tag"]] & has_name, np.full(_MEMO, -1)
         map_in_threads(
             lambda rows: key_names(index.tables, rows.start, rows.stop, is_wanted, memo, self._keys),
             chunks(len(index)),
@@ -132,10 +125,4 @@ class NameKeys:
 
 def with_tags(index: Index, ids: EntryIds, tags: TagCodes) -> EntryIds:
     """Return those of `ids` that have one of some tags, or all of them for None."""
-    return ids if tags is None else ids[_marks(tags)[index.tag[ids]]]
-
-
-def _marks(numbers: Iterable[int]) -> np.ndarray:
-    marks = np.zeros(1 << 16, bool)
-    marks[[number for number in numbers if 0 <= number < len(marks)]] = True
-    return marks
+    return ids if tags is None else ids[marks(tags)[index.tag[ids]]]

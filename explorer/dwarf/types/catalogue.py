@@ -9,6 +9,7 @@ import pandas as pd
 from explorer.core.columns import nullable
 from explorer.core.limits import NESTING
 from explorer.core.ragged import first_rows
+from explorer.core.threads import run_in_threads
 from explorer.dwarf.index.attribute_column import as_strings
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.lines.line_tables import LineTables
@@ -115,8 +116,9 @@ class Catalogue:
 
     def copies(self, ids: np.ndarray) -> Copies:
         """Group some types by qualified name and layout."""
-        codes, names = self._coded_names(ids)
-        group, keys = pd.factorize(mixed(self.shapes.of(ids, "fingerprint"), codes))
+        jobs = [lambda: self._coded_names(ids), lambda: self.shapes.of(ids, "fingerprint")]
+        (codes, names), fingerprints = run_in_threads(jobs, "Reading types")
+        group, keys = pd.factorize(mixed(fingerprints, codes))
         rows = first_rows(group, len(keys))
         return Copies(ids, group, ids[rows], names.take(codes[rows]), np.bincount(group, minlength=len(keys)))
 

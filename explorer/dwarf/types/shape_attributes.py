@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.core.number_scan import read_leb, widen
+from explorer.core.number_scan import read_leb, read_word, unsigned, widen
 from explorer.dwarf.index.arrays import Tables
 from explorer.dwarf.index.value_scan import read_value
 from explorer.dwarf.spec import array_bounds, forms
@@ -14,6 +14,7 @@ from explorer.dwarf.types import shape_records as sr
 _OP_CONSTU, _OP_PLUS, _OP_PLUS_UCONST = 0x10, 0x22, 0x23
 _ATE_COMPLEX, _ATE_SIGNED, _ATE_SIGNED_CHAR, _ATE_UNSIGNED, _ATE_UNSIGNED_CHAR, _ATE_UTF = 3, 5, 6, 7, 8, 16
 _ODD = 0x2545F4914F6CDD1D
+_LOW_BITS = 0x0101010101010101
 _LONGEST_NAME = 1 << 14
 _NULLPTR, _VOID = (np.array(list(word), np.uint8) for word in (b"nullptr", b"void"))
 
@@ -29,10 +30,10 @@ def mix(state: int, value: int) -> int:
 @compiled(helper=True)
 def read_slots(tables: Tables, entry: int, slots: np.ndarray) -> int:
     """Fill the slots of the attributes that the entry has, and give a bit for each."""
-    abbreviation = tables.abbreviations[tables.abbreviation[entry]]
+    abbreviation = tables.abbreviations[unsigned(tables.abbreviation[unsigned(entry)])]
     present = 0
     for spec in range(widen(abbreviation.first_spec), widen(abbreviation.end_spec)):
-        number = widen(sr.SLOTS[tables.specs[spec].name])
+        number = widen(sr.SLOTS[tables.specs[unsigned(spec)].name])
         if number >= 0:
             slot = slots[number]
             slot.kind, slot.value, slot.raw, _, _ = read_value(tables, entry, spec)
@@ -55,8 +56,8 @@ def is_constant(slot: Any) -> bool:
 def amount(slots: np.ndarray, present: int, number: int, scale: int) -> int:
     """An attribute that counts something, times `scale`; unknown if it is absent or not a sane constant."""
     slot = slots[number]
-    is_sane = has(present, number) and is_constant(slot) and 0 <= slot.value < sr.MOST_BITS // max(scale, 8)
-    return slot.value * scale if is_sane else sr.UNKNOWN
+    is_sane = has(present, number) and is_constant(slot) and 0 <= slot.value < sr.MOST_BITS >> 3
+    return slot.value * scale if is_sane and slot.value * scale < sr.MOST_BITS else sr.UNKNOWN
 
 
 @compiled(helper=True)
@@ -69,10 +70,14 @@ def name_hash(data: np.ndarray, slots: np.ndarray, present: int) -> int:
     state = 0
     if has(present, sr.NAME) and slots[sr.NAME].kind == forms.STRING:
         start = slots[sr.NAME].value
-        for position in range(start, start + _LONGEST_NAME):
-            if data[position] == 0:
+        for position in range(start, start + _LONGEST_NAME, 8):
+            word = read_word(data, position)
+            # The lowest bit that this sets is the top one of the first zero byte.
+            zeros = (word - _LOW_BITS) & ~word & _LOW_BITS << 7
+            word &= (zeros & -zeros) - 1
+            state = mix(state, word) if word else state
+            if zeros:
                 break
-            state = (state ^ widen(data[position])) * 0x100000001B3
     return state
 
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.core.number_scan import widen
-from explorer.dwarf.index.arrays import Lookup, Tables
+from explorer.core.intrinsics import prefetch
+from explorer.core.number_scan import unsigned, widen
+from explorer.dwarf.index.arrays import BLOCK_BITS, Lookup, Tables
 from explorer.dwarf.index.form_reader import lower_bound
 from explorer.dwarf.types import shape_records as sr
 from explorer.dwarf.types.shape_attributes import (
@@ -32,6 +33,8 @@ _FROM_MEMBERS = sr.LACKS_DEFINITION | sr.ENDLESS
 _FROM_BASES = _FROM_MEMBERS | sr.HAS_VTABLE | sr.HAS_VIRTUAL_BASES | sr.LACKS_BASE
 # A memo that is too small shows as types being visited over and over.
 _VISITS_PER_ROW = 64
+# The walk jumps about in a unit, so memory is fetched about a unit's structs ahead, a cache line at a time.
+_FAR_ROWS, _NEAR_ROWS, _WIDEST_GAP, _ENTRIES_A_LINE = 512, 496, 256, 6
 
 
 class Types(NamedTuple):
@@ -47,9 +50,9 @@ class Scratch(NamedTuple):
     slots: np.ndarray
     stack: np.ndarray
     memo: np.ndarray  # a power of two of shapes; each key has one place, and the newest stays
-    declared: (
-        np.ndarray
-    )  # a count, then as many as fit of the declarations that were met without a definition
+    keys: np.ndarray  # of the memo's shapes again, so close together that they stay in the cache
+    # A count, then as many as fit of the declarations that were met without a definition.
+    declared: np.ndarray
 
 
 @compiled(helper=True)
@@ -231,7 +234,7 @@ def _take_child(shape: Any, child: Any, pointer_bits: int, byte_bits: int) -> No
         if child.bit_size < 0:
             shape.unsized_at = max(shape.unsized_at, child.bit_offset)
         elif child.bit_size > 0:
-            end = (child.bit_offset + child.bit_size + byte_bits - 1) // byte_bits * byte_bits
+            end = (child.bit_offset + child.bit_size + byte_bits - 1) & -byte_bits
             shape.data_bits = max(shape.data_bits, end)
 
 
@@ -263,14 +266,39 @@ def _finish(shape: Any, byte_bits: int) -> None:
     shape.fingerprint = mix(mix(shape.fingerprint, widen(role)), extent)
 
 
+@compiled(helper=True)
+def _gap_after(ids: np.ndarray, row: int) -> range:
+    first = max(ids[row], 0)
+    return range(first, min(ids[row + 1], first + _WIDEST_GAP), _ENTRIES_A_LINE)
+
+
+@compiled(helper=True)
+def _fetch_ahead(tables: Tables, types: Types, ids: np.ndarray, row: int) -> None:
+    """Ask for the entries that follow later rows: first for their places, and then for their bytes."""
+    if row + _FAR_ROWS + 1 >= len(ids):
+        return
+    for entry in _gap_after(ids, row + _FAR_ROWS):
+        prefetch(tables.position, entry)
+        prefetch(tables.abbreviation, entry)
+        prefetch(tables.unit, entry)
+        prefetch(types.end, entry)
+        prefetch(types.tag, entry)
+    for entry in _gap_after(ids, row + _NEAR_ROWS):
+        position = tables.position[unsigned(entry)]
+        unit = tables.units[unsigned(tables.unit[unsigned(entry)])]
+        prefetch(tables.data, position)
+        prefetch(tables.blocks, unit.first_block + (position - unit.start >> BLOCK_BITS))
+
+
 @compiled
 def read_shapes(
     tables: Tables, types: Types, ids: np.ndarray, first: int, scratch: Scratch, out: np.ndarray
 ) -> int:
     """Fill `out` from row `first` on. Gives the row at which the memo proved too small, or else the end."""
-    stack, memo = scratch.stack, scratch.memo
+    stack, memo, keys = scratch.stack, scratch.memo, scratch.keys
     visits_left = 2 * len(memo)
     for row in range(first, len(ids)):
+        _fetch_ahead(tables, types, ids, row)
         visits_left += _VISITS_PER_ROW
         top, landmark, wanted = 0, 0, _key(ids[row], _BY_VALUE)
         while True:
@@ -279,13 +307,13 @@ def read_shapes(
             while 0 < 2 * landmark < top:
                 landmark *= 2
             is_lost = wanted == 0 or top == len(stack) - 1 or (top > 0 and stack[landmark].key == wanted)
-            known = memo[wanted & len(memo) - 1]
-            is_new = known.key != wanted and not is_lost
+            place = unsigned(wanted & len(memo) - 1)
+            is_new = keys[place] != wanted and not is_lost
             if is_new or is_lost:
                 _clear(stack[top], wanted)
                 stack[top].flags = sr.ENDLESS if is_lost and wanted != 0 else 0
             else:
-                stack[top] = known
+                stack[top] = memo[place]
             if is_new:
                 _start(stack[top], tables, types, scratch.slots)
                 if stack[top].flags & sr.LACKS_DEFINITION:
@@ -299,7 +327,8 @@ def read_shapes(
                         break
                     _finish(shape, types.byte_bits)
                     if shape.own_role < sr.FIELD:
-                        memo[shape.key & len(memo) - 1] = shape
+                        place = unsigned(shape.key & len(memo) - 1)
+                        memo[place], keys[place] = shape, shape.key
                         visits_left -= 1
                 top, is_new = top - 1, True
                 if top < 0:

@@ -108,7 +108,7 @@ class Shapes:
             # A level of nesting is a struct and its member.
             slots, stack = np.empty(sr.SLOT_COUNT, sr.SLOT), np.empty(2 * NESTING.most + 2, sr.SHAPE)
             while done < len(piece):
-                scratch = Scratch(slots, stack, np.zeros(room, sr.SHAPE), declared)
+                scratch = Scratch(slots, stack, np.empty(room, sr.SHAPE), np.zeros(room, np.int64), declared)
                 done, room = read_shapes(self.index.tables, types, ids[piece], done, scratch, found), 4 * room
             out[piece] = found if field is None else found[field]
             return piece[found["flags"] & sr.LACKS_DEFINITION != 0], declared[1 : declared[0] + 1]
