@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import numpy as np
 
+from explorer.binary.arrivals import Arrivals, follower
 from explorer.binary.compression import check_claim, decompress
 from explorer.binary.model import Binary
 from explorer.binary.sections import SHF_COMPRESSED, Section
@@ -51,10 +52,12 @@ def read_contents(window: Window, binary: Binary, sections: list[Section]) -> np
         )
     try:
         check_room(unpacked)
-        arena = _allocate(sections)
+        arena, arrivals = _allocate(sections), Arrivals()
         tasks: list[Callable[[], None]] = []
         for section in sorted(sections, key=lambda section: -section.byte_size):
-            tasks += _tasks(window, binary, section)
+            tasks += _tasks(window, binary, section, arrivals)
+        if (follow := follower.get()) and (job := follow(binary, arena, arrivals)):
+            tasks.append(job)
         if len(arena) < _WORTH_THREADS:
             for task in tasks:
                 task()
@@ -120,9 +123,9 @@ def _give_up(binary: Binary, section: Section, error: DecodeError) -> None:
     section.data = None
 
 
-def _tasks(window: Window, binary: Binary, section: Section) -> list[Callable[[], None]]:
+def _tasks(window: Window, binary: Binary, section: Section, arrivals: Arrivals) -> list[Callable[[], None]]:
     if section.compression:
-        return [partial(_unpack, window, binary, section)]
+        return [partial(_unpack, window, binary, section, arrivals)]
     assert section.data is not None
     # A PE file leaves out the zeros that a section ends with.
     data, section.data[section.stored_size :] = section.data[: section.stored_size], 0
@@ -132,13 +135,15 @@ def _tasks(window: Window, binary: Binary, section: Section) -> list[Callable[[]
     ]
 
 
-def _unpack(window: Window, binary: Binary, section: Section) -> None:
+def _unpack(window: Window, binary: Binary, section: Section, arrivals: Arrivals) -> None:
     assert section.compression and section.data is not None
     header = _GNU_HEADER if section.compression == "zlib-gnu" else _compression_header(binary)
     packed_size = max(section.stored_size - header.size, 0)
     try:
         packed = window.part(section.file_offset + header.size, packed_size, window.name)
-        decompress(packed, section.compression, section.data)
+        decompress(packed, section.compression, section.data, partial(arrivals.note, section))
     except DecodeError as error:
         section.data[:] = 0
         _give_up(binary, section, error)
+    finally:
+        arrivals.note(section, None)

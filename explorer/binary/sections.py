@@ -90,6 +90,8 @@ class Section:
 
     def is_unknown(self, start: int, end: int) -> bool:
         """Return whether a relocation that we could not apply touches the value in these bytes."""
+        if not len(self.unknown):
+            return False
         row = np.searchsorted(self.unknown[:, 1], start, side="right")
         return bool(row < len(self.unknown) and self.unknown[row, 0] < end)
 

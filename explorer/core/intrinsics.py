@@ -10,13 +10,18 @@ _PREFETCH_OPTIONS = (0, 3, 1)
 
 
 def count_bits(number: int) -> int:
-    """Return how many bits are set in an integer that is not negative."""
-    return number.bit_count()
+    """Return how many bits are set among the 64 of an integer."""
+    return (number % 2**64).bit_count()
 
 
 def load_word(data: np.ndarray, position: int) -> int:
     """Return eight bytes as one little-endian number. Like an index, it checks that they exist."""
     return int(data[position : position + 8].view("<i8")[0])
+
+
+def store_word(data: np.ndarray, position: int, word: int) -> None:
+    """Write eight bytes as `load_word` reads them."""
+    data[position : position + 8].view("<i8")[0] = word
 
 
 def prefetch(array: np.ndarray, row: int) -> None:
@@ -31,20 +36,31 @@ def teach_numba() -> None:
     from numba.core.cgutils import do_boundscheck
     from numba.extending import lower_builtin, type_callable
 
+    def are_bytes(data: Any) -> bool:
+        return (data.dtype, data.ndim, data.layout) == (types.uint8, 1, "C")
+
     type_callable(count_bits)(lambda _: lambda number: number)
-    type_callable(load_word)(lambda _: lambda data, position: types.int64)
+    type_callable(load_word)(lambda _: lambda data, position: types.int64 if are_bytes(data) else None)
+    type_callable(store_word)(lambda _: lambda data, position, word: types.none if are_bytes(data) else None)
     type_callable(prefetch)(lambda _: lambda array, row: types.none)
+
+    def word_address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data, position = context.make_array(signature.args[0])(context, builder, values[0]), values[1]
+        do_boundscheck(context, builder, position, builder.sub(data.nitems, position.type(7)))
+        return builder.bitcast(builder.gep(data.data, [position]), position.type.as_pointer())
 
     @lower_builtin(count_bits, types.Integer)
     def _count_bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.ctpop(*values)
 
-    @lower_builtin(load_word, types.Array(types.uint8, 1, "C"), types.int64)
+    @lower_builtin(load_word, types.Array, types.int64)
     def _load_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data, position = context.make_array(signature.args[0])(context, builder, values[0]), values[1]
-        do_boundscheck(context, builder, position, builder.sub(data.nitems, position.type(7)))
-        address = builder.bitcast(builder.gep(data.data, [position]), position.type.as_pointer())
-        return builder.load(address, align=1)
+        return builder.load(word_address(context, builder, signature, values), align=1)
+
+    @lower_builtin(store_word, types.Array, types.int64, types.int64)
+    def _store_word(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], word_address(context, builder, signature, values), align=1)
+        return context.get_dummy_value()
 
     @lower_builtin(prefetch, types.Array, types.Integer)
     def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -5,23 +5,11 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.core.intrinsics import load_word
 
 # In compiled code int() keeps a narrow or unsigned type, and mixing those gives floats.
 widen: Any = np.int64
 # An unsigned index spares the test for counting from the end, which matters in the hottest loops.
 unsigned: Any = np.uint64
-
-
-@compiled(helper=True)
-def read_word(data: np.ndarray, position: int) -> int:
-    """Return the next eight bytes as one little-endian number, with zeros for those past the end."""
-    if position + 8 <= len(data):
-        return load_word(data, position)
-    word = 0
-    for at in range(position, len(data)):
-        word |= widen(data[at]) << 8 * (at - position)
-    return word
 
 
 @compiled(helper=True)

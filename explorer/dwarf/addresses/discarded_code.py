@@ -28,8 +28,7 @@ class LiveCode:
         self._binary = next((binary for binary in linked if binary.placed), None)
         self._table_at_zero = -1
 
-        ids = index.with_tag("subprogram")
-        ids = ids[index.may_have(ids, "low_pc", "ranges")]
+        ids = index.likely_to_have("low_pc", "ranges", tag="subprogram")
         rows, lows, highs = address_ranges(index, ids)
         described, units = Ranges(ids[rows], lows, highs), address_ranges(index, index.unit_roots)
         starts = np.append(lows, units.low)

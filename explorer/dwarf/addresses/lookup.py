@@ -2,7 +2,7 @@
 
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from explorer.binary.symbols import STT_FUNC
 from explorer.core.columns import nullable, repeated_text
 from explorer.core.errors import DecodeError
 from explorer.core.ragged import rows_of_groups
-from explorer.core.threads import run_in_threads
+from explorer.core.threads import map_in_threads, run_in_threads
 from explorer.dwarf.addresses.address_map import AddressMap, Frames, Owners, SourcePlaces
 from explorer.dwarf.attributes.decoder import AttributeDecoder
 from explorer.dwarf.attributes.lists import address_ranges
@@ -33,6 +33,16 @@ _FLAGS = {
 }
 
 
+class _Texts(NamedTuple):
+    """A text for each of many frames, as its row among a few texts, or -1."""
+
+    codes: np.ndarray
+    texts: pd.api.extensions.ExtensionArray
+
+    def take(self, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
+        return repeated_text(self.codes[rows], self.texts)
+
+
 def lookup_frame(
     code: AddressMap, addresses: np.ndarray, functions: np.ndarray | None = None
 ) -> pd.DataFrame:
@@ -41,35 +51,28 @@ def lookup_frame(
     distinct, which = np.unique(addresses, return_inverse=True)
     owners = code.owners(distinct)
     owned = distinct[owners.row]
-    frames = code.frames(owned, owners.function)
-    places = _source_places(code, frames, code.positions(owned, owners))
-    codes, ids = _name_givers(code.index, frames.entry)
-    _forget_unplaced_lines(code, owners, frames, places)
+    frames, places, texts = _describe(code, owned, owners)
     # From the frames of the distinct addresses to those of the addresses as they were given.
     asked, rows = rows_of_groups(np.bincount(owners.row[frames.row], minlength=len(distinct)), which)
     if functions is not None:
         is_wanted = (functions[asked] < 0) | (functions[asked] == owners.function[frames.row[rows]])
         asked, rows = asked[is_wanted], rows[is_wanted]
-    owner, depth, entries, codes = (part[rows] for part in (*frames, codes))
-    places = SourcePlaces._make(part[rows] for part in places)
+    owner, depth, entries, lines, source_columns = (
+        part[rows] for part in (*frames, places.line, places.column)
+    )
     # A million addresses have several million frames, so their memory is worth giving back.
-    del frames, rows
-    is_outermost = entries == owners.function[owner]
-    jobs = [
-        lambda: _qualified_names(code.index, ids, codes),
-        lambda: repeated_text(codes, code.index.names(ids)),
-        lambda: _paths(code, places),
-        lambda: _symbols(code, owned, owners, np.where(is_outermost, owner, -1)),
-    ]
-    qualified, plain, files, symbols = run_in_threads(jobs, "Reading names")
-    no_line = places.line < 0
+    del frames, places
+    qualified, plain, files, symbols = map_in_threads(
+        lambda some: some.take(rows), texts, "Reading names and lines"
+    )
+    no_line = lines < 0
     columns: dict[str, Any] = {
         "address": addresses[asked],
         "depth": depth,
         "function": plain,
         "file": files,
-        "line": nullable(places.line, no_line),
-        "column": nullable(places.column, no_line.copy()),
+        "line": nullable(lines, no_line),
+        "column": nullable(source_columns, no_line.copy()),
         "entry": nullable(entries, entries < 0),
         "qualified_name": qualified,
         "symbol": symbols,
@@ -80,6 +83,24 @@ def lookup_frame(
     return pd.DataFrame(columns | section_columns(names.binaries, columns["address"]), copy=False)
 
 
+def _describe(
+    code: AddressMap, addresses: np.ndarray, owners: Owners
+) -> tuple[Frames, SourcePlaces, list[_Texts]]:
+    """Return the frames at sorted addresses, with their places and all their texts."""
+    frames = code.frames(addresses, owners.function)
+    # In the order of their addresses the frames lie close together in the file, and so read quickly.
+    givers, ids = _name_givers(code.index, frames.entry)
+    outermost = np.where(frames.entry == owners.function[frames.row], frames.row, -1)
+    jobs = [
+        lambda: _qualified_names(code.index, ids, givers),
+        lambda: _placed(code, addresses, owners, frames),
+        lambda: _Texts(givers, code.index.names(ids)),
+        lambda: _symbols(code, addresses, owners, outermost),
+    ]
+    qualified, (places, files), plain, symbols = run_in_threads(jobs, "Reading names and lines")
+    return frames, places, [qualified, plain, files, symbols]
+
+
 def _name_givers(index: Index, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each entry's row among the fewer entries that give them their names, and those entries."""
     rows, ids = pd.factorize(entries)
@@ -88,19 +109,22 @@ def _name_givers(index: Index, entries: np.ndarray) -> tuple[np.ndarray, np.ndar
     return codes[rows], ids
 
 
-def _paths(code: AddressMap, places: SourcePlaces) -> pd.api.extensions.ExtensionArray:
+def _placed(
+    code: AddressMap, addresses: np.ndarray, owners: Owners, frames: Frames
+) -> tuple[SourcePlaces, _Texts]:
+    """Return each frame's place in the source, and the path of its file."""
+    places = _source_places(code, frames, code.positions(addresses, owners))
+    _forget_unplaced_lines(code, owners, frames, places)
     codes, paths = code.line_tables.coded_paths(places.table, places.file)
-    return repeated_text(codes, pd.array(paths, "str"))
+    return places, _Texts(codes, pd.array(paths, "str"))
 
 
-def _qualified_names(index: Index, ids: np.ndarray, rows: np.ndarray) -> pd.api.extensions.ExtensionArray:
+def _qualified_names(index: Index, ids: np.ndarray, rows: np.ndarray) -> _Texts:
     codes, names = coded_qualified_names(index, ids)
-    return repeated_text(codes[rows], names)
+    return _Texts(codes[rows], names)
 
 
-def _symbols(
-    code: AddressMap, addresses: np.ndarray, owners: Owners, rows: np.ndarray
-) -> pd.api.extensions.ExtensionArray:
+def _symbols(code: AddressMap, addresses: np.ndarray, owners: Owners, rows: np.ndarray) -> _Texts:
     """Return the symbol of each of some rows of `owners`; it is missing for -1."""
     found, names, _ = code.names.coded_around(addresses, STT_FUNC)
     own = []
@@ -108,7 +132,7 @@ def _symbols(
         codes, ranges = pd.factorize(owners.shared[is_shared])
         own = [symbol and symbol.symbol for symbol in code.shared.symbols(ranges)]
         found[is_shared] = len(names) + codes
-    return repeated_text(np.append(found, -1)[rows], pd.array([*names, *own], "str"))
+    return _Texts(np.append(found, -1)[rows], pd.array([*names, *own], "str"))
 
 
 def _owner_columns(code: AddressMap, owners: Owners) -> dict[str, Any]:
@@ -238,7 +262,7 @@ def symbol_entry(code: AddressMap, decoder: AttributeDecoder, symbol: str, addre
     owners = code.owners(np.array([address], np.uint64))
     if owners.function[0] >= 0:
         rows = np.arange(len(owners.row))
-        is_named = _symbols(code, np.full(len(rows), address, np.uint64), owners, rows) == symbol
+        is_named = _symbols(code, np.full(len(rows), address, np.uint64), owners, rows).take(rows) == symbol
         return int(owners.function[np.argmax(is_named)])
     # Compilers number or prefix the symbols of static locals: calls.0 and main.calls.
     # Microsoft's mangling starts with the name, as in ?calls@.

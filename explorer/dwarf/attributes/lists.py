@@ -13,6 +13,7 @@ from explorer.dwarf.index.index import Index, as_ids
 from explorer.dwarf.spec import forms
 
 _DATA4, _DATA8 = 0x06, 0x07
+_LIKELY_ROWS = 6  # lists that are longer on average are read a second time
 
 
 class Ranges(NamedTuple):
@@ -44,11 +45,13 @@ def read_lists(index: Index, column: Column, *, locations: bool) -> np.ndarray:
     arguments = (index.data, index.pool.unknown, index.pool.relocated, index.units, owners, starts, ends)
     # Entries do share lists, but only damage makes many of them share a huge one.
     most = len(index.data) + 16 * len(chosen) + (1 << 20)
-    count = list_scan.read_lists(*arguments, locations, most, np.empty(0, list_scan.ROW))
+    rows = np.empty(_LIKELY_ROWS * len(chosen), list_scan.ROW)
+    count = list_scan.read_lists(*arguments, locations, most, rows)
     if count > most:
         raise DecodeError(f"the address lists are damaged: they overlap to give over {most:,} rows")
-    rows = np.empty(count, list_scan.ROW)
-    list_scan.read_lists(*arguments, locations, most, rows)
+    if count > len(rows):
+        list_scan.read_lists(*arguments, locations, most, rows := np.empty(count, list_scan.ROW))
+    rows = rows[:count]
     rows["list"] = chosen[rows["list"]]
     return rows
 
@@ -63,21 +66,19 @@ def address_ranges(index: Index, ids: ArrayLike) -> Ranges:
     ids = as_ids(ids)
     lists = index.column(ids, "ranges")
     listed = read_lists(index, lists, locations=False)
-    listed = listed[listed["state"] == list_scan.BOUNDED]
-    low, high = index.column(ids, "low_pc"), index.column(ids, "high_pc")
-    plain = np.flatnonzero(
-        (low.kind == forms.ADDRESS) & ((high.kind == forms.ADDRESS) | high.is_constant) & ~lists.present
-    )
-    starts = low.unsigned[plain]
-    ends = high.unsigned[plain] + starts * high.is_constant[plain]
-    if len(plain) and index.sources[0].binary.machine == EM_ARM:
+    plain = np.flatnonzero(~lists.present)
+    low, high = index.column(ids[plain], "low_pc"), index.column(ids[plain], "high_pc")
+    is_known = (low.kind == forms.ADDRESS) & ((high.kind == forms.ADDRESS) | high.is_constant)
+    starts, ends = low.unsigned, high.unsigned + low.unsigned * high.is_constant
+    if is_known.any() and index.sources[0].binary.machine == EM_ARM:
         # GNU as describes a Thumb function by its symbol, whose lowest bit is no part of the address.
         starts, ends = starts - (starts & np.uint64(1)), ends - (starts & np.uint64(1))
     unused_bits = 64 - 8 * index.units["address_size"][index.unit[ids[plain]]]
     is_discarded = starts >= (~np.uint64(0) >> unused_bits.astype(np.uint64)) - np.uint64(1)
     rows = np.concatenate([plain, listed["list"]])
     lows = np.concatenate([starts, listed["low"].view(np.uint64)])
-    highs = np.concatenate([np.where(is_discarded, starts, ends), listed["high"].view(np.uint64)])
-    kept = np.flatnonzero(lows < highs)
+    highs = np.concatenate([ends, listed["high"].view(np.uint64)])
+    is_real = np.concatenate([is_known & ~is_discarded, listed["state"] == list_scan.BOUNDED])
+    kept = np.flatnonzero(is_real & (lows < highs))
     kept = kept[np.argsort(rows[kept], kind="stable")]
     return Ranges(rows[kept], lows[kept], highs[kept])

@@ -36,6 +36,10 @@ HEADER_FIELDS = (
     "type_offset",
     "is_cut",  # no unit follows where the header's length says, so entries may be missing
 )
+SCAN_FIELDS = (
+    *("first_abbreviation", "abbreviation_count", "first_entry", "entry_count", "first_block"),
+    *("fault", "fault_position"),
+)
 # The parts of the pool that a unit's offsets count in. Each has a `_start` and an `_end` field.
 WINDOWS = (
     *("info", "abbrev", "line", "str", "line_str", "str_offsets", "addr", "ranges", "locations"),
@@ -52,8 +56,7 @@ UNIT = np.dtype(
             # The positions of the unit's tables of indexed values, or -1.
             *("str_offsets_base", "addr_base", "ranges_base", "locations_base"),
             *("base_address", "base_is_known"),
-            *("first_abbreviation", "abbreviation_count", "first_entry", "entry_count", "first_block"),
-            *("fault", "fault_position"),
+            *SCAN_FIELDS,
         )
     ]
 )

@@ -40,7 +40,9 @@ def dangling_problems(index: Index, listed: list[Problem]) -> list[Problem]:
 def suspects(index: Index) -> EntryIds:
     """Return the entries whose name or type may lead nowhere."""
     is_suspect, sizes = np.zeros(len(index), bool), index.units["end"] - index.units["start"]
-    map_in_threads(lambda units: mark_suspects(index.tables, units, is_suspect), batches(sizes, _BATCH_BYTES), _CHECKING)
+    map_in_threads(
+        lambda units: mark_suspects(index.tables, units, is_suspect), batches(sizes, _BATCH_BYTES), _CHECKING
+    )
     return np.flatnonzero(is_suspect)
 
 

@@ -122,7 +122,7 @@ def _find_abbreviation(abbreviations: np.ndarray, first: int, count: int, code: 
 
 @compiled(helper=True)
 def _fill_blocks(blocks: np.ndarray, unit: Any, positions: arrays.Positions, first: int, end: int) -> None:
-    """Record where a unit's entries start, given their rows. A block in which none starts is left as zeros."""
+    """Record where a unit's entries start, given their rows. A block in which none starts stays zero."""
     origin, first_block = unit.start, unit.first_block
     starts = later = 0
     # Going backwards, the last write to each block is the whole truth, so the loop needs no branch.
@@ -143,14 +143,14 @@ def scan_entries(
     abbreviations: np.ndarray,
     specs: np.ndarray,
     entries: arrays.Entries,
+    entry: int,
     blocks: np.ndarray,
     deepest: int,
 ) -> int:
-    """Write the entries of some units from row 0 on, and set each unit's `entry_count`, `fault` and blocks.
+    """Write the entries of some units from row `entry` on, and set each unit's count, fault and blocks.
 
-    Returns the number of entries, or -1 if there is no room for them.
+    Returns the row after them, or -1 if there is no room for them.
     """
-    entry = 0
     for number in range(first_unit, end_unit):
         unit = units[number]
         position, end = unit.root_position, unit.end
@@ -181,7 +181,7 @@ def scan_entries(
             if not 0 <= position <= end:
                 fault = arrays.BAD_FORM if position < 0 else arrays.OVERRUN
                 break
-            if entry == len(entries.tag):
+            if entry >= len(entries.tag):
                 return -1
             at = unsigned(entry)
             entries.position[at], entries.abbreviation[at] = start, row

@@ -14,7 +14,7 @@ from explorer.core.threads import map_in_threads
 from explorer.dwarf.index import arrays, build, value_scan
 from explorer.dwarf.index.arrays import EntryIds, Lookup, Positions, Tables, Values
 from explorer.dwarf.index.attribute_column import CHUNK, Column, Stored, as_strings, chunks, string_at
-from explorer.dwarf.index.codes import ids_with
+from explorer.dwarf.index.codes import ids_where, ids_with
 from explorer.dwarf.index.entry_scan import AT_NAME, list_children
 from explorer.dwarf.index.pool import Pool, Source
 from explorer.dwarf.index.unit_bases import settle_units
@@ -37,14 +37,16 @@ def as_ids(ids: ArrayLike) -> EntryIds:
 class Index:
     """`tag`, `parent` (-1 for a root), `depth`, `end`, `unit` and `position` are arrays by entry id."""
 
-    def __init__(self, sources: list[Source]) -> None:
+    def __init__(self, sources: list[Source], begun: build.Scanner | None = None) -> None:
+        """`begun` has scanned the first units of the first source already."""
         self.sources = sources
         self.problems: list[Problem] = []
         self.pool = Pool(sources)
         self.data = self.pool.data
         self.units = units = read_units(sources, self.pool, self.problems)
-        abbreviations, specs = build.read_abbreviations(self.data, units)
-        entries, blocks = build.read_entries(self.data, units, abbreviations, specs)
+        if not (begun and begun.can_go_on_with(units)):
+            begun = build.Scanner(int((units["end"] - units["start"]).sum()))
+        entries, blocks, abbreviations, specs = begun.scan(self.data, units)
         self.problems += build.describe_faults(units, sources)
         self.position, _, self.unit, self.parent, self.end, self.tag, self.depth = entries
         # For each unit the id of its root, or -1 if it has no entries.
@@ -100,8 +102,10 @@ class Index:
                 codes[imported[learning]] = codes[importers[learning]]
             # Some are used without being imported.
             codes[silent & (codes == 0)] = stated.pop() if len(stated) == 1 else 0
-        language = attribute_code("language")
-        return [enumeration_name(language, code) if code else "" for code in codes.tolist()]
+        names = {
+            code: enumeration_name(attribute_code("language"), code) for code in set(codes.tolist()) - {0}
+        }
+        return [names.get(code, "") for code in codes.tolist()]
 
     def tags_of(self, ids: ArrayLike) -> np.ndarray:
         """Tag codes; 0 for an id of -1."""
@@ -111,10 +115,13 @@ class Index:
     def with_tag(self, *tags: str | int) -> EntryIds:
         return ids_with(self.tag, list(map(tag_code, tags)))
 
-    def may_have(self, ids: EntryIds | slice, *attributes: str) -> np.ndarray:
-        """Tell quickly which entries may state one of some attributes themselves. A few in fact do not."""
+    def likely_to_have(self, *attributes: str, tag: str | None = None) -> EntryIds:
+        """Return the entries, of a tag or of any, that state one of some attributes, and a few more."""
         bits = np.bitwise_or.reduce(1 << (np.array(list(map(attribute_code, attributes))) & 63))
-        return (self.tables.abbreviations["name_bits"] & bits != 0)[self.tables.abbreviation[ids]]
+        fits = self.tables.abbreviations["name_bits"] & bits != 0
+        if tag is not None:
+            fits &= self.tables.abbreviations["tag"] == tag_code(tag)
+        return ids_where(self.tables.abbreviation, fits.take)
 
     def children_of(self, parents: ArrayLike) -> tuple[np.ndarray, EntryIds]:
         """For each child of any of `parents`: its parent's row among them, and its id."""

@@ -13,6 +13,8 @@ from explorer.binary.initial_memory import holds_variables
 from explorer.core import files, progress
 from explorer.core.errors import ExplorerError, LimitError
 from explorer.dwarf.index import arrays
+from explorer.dwarf.index.build import Scanner
+from explorer.dwarf.index.early_scan import scanning_early
 from explorer.dwarf.index.index import Index
 from explorer.dwarf.index.pool import EARLY_LTO, PLAIN, SPLIT, Source
 from explorer.dwarf.spec import forms
@@ -35,7 +37,8 @@ class Loaded:
 
 
 def load_all(source: files.Source, debug_dirs: search.DebugDirs, arch: str | None = None) -> Loaded:
-    return load_binaries(read_binaries(source, _is_kept, arch), debug_dirs)
+    with scanning_early() as begun:
+        return _Loader(read_binaries(source, _is_kept, arch), debug_dirs).load(begun)
 
 
 def _is_kept(section: Section) -> bool:
@@ -44,7 +47,7 @@ def _is_kept(section: Section) -> bool:
 
 
 def load_binaries(binaries: list[Binary], debug_dirs: search.DebugDirs = None) -> Loaded:
-    return _Loader(binaries, debug_dirs).load()
+    return _Loader(binaries, debug_dirs).load({})
 
 
 def _spelling(binary: Binary, spellings: Sequence[str] = (PLAIN, SPLIT, EARLY_LTO)) -> str | None:
@@ -90,9 +93,9 @@ class _Loader:
         self._packages: dict[Binary, list[Path]] = {}
         self._name_counts: Counter[str] = Counter()
 
-    def load(self) -> Loaded:
+    def load(self, begun: dict[Binary, Scanner]) -> Loaded:
         sources = [source for binary in self._binaries for source in self._sources_of(binary)]
-        index = self._add_split_units(Index(sources))
+        index = self._add_split_units(Index(sources, begun.get(sources[0].binary) if sources else None))
         read = [*self._binaries, *(companion.binary for companion in self._companions)]
         problems = [problem for binary in read for problem in binary.problems]
         problems += [*self._problems, *index.problems]

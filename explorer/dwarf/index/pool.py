@@ -51,7 +51,7 @@ class Pool:
     def __init__(self, sources: list[Source]) -> None:
         sections = [section for source in sources for section in source.sections(*_POOLED)]
         self.data = _join_arenas(list(dict.fromkeys(source.binary for source in sources)))
-        self._starts = {section: _start_in(self.data, bytes_of(section)) for section in sections}
+        self._starts = {section: start_in(self.data, bytes_of(section)) for section in sections}
         self._ends = dict(self.span(section) for section in sections if len(bytes_of(section)))
         touched = np.concatenate([np.empty((0, 2), np.int64), *map(self._unknown_spans, sections)])
         self.unknown = Lookup.sort(touched[:, 1], touched[:, 0])
@@ -109,10 +109,11 @@ def _join_arenas(binaries: list[Binary]) -> np.ndarray:
         arena[:] = binary.arena
         for section in binary.sections:
             if section.data is not None:
-                section.data = arena[_start_in(binary.arena, section.data) :][: len(section.data)]
+                section.data = arena[start_in(binary.arena, section.data) :][: len(section.data)]
         binary.arena, start = arena, start + len(arena)
     return whole
 
 
-def _start_in(whole: np.ndarray, part: np.ndarray) -> int:
+def start_in(whole: np.ndarray, part: np.ndarray) -> int:
+    """Return the row of `whole` at which a view of it starts."""
     return part.ctypes.data - whole.ctypes.data if len(part) else 0

@@ -106,11 +106,15 @@ class HeaderReader:
         sizes = (8 if wide else 4, address_size)
         return Header(start, end, position, version, unit_type, *sizes, abbrev_offset, signature, type_offset)
 
-    def _end_of(self, start: int) -> int | None:
+    def header_at(self, start: int) -> Header | None:
+        """Return the header at an offset, whether or not its length is right, or None if there is none."""
         try:
-            return self._read(start).end
+            return self._read(start)
         except DecodeError:
             return None
+
+    def _end_of(self, start: int) -> int | None:
+        return header.end if (header := self.header_at(start)) else None
 
     def _starts_unit(self, start: int) -> bool:
         """Whether a unit, or the end of the section, comes next."""

@@ -4,7 +4,9 @@ import numpy as np
 
 from explorer.binary import Problem, Section
 from explorer.core.errors import DecodeError
+from explorer.core.reader import ByteOrder
 from explorer.dwarf.index import arrays
+from explorer.dwarf.index.arrays import Positions
 from explorer.dwarf.index.dwp import read_package_index
 from explorer.dwarf.index.pool import SPLIT, Pool, Source, bytes_of
 from explorer.dwarf.index.unit_headers import Header, HeaderReader
@@ -32,22 +34,28 @@ def read_units(sources: list[Source], pool: Pool, problems: list[Problem]) -> np
     return units
 
 
-def _read_source(source: Source, pool: Pool, problems: list[Problem]) -> np.ndarray:
-    rows = [
-        (header, (section.index, pool.span(section)[0], kind == "types"))
-        for kind in ("info", "types")
-        for section in source.sections(kind)
-        for header in _read_section(source, section, kind == "types", problems)
-    ]
-    units = np.zeros(len(rows), arrays.UNIT)
-    if not rows:
-        return units
-    headers, places = zip(*rows, strict=True)
-    units[list(Header._fields)] = np.array(list(headers), _HEADER)
-    units["section"], units["section_start"], in_types = np.array(places).T
+def unit_records(headers: list[Header], section_starts: Positions | int, order: ByteOrder) -> np.ndarray:
+    """Return records that hold just these headers, given where their sections lie in the pool."""
+    units = np.zeros(len(headers), arrays.UNIT)
+    units[list(Header._fields)] = np.array(headers, _HEADER)
+    units["section_start"], units["big_endian"] = section_starts, order == "big"
     for field in ("start", "end", "root_position"):
-        units[field] += units["section_start"]
-    units["big_endian"] = source.binary.order == "big"
+        units[field] += section_starts
+    return units
+
+
+def _read_source(source: Source, pool: Pool, problems: list[Problem]) -> np.ndarray:
+    headers: list[Header] = []
+    places = []
+    for kind in ("info", "types"):
+        for section in source.sections(kind):
+            headers += (found := _read_section(source, section, kind == "types", problems))
+            places += [(section.index, pool.span(section)[0], kind == "types")] * len(found)
+    if not headers:
+        return np.zeros(0, arrays.UNIT)
+    sections, section_starts, in_types = np.array(places).T
+    units = unit_records(headers, section_starts, source.binary.order)
+    units["section"] = sections
     units["is_split"] = source.spelling == SPLIT
     _set_windows(units, source, pool)
     if source.spelling == SPLIT and source.binary.section(".debug_cu_index"):

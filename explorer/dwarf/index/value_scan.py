@@ -173,7 +173,9 @@ def _fetch_ahead(tables: Tables, ids: np.ndarray, row: int) -> None:
         prefetch(tables.data, tables.position[unsigned(entry)])
     entry = ids[unsigned(row + _STAGE_ROWS)]
     if entry >= 0:
-        prefetch(tables.specs, tables.abbreviations[unsigned(tables.abbreviation[unsigned(entry)])].first_spec)
+        prefetch(
+            tables.specs, tables.abbreviations[unsigned(tables.abbreviation[unsigned(entry)])].first_spec
+        )
 
 
 @compiled

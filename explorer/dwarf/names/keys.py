@@ -117,7 +117,7 @@ class NameKeys:
         index, found = self._index, {}
         for attribute in LINKAGE_NAMES:
             if (index.tables.specs["name"] == attribute_code(attribute)).any():
-                ids = np.flatnonzero(index.may_have(slice(None), attribute))
+                ids = index.likely_to_have(attribute)
                 keys = index.map_names(lambda _, names: keys_of_column(names), ids, attribute)
                 found[attribute] = ids.astype(np.int32), np.concatenate(keys)
         return found

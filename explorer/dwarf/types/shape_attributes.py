@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
-from explorer.core.number_scan import read_leb, read_word, unsigned, widen
+from explorer.core.number_scan import read_leb, unsigned, widen
 from explorer.dwarf.index.arrays import Tables
+from explorer.dwarf.index.string_scan import WORD, read_word
 from explorer.dwarf.index.value_scan import read_value
 from explorer.dwarf.spec import array_bounds, forms
 from explorer.dwarf.types import shape_records as sr
@@ -14,7 +15,6 @@ from explorer.dwarf.types import shape_records as sr
 _OP_CONSTU, _OP_PLUS, _OP_PLUS_UCONST = 0x10, 0x22, 0x23
 _ATE_COMPLEX, _ATE_SIGNED, _ATE_SIGNED_CHAR, _ATE_UNSIGNED, _ATE_UNSIGNED_CHAR, _ATE_UTF = 3, 5, 6, 7, 8, 16
 _ODD = 0x2545F4914F6CDD1D
-_LOW_BITS = 0x0101010101010101
 _LONGEST_NAME = 1 << 14
 _NULLPTR, _VOID = (np.array(list(word), np.uint8) for word in (b"nullptr", b"void"))
 
@@ -70,13 +70,10 @@ def name_hash(data: np.ndarray, slots: np.ndarray, present: int) -> int:
     state = 0
     if has(present, sr.NAME) and slots[sr.NAME].kind == forms.STRING:
         start = slots[sr.NAME].value
-        for position in range(start, start + _LONGEST_NAME, 8):
-            word = read_word(data, position)
-            # The lowest bit that this sets is the top one of the first zero byte.
-            zeros = (word - _LOW_BITS) & ~word & _LOW_BITS << 7
-            word &= (zeros & -zeros) - 1
-            state = mix(state, word) if word else state
-            if zeros:
+        for position in range(start, start + _LONGEST_NAME, WORD):
+            word, count = read_word(data, position)
+            state = mix(state, word) if count else state
+            if count < WORD:
                 break
     return state
 
