@@ -21,7 +21,10 @@ _UNNEEDED_PASSES = (
 
 
 class _Library(JITCodeLibrary):
-    """The code of a function with its helpers, without the extra round that prunes reference counts."""
+    """The code of a function with its helpers. It is optimised once, as a whole, and not in three rounds."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
         passes, builder = self._codegen._module_pass_manager()
@@ -29,7 +32,7 @@ class _Library(JITCodeLibrary):
 
 
 class _HelperLibrary(_Library):
-    """The code of a helper, which only its callers optimise in full and turn into machine code."""
+    """The code of a helper, which only its callers optimise and turn into machine code."""
 
     def _optimize_final_module(self) -> None:
         pass
