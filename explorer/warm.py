@@ -56,9 +56,8 @@ def end_of_trace() -> None:
 
 
 def end_of_named_trace() -> None:
-    """Do as `end_of_trace` does, after compiling what gives the names of variables."""
-    dwarf.load(samples.path("wasm/wordcount.wasm")).globals()
-    end_of_trace()
+    """Compile what names the variables of a trace, while its view compiles the parser and the line tables."""
+    dwarf.load(samples.path("wasm/wordcount.wasm")).catalogue.shapes.of([0])
 
 
 def _empty(*dtypes: DTypeLike) -> list[np.ndarray]:

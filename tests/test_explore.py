@@ -138,7 +138,8 @@ def test_warming_compiles_every_compiled_function(tmp_path, monkeypatch):
     assert "explorer.wasm.parsing.line_scan.scan" in written
     assert {path.name.partition("-")[0] for path in stored} == written
     # A view or a job that passed arrays of other types would have to compile again.
-    views = "w.end_of_binary(); w.end_of_named_trace(); e.DwarfExplorer(); e.WasmTraceExplorer()"
+    views = "w.end_of_binary(); w.end_of_trace(); w.end_of_named_trace()"
+    views += "; e.DwarfExplorer(); e.WasmTraceExplorer()"
     subprocess.run([sys.executable, "-c", f"import explorer as e, explorer.warm as w; {views}"], check=True)
     assert set((tmp_path / "compiled").iterdir()) == stored
 

@@ -4,6 +4,7 @@ This stands in for numba's own cache, which fails on a damaged file or a full di
 folder, misses edits to imported modules, and loads the whole compiler just to read a function back.
 """
 
+import glob
 import hashlib
 import os
 import pickle
@@ -47,9 +48,17 @@ class FunctionCache:
         self.cache_path = cache_folder()
         self._module, self._name = function.__module__, function.__qualname__
 
+    @property
+    def _prefix(self) -> str:
+        return f"{self._module}.{self._name}-{_version(self._module)}-"
+
     def _path(self, signature: Any, context: Any) -> Path:
-        call = _short_hash(signature, context.codegen().magic_tuple())
-        return self.cache_path / f"{self._module}.{self._name}-{_version(self._module)}-{call}"
+        return self.cache_path / (self._prefix + _short_hash(signature, context.codegen().magic_tuple()))
+
+    @property
+    def has_code(self) -> bool:
+        """Whether this version of the function is stored, for any signature."""
+        return bool(glob.glob(self._prefix + "*", root_dir=self.cache_path))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the compiled function, or None if numba must compile it."""

@@ -51,6 +51,12 @@ class _Compiled:
         return (self._dispatcher or self._dispatch())(*arguments)
 
 
+def is_ready(function: Any) -> bool:
+    """Return whether a compiled function has been compiled already, in this process or an earlier one."""
+    dispatcher = function._dispatch()
+    return bool(dispatcher.overloads) or dispatcher._cache.has_code
+
+
 def _make_dispatcher(function: Callable[..., Any], helper: bool) -> Any:
     import numba
 

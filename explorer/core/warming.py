@@ -34,8 +34,11 @@ def in_background(job: str) -> Iterator[None]:
 
 
 @contextmanager
-def if_compiling(job: str) -> Iterator[None]:
-    """Run `job` in the background from when the block first has to compile, if it ever does."""
+def if_compiling(job: str) -> Iterator[ExitStack]:
+    """Run `job` in the background from when the block first has to compile, if it ever does.
+
+    The job ends with the block, unless the block takes it over with `pop_all` of the stack that it is given.
+    """
     is_first = threading.Lock()
     with ExitStack() as stack:
 
@@ -44,8 +47,11 @@ def if_compiling(job: str) -> Iterator[None]:
                 with suppress(OSError):  # the block compiles all that it needs by itself
                     stack.enter_context(in_background(job))
 
-        stack.callback(_on_compile.reset, _on_compile.set(start))
-        yield
+        token = _on_compile.set(start)
+        try:
+            yield stack
+        finally:
+            _on_compile.reset(token)
 
 
 def note_compiling() -> None:

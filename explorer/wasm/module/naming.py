@@ -5,9 +5,11 @@ import pandas as pd
 
 from explorer.binary.demangling import demangle
 from explorer.binary.wasm import Module
+from explorer.core import drafts
 from explorer.core.columns import categorical, nullable
 from explorer.dwarf import DebugInfo
 from explorer.dwarf.index.loading import load_binaries
+from explorer.dwarf.types.shape_scan import read_shapes
 from explorer.wasm import vocabulary
 from explorer.wasm.arrays import plain, present
 from explorer.wasm.module.source_lines import SourceLines
@@ -40,6 +42,8 @@ def debug_info(module: Module) -> DebugInfo | None:
     """From the bytes already read, so that a rebuild in between cannot mix two modules."""
     binary = module.binary
     if not binary.section(".debug_info") and not binary.section("external_debug_info"):
+        return None
+    if drafts.leaves_out(read_shapes):
         return None
     return DebugInfo(binary.name, load_binaries([binary]))
 

@@ -2,7 +2,7 @@
 
 from explorer.widgets.parts.byte_map import ByteMap
 from explorer.widgets.parts.bytes import Bytes
-from explorer.widgets.parts.calls import Call, Hex, api, file_argument, given, named, run
+from explorer.widgets.parts.calls import Call, Hex, api, file_argument, given, named, run, spelt_as
 from explorer.widgets.parts.canvas import redraws
 from explorer.widgets.parts.column import Column, Record, records_of
 from explorer.widgets.parts.content import Content, Piece, hex_text, hue, linked, plain, plural, shortened
@@ -77,5 +77,6 @@ __all__ = [
     "redraws",
     "run",
     "shortened",
+    "spelt_as",
     "untracked",
 ]  # fmt: skip

@@ -78,6 +78,11 @@ def given(name: str, value: Any) -> Call:
     return _Named(name, _Given(value))
 
 
+def spelt_as(spelling: Call, call: Call) -> Call:
+    """Return a call that runs as `call` and prints as `spelling`, which would give the same result."""
+    return _SpeltAs(spelling, call)
+
+
 def file_argument(source: files.Source) -> Call:
     """Record a path, or the bytes of a file, as the argument of a `load`."""
     path = files.source_path(source)
@@ -138,6 +143,18 @@ class _Named(Call):
 
     def _spell(self, script: Script) -> str:
         return script.variable(self)
+
+
+@dataclass(eq=False)
+class _SpeltAs(Call):
+    _spelling: Call
+    _call: Call
+
+    def _run(self) -> Any:
+        return run(self._call)
+
+    def _spell(self, script: Script) -> str:
+        return script.spell(self._spelling)
 
 
 @dataclass

@@ -4,7 +4,7 @@ import functools
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import anywidget
@@ -51,6 +51,13 @@ class _FailedCommand(NamedTuple):
     reading: Reading
 
 
+class _Draft(NamedTuple):
+    """A drawing that stands in for answers that are still to be worked out, and what helps with that work."""
+
+    drawing: State
+    helpers: ExitStack
+
+
 class Canvas(anywidget.AnyWidget):
     """The widget that draws a tree of parts, and runs the events that the browser sends.
 
@@ -75,6 +82,7 @@ class Canvas(anywidget.AnyWidget):
         self._change_depth = 0
         self._is_in_event = False
         self._is_closed = False
+        self._draft: _Draft | None = None
         self._progress_due = 0.0
         super().__init__()
         self.on_msg(type(self)._receive)
@@ -94,6 +102,21 @@ class Canvas(anywidget.AnyWidget):
         self._drop_mended_commands()
         return failures
 
+    def keep_as_draft(self, helpers: ExitStack) -> None:
+        """Show the present drawing first, whatever inputs are set next.
+
+        The answers follow once the browser has drawn it, or once code asks for one. Then `helpers` is closed.
+        """
+        self._changes()
+        self._draft = _Draft(self._drawing(), helpers)
+
+    def _finish_draft(self) -> None:
+        with self._changing_lock:
+            if draft := self._draft:
+                self._draft = None
+                with draft.helpers:
+                    self._settle()
+
     def _publish(self) -> None:
         """Tell observers what has changed. This runs once the screen is up to date."""
 
@@ -106,6 +129,9 @@ class Canvas(anywidget.AnyWidget):
     def close(self) -> None:
         """Remove the widget and let go of its data, which the notebook's `Out` would otherwise keep."""
         super().close()
+        if draft := getattr(self, "_draft", None):
+            self._draft = None
+            draft.helpers.close()
         for name in vars(self).keys() - getattr(self, "_own_attributes", vars(self)):
             delattr(self, name)
         self._root, self._parts, self._failed_commands, self._is_closed = Stack(), {}, [], True
@@ -119,7 +145,8 @@ class Canvas(anywidget.AnyWidget):
         """The id by which the browser knows the widget. Asking for it opens the connection."""
         if self.comm is None:
             self._first_drawing = self._drawing()
-            self._changes()
+            if not self._draft:
+                self._changes()
             super().open()
         return str(self.comm.comm_id)
 
@@ -137,6 +164,8 @@ class Canvas(anywidget.AnyWidget):
 
     def _drawing(self) -> State:
         with self._changing_lock:
+            if self._draft:
+                return self._draft.drawing
             states = {part.id: part.drawing() for part in self._root.on_screen()}
         return {"title": self._title, "root": self._root.id, "parts": states}
 
@@ -149,7 +178,9 @@ class Canvas(anywidget.AnyWidget):
             if content["event"] == "hello":
                 # A new view starts from the first drawing, and needs everything if that is out of date.
                 self._sent = self._sent if self._sent == self._first_drawing.get("parts") else {}
-            elif part := self._parts.get(content["part"]):
+            with self._reporting():
+                self._finish_draft()
+            if part := self._parts.get(content.get("part", "")):
                 failed = self._run(part, content["event"], [*content["arguments"], *buffers])
             self._change_depth -= 1
             self._is_in_event = False
@@ -166,17 +197,23 @@ class Canvas(anywidget.AnyWidget):
         is_passing, failed = event in _PASSING_EVENTS, False
         if not is_passing and event != "leave":
             self._banner.value = ""
-        self._progress_due = time.monotonic() + _PROGRESS_INTERVAL
-        with progress.reported_to(self._send_progress):
+        with self._reporting():
             try:
                 self._command(part, event, arguments)
             except (Exception, KeyboardInterrupt):
                 failed = True
-            try:
-                self._drop_mended_commands() if is_passing else self._settle()
-            except (Exception, KeyboardInterrupt) as error:
-                self._banner.value = explain(error)
+            self._drop_mended_commands() if is_passing else self._settle()
         return failed
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """Show the progress of the block in the widget, and its error in the banner."""
+        self._progress_due = time.monotonic() + _PROGRESS_INTERVAL
+        try:
+            with progress.reported_to(self._send_progress):
+                yield
+        except (Exception, KeyboardInterrupt) as error:
+            self._banner.value = explain(error)
 
     def _command(self, part: Part, event: str, arguments: list[Any]) -> None:
         with Reading() as reading:
@@ -221,6 +258,7 @@ class Canvas(anywidget.AnyWidget):
         try:
             with cell_notice():
                 try:
+                    self._finish_draft()
                     yield
                 except BaseException:
                     self._settle()

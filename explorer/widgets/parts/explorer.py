@@ -200,7 +200,7 @@ class Explorer(Canvas, Generic[S]):
 
     @property
     def _arrangement(self) -> Arrangement:
-        with self._changing_lock:
+        with self._changing() if self._draft else self._changing_lock:
             table = self._shown_table
             return table.arrangement if table else Arrangement(Answer(None, None))
 

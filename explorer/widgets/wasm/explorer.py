@@ -9,7 +9,7 @@ from typing import Any
 import traitlets
 
 from explorer import samples, wasm
-from explorer.core import files, warming
+from explorer.core import drafts, files, warming
 from explorer.core.errors import ExplorerError
 from explorer.core.filters import FilterError
 from explorer.wasm import Diff, ModuleSource, Trace
@@ -28,6 +28,7 @@ from explorer.widgets.parts import (
     plural,
     redraws,
     run,
+    spelt_as,
 )
 from explorer.widgets.wasm.calls import CallsPage, FunctionsPage
 from explorer.widgets.wasm.comparing import DiffPage
@@ -48,6 +49,7 @@ _SAMPLES = {
         "accounts, with heap faults": "accounts",
     }.items()
 }
+_DRAFT_NOTE = "Source lines, variables and findings follow once their decoders are compiled."
 _PAGES = (
     EventsPage,
     HistoryPage,
@@ -95,8 +97,14 @@ class WasmTraceExplorer(Explorer[Subject]):
         if source is None:
             source, its_module = next(iter(_SAMPLES.values()))
             module = module or its_module
-        with warming.if_compiling("end_of_trace" if module is None else "end_of_named_trace"):
-            self.load(source, module)
+        with warming.if_compiling("end_of_trace" if module is None else "end_of_named_trace") as helpers:
+            with drafts.drafting() as left_out:
+                self.load(source, module)
+            if left_out:
+                self.keep_as_draft(helpers.pop_all())
+                draft = self.subject.trace
+                whole = spelt_as(draft, draft.with_module(draft.module))
+                self._subject = self.subject._replace(origin=whole, trace=whole)
 
     @property
     def trace(self) -> Trace:
@@ -198,6 +206,9 @@ class WasmTraceExplorer(Explorer[Subject]):
         if self._subject is None:  # the first source was refused
             return
         trace, aside = self.trace, self.subject.set_aside
+        if drafts.is_draft():
+            self._summary.value = f"{plural(len(trace.events), 'event')}. {_DRAFT_NOTE}"
+            return
         notes = [note for note in (self.subject.excerpt, aside, *trace.notes) if note]
         self._notes.value = [["\n" * bool(row), note] for row, note in enumerate(notes)]
         summary: list[Content] = [plural(len(trace.events), "event"), ", "]
