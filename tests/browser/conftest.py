@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from explorer.warm import warm
 from tests.support import lab, needs
 
 
@@ -13,6 +14,8 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
+    # Otherwise whichever test came first would meet a draft of its view.
+    warm()
     with lab.serve(tmp_path_factory.mktemp("lab")) as running:
         yield running
 

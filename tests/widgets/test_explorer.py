@@ -3,6 +3,7 @@
 import ipywidgets
 import pytest
 
+import explorer
 from explorer import ExplorerError
 from tests.support.screen import Screen
 from tests.support.showcase import Showcase
@@ -181,3 +182,12 @@ def test_text_typed_while_another_file_loads_is_kept(view, screen, path):
     screen.type("File", str(path))
     view._receive(typing, [])
     assert (view.filter_text, len(view.frame)) == ("number < 3", 3)
+
+
+@pytest.mark.parametrize(
+    "name", ["AscendExplorer", "DwarfExplorer", "ForeignReadExplorer", "RefMapExplorer", "WasmTraceExplorer"]
+)
+def test_a_first_source_that_is_refused_gives_one_error_and_no_other_output(name, tmp_path, caplog):
+    with pytest.raises(ExplorerError, match="absent"):
+        getattr(explorer, name)(tmp_path / "absent")
+    assert caplog.records == []

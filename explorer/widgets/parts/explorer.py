@@ -66,8 +66,8 @@ class Explorer(Canvas, Generic[S]):
         self._body.parts = [*parts, self.tab_area]
 
     def derive(self, work: Callable[[], object], *answers: Part, blame: Part | None = None) -> None:
-        """Add a rule, as `Part.derive` does, that runs before those of the tabs."""
-        self._body.derive(work, *answers, blame=blame)
+        """Add a rule, as `Part.derive` does, that runs before those of the tabs once there is a subject."""
+        self._body.derive(lambda: self._subject is None or work(), *answers, blame=blame)
 
     @property
     def subject(self) -> S:

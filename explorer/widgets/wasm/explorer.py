@@ -203,8 +203,6 @@ class WasmTraceExplorer(Explorer[Subject]):
         self.module_source.opened(module and (module.binary.path or module))
 
     def _summarise(self) -> None:
-        if self._subject is None:  # the first source was refused
-            return
         trace, aside = self.trace, self.subject.set_aside
         if drafts.is_draft():
             self._summary.value = f"{plural(len(trace.events), 'event')}. {_DRAFT_NOTE}"
