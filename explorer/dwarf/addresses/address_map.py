@@ -11,7 +11,7 @@ from explorer.binary.intervals import Intervals
 from explorer.core.ragged import batches, group_starts, spread
 from explorer.core.threads import map_in_threads
 from explorer.dwarf.addresses.discarded_code import LiveCode
-from explorer.dwarf.addresses.owners import SharedCode
+from explorer.dwarf.addresses.owners import Members, SharedCode
 from explorer.dwarf.addresses.range_scan import mark_covered
 from explorer.dwarf.addresses.symbols import AddressNames
 from explorer.dwarf.attributes.lists import address_ranges
@@ -73,10 +73,13 @@ class AddressMap:
         """The code that has more than one owner."""
         return SharedCode(self.index, self.line_tables, self.live, self.functions, self.names)
 
-    def owners(self, addresses: np.ndarray) -> Owners:
-        """Return the functions at each address. Nearly always there is one, and at least one row is given."""
+    def owners(self, addresses: np.ndarray, members: Members | None = None) -> Owners:
+        """Return the functions at each address. Nearly always there is one, and at least one row is given.
+
+        The members of a Wasm archive all start at 0. With `members`, an address is not shared among them.
+        """
         rows, functions = np.arange(len(addresses)), self.functions.covering(addresses)
-        ranges, contested = self.shared.covering(addresses)
+        ranges, contested = self.shared.covering(addresses, members)
         if not len(ranges):
             return Owners(rows, functions, np.full(len(rows), -1))
         rows = np.delete(rows, contested)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,13 @@ from explorer.dwarf.names.qualified import qualified_names
 from explorer.dwarf.spec.forms import STRING
 
 _ASSEMBLER = "DW_LANG_Mips_Assembler"
+
+
+class Members(NamedTuple):
+    """The number of the archive member that each of some addresses is in, and that each unit is in."""
+
+    of_address: np.ndarray
+    of_unit: np.ndarray
 
 
 class SharedCode:
@@ -46,10 +54,18 @@ class SharedCode:
     def __len__(self) -> int:
         return len(self.entry)
 
-    def covering(self, addresses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Pair each range with the rows of the sorted addresses that lie in it."""
-        first = np.searchsorted(addresses, self.low)
-        return spread(first, np.searchsorted(addresses, self.high) - first)
+    def covering(
+        self, addresses: np.ndarray, members: Members | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Pair each range with the rows of the sorted addresses that lie in it, and in its member if given."""
+        first, end = np.searchsorted(addresses, self.low), np.searchsorted(addresses, self.high)
+        if members is None:
+            return spread(first, end - first)
+        keys = np.sort(members.of_address * len(addresses) + np.arange(len(addresses)))
+        own = members.of_unit[self._index.unit[self.entry]] * len(addresses)
+        first, end = np.searchsorted(keys, own + first), np.searchsorted(keys, own + end)
+        ranges, rows = spread(first, end - first)
+        return ranges, keys[rows] - own[ranges]
 
     def own_rows(self, rows: Rows, ranges: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Yield some ranges, each with those of the line rows that describe it and not a rival."""

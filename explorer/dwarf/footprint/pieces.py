@@ -7,6 +7,7 @@ import pandas as pd
 
 from explorer.core.ragged import spread
 from explorer.dwarf.addresses.address_map import AddressMap, Owners
+from explorer.dwarf.addresses.owners import Members
 from explorer.dwarf.attributes.lists import address_ranges
 from explorer.dwarf.footprint.claims import SymbolClaims, Variables
 from explorer.dwarf.footprint.regions import CODE, Regions
@@ -124,9 +125,13 @@ class Pieces:
         """Return each piece's function and shared range. Folded code counts for the one that was kept."""
         homes = pieces["region"].to_numpy()
         rows, addresses = self._by_address(pieces, self.regions.spaces[homes] & CODE != 0)
-        owners = self._code.owners(addresses)
+        members = self._members(homes[rows]) if self._overlaps and len(self._code.names.opened) > 1 else None
+        owners = self._code.owners(addresses, members)
         chosen = np.flatnonzero(owners.function >= 0)
-        if self._overlaps:
+        if members:
+            units = self._code.index.unit[owners.function[chosen]]
+            chosen = chosen[members.of_address[owners.row[chosen]] == members.of_unit[units]]
+        elif self._overlaps:
             chosen = chosen[self._lie_in(Owners._make(p[chosen] for p in owners), homes[rows])]
         is_moved = np.append(self._code.shared.is_moved, False)[owners.shared[chosen]]
         chosen = chosen[np.argsort(is_moved, kind="stable")]
@@ -135,14 +140,16 @@ class Pieces:
         found[:, rows[owners.row[chosen]]] = owners.function[chosen], owners.shared[chosen]
         return found
 
+    def _members(self, homes: np.ndarray) -> Members:
+        index = self._code.index
+        numbers = {binary: number for number, binary in enumerate(self._code.names.opened)}
+        of_region = np.array([numbers[region.binary] for region in self.regions.all], np.int64)
+        of_unit = [numbers.get(index.binary_of(unit), -1) for unit in range(len(index.units))]
+        return Members(of_region[homes], np.array(of_unit, np.int64))
+
     def _lie_in(self, owners: Owners, homes: np.ndarray) -> np.ndarray:
         """Tell which functions are in the region that they were found for, and not in a rival."""
-        index, shared = self._code.index, self._code.shared
-        if len(opened := self._code.names.opened) > 1:
-            numbers = {binary: number for number, binary in enumerate(opened)}
-            of_region = np.array([numbers[region.binary] for region in self.regions.all])
-            of_unit = np.array([numbers.get(index.binary_of(unit), -1) for unit in range(len(index.units))])
-            return np.asarray(of_region[homes[owners.row]] == of_unit[index.unit[owners.function]])
+        shared = self._code.shared
         regions = [self.regions.all[home] for home in homes[owners.row].tolist()]
         symbols = [*shared.symbols(np.arange(len(shared))), None]
         pairs = zip(regions, (symbols[number] for number in owners.shared.tolist()), strict=True)

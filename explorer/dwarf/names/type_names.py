@@ -162,7 +162,8 @@ class TypeNames:
         after_pointer, length = False, 0
         while current >= 0 and current not in seen:
             seen.add(current)
-            NESTING.check(length, f"the type at entry {current}")
+            if length > NESTING.most:
+                raise NESTING.error(f"the type at entry {current}")
             if not after_pointer and (run := self._run(current, must_read=length > _DEEPEST)):
                 declarator, current, length = declarator + run.brackets, run.end, length + run.length
                 qualifiers |= run.qualifiers
