@@ -57,7 +57,7 @@ class SharedCode:
     def covering(
         self, addresses: np.ndarray, members: Members | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Pair each range with the rows of the sorted addresses that lie in it, and in its member if given."""
+        """Pair each range with the rows of the sorted addresses that lie in it, and in the same member."""
         first, end = np.searchsorted(addresses, self.low), np.searchsorted(addresses, self.high)
         if members is None:
             return spread(first, end - first)
