@@ -1,7 +1,6 @@
 """How long a newcomer waits: from starting Python to a widget's first drawing."""
 
 import os
-import resource
 import subprocess
 import sys
 import tempfile
@@ -20,25 +19,26 @@ VIEWS = {
 }
 
 
-def seconds_to_draw(view: str, cache: str) -> tuple[float, float]:
-    """Return the time on the clock, and the CPU time of all processes together."""
-    command = [sys.executable, "-c", f"import explorer; explorer.{view}._repr_mimebundle_()"]
-    start, used = time.perf_counter(), _cpu_seconds()
+def seconds_to_run(code: str, cache: str) -> float:
+    command = [sys.executable, "-c", f"import explorer; explorer.{code}"]
+    start = time.perf_counter()
     subprocess.run(command, env=os.environ | {"NUMBA_CACHE_DIR": cache}, capture_output=True, check=True)
-    return time.perf_counter() - start, _cpu_seconds() - used
-
-
-def _cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return time.perf_counter() - start
 
 
 def report() -> str:
-    rows = ["| First view | Empty compile cache | Its CPU time | Filled | Ratio |", "|---|--:|--:|--:|--:|"]
+    rows = [
+        "| First view | Empty compile cache | Until it is whole | Filled | Ratio |",
+        "|---|--:|--:|--:|--:|",
+    ]
     for name, view in VIEWS.items():
+        drawing = f"{view}._repr_mimebundle_()"
         with tempfile.TemporaryDirectory() as cache:
-            (empty, cpu), (filled, _) = seconds_to_draw(view, cache), seconds_to_draw(view, cache)
-        rows.append(f"| {name} | {empty:.1f} s | {cpu:.1f} s | {filled:.1f} s | {empty / filled:.1f} |")
+            empty = seconds_to_run(drawing, cache)
+        # The first drawing may be a draft, which leaves the cache half filled.
+        with tempfile.TemporaryDirectory() as cache:
+            whole, filled = seconds_to_run(f"{view}.frame", cache), seconds_to_run(drawing, cache)
+        rows.append(f"| {name} | {empty:.1f} s | {whole:.1f} s | {filled:.1f} s | {empty / filled:.1f} |")
     return "\n".join(rows)
 
 

@@ -82,6 +82,8 @@ class Catalogue:
 
     def is_variant(self, ids: np.ndarray) -> np.ndarray:
         """Tell which structs are variants of a Rust enum, which Rust describes as structs inside it."""
+        if not self.shapes.is_rust.any():
+            return np.zeros(len(ids), bool)
         is_nested = sr.ROLES[self.index.tags_of(self.index.parent[ids])] == sr.STRUCT
         return is_nested & self.shapes.is_rust[self.index.unit[ids]]
 
@@ -130,45 +132,34 @@ class Catalogue:
     def _coded_names(self, ids: np.ndarray) -> tuple[np.ndarray, Strings]:
         codes, names = coded_qualified_names(self.index, ids)
         found = [pd.Series(names)]
-        namings = (
-            self._typedef_names,
-            self._variable_names,
-            self._enumerator_names,
-            self._anonymous_names,
-            self._spelled_names,
-        )
-        for naming in namings:
+
+        def give(rows: np.ndarray, texts: Strings) -> None:
+            more, distinct = pd.factorize(texts)
+            codes[rows] = np.where(more >= 0, more + sum(map(len, found)), -1)
+            found.append(pd.Series(distinct))
+
+        for before, namers, after in (
+            ("", lambda some: _first_of(self._typedefs, some), ""),
+            ("typeof(", lambda some: _first_of(self._variables, some), ")"),
+            ("enum {", self._first_enumerators, ", ...}"),
+        ):
             if len(unnamed := np.flatnonzero(codes < 0)):
-                more, names = pd.factorize(naming(ids[unnamed]))
-                codes[unnamed] = np.where(more >= 0, more + sum(map(len, found)), -1)
-                found.append(pd.Series(names))
+                givers = namers(ids[unnamed])
+                names = pd.Series(qualified_names(self.index, givers[givers >= 0]))
+                give(unnamed[givers >= 0], (before + names + after).array)
+        if len(unnamed := np.flatnonzero((codes < 0) & np.isin(self.index.tag[ids], list(KEYWORDS)))):
+            give(unnamed, self._anonymous_names(ids[unnamed]))
+        if len(unnamed := np.flatnonzero(codes < 0)):
+            give(unnamed, type_names(self.index, self.types, ids[unnamed]))
         merged, names = pd.factorize(pd.concat(found).array)
         return merged[codes], names
 
-    def _typedef_names(self, ids: np.ndarray) -> Strings:
-        return qualified_names(self.index, _first_of(self._typedefs, ids))
-
-    def _variable_names(self, ids: np.ndarray) -> Strings:
-        return (
-            "typeof(" + pd.Series(qualified_names(self.index, _first_of(self._variables, ids))) + ")"
-        ).array
-
-    def _enumerator_names(self, ids: np.ndarray) -> Strings:
-        is_enum = (self.index.tag[ids] == _ENUM) & self.index.has_children(ids)
-        return (
-            "enum {" + pd.Series(qualified_names(self.index, np.where(is_enum, ids + 1, -1))) + ", ...}"
-        ).array
+    def _first_enumerators(self, ids: np.ndarray) -> np.ndarray:
+        return np.where((self.index.tag[ids] == _ENUM) & self.index.has_children(ids), ids + 1, -1)
 
     def _anonymous_names(self, ids: np.ndarray) -> Strings:
         """Such as `outer::(anonymous union)`."""
-        rows = np.flatnonzero(np.isin(self.index.tag[ids], list(KEYWORDS)))
-        names = pd.Series(as_strings(scope_prefixes(self.index, ids[rows]).chunks), rows).str.removesuffix(
-            "::"
-        )
-        return names.reindex(range(len(ids))).array
-
-    def _spelled_names(self, ids: np.ndarray) -> Strings:
-        return type_names(self.index, self.types, ids)
+        return pd.Series(as_strings(scope_prefixes(self.index, ids).chunks)).str.removesuffix("::").array
 
     @cached_property
     def _typedefs(self) -> pd.Series:

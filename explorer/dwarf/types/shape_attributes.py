@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from explorer.core.compiler import compiled
+from explorer.core.intrinsics import prefetch
 from explorer.core.number_scan import read_leb, unsigned, widen
 from explorer.dwarf.index.arrays import Tables
 from explorer.dwarf.index.string_scan import WORD, read_word
@@ -37,6 +38,8 @@ def read_slots(tables: Tables, entry: int, slots: np.ndarray) -> int:
         if number >= 0:
             slot = slots[number]
             slot.kind, slot.value, slot.raw, _, _ = read_value(tables, entry, spec)
+            if number == sr.NAME:
+                prefetch(tables.data, slot.value)
             if slot.kind != forms.FLAG or slot.value != 0:
                 present |= 1 << number
     return present

@@ -78,7 +78,8 @@ def _definition(definitions: Lookup, entry: int) -> int:
 @compiled(helper=True)
 def _start(shape: Any, tables: Tables, types: Types, slots: np.ndarray) -> None:
     entry, view = (shape.key >> 1) - 1, shape.key & 1
-    unit, role = tables.units[tables.unit[entry]], widen(sr.ROLES[types.tag[entry]])
+    number, tag = unsigned(tables.unit[unsigned(entry)]), types.tag[unsigned(entry)]
+    unit, role = tables.units[number], widen(sr.ROLES[tag])
     present = read_slots(tables, entry, slots)
     target = reference(slots, present, sr.TYPE)
     shape.alignment = min(max(amount(slots, present, sr.ALIGNMENT, 1), 0), 1 << 30)
@@ -113,17 +114,17 @@ def _start(shape: Any, tables: Tables, types: Types, slots: np.ndarray) -> None:
         # An array that lists no dimension is open.
         shape.count = 1 if types.end[entry] > entry + 1 else 0
     elif role == sr.RANGE:
-        shape.count = range_count(slots, present, types.first_index[tables.unit[entry]], unit.address_size)
+        shape.count = range_count(slots, present, types.first_index[number], unit.address_size)
     elif role == sr.SCALAR:
         start_scalar(shape, slots, present, types.byte_bits)
-        target = -1 if sr.IS_CONTAINER[types.tag[entry]] or has(present, sr.INDIRECT) else target
+        target = -1 if sr.IS_CONTAINER[tag] or has(present, sr.INDIRECT) else target
         shape.bit_size = sr.UNKNOWN if has(present, sr.INDIRECT) else shape.bit_size
     elif role == sr.FUNCTION:
         target = -1
     elif role == sr.POINTER or role == sr.MEMBER_POINTER:
         shape.fingerprint, shape.data_bits, view = 0, 8 * unit.address_size, _POINTED_AT
         # There the size turns on how the class inherits, and on pragmas that DWARF does not record.
-        if role == sr.MEMBER_POINTER and types.is_microsoft[tables.unit[entry]]:
+        if role == sr.MEMBER_POINTER and types.is_microsoft[number]:
             shape.data_bits = sr.UNKNOWN
     elif role == sr.UNSPECIFIED:
         shape.fingerprint = 0
@@ -144,13 +145,13 @@ def _next_part(shape: Any, types: Types) -> int:
     """The key of what `shape` has yet to take in, or 0."""
     if shape.link != 0 or shape.child == 0:
         return shape.link
-    end = types.end[(shape.key >> 1) - 1]
+    end = types.end[unsigned((shape.key >> 1) - 1)]
     while shape.child < end:
-        child = widen(shape.child)
+        child = unsigned(shape.child)
         shape.child = types.end[child]
         role = sr.ROLES[types.tag[child]]
         if (role == sr.RANGE or role == sr.SCALAR) if shape.own_role == sr.ARRAY else role >= sr.FIELD:
-            return _key(child, _BY_VALUE)
+            return _key(widen(child), _BY_VALUE)
     return 0
 
 
@@ -284,9 +285,10 @@ def _fetch_ahead(tables: Tables, types: Types, ids: np.ndarray, row: int) -> Non
         prefetch(types.end, entry)
         prefetch(types.tag, entry)
     for entry in _gap_after(ids, row + _NEAR_ROWS):
-        position = tables.position[unsigned(entry)]
-        unit = tables.units[unsigned(tables.unit[unsigned(entry)])]
+        at = unsigned(entry)
+        position, unit = tables.position[at], tables.units[unsigned(tables.unit[at])]
         prefetch(tables.data, position)
+        prefetch(tables.specs, tables.abbreviations[unsigned(tables.abbreviation[at])].first_spec)
         prefetch(tables.blocks, unit.first_block + (position - unit.start >> BLOCK_BITS))
 
 
@@ -307,20 +309,19 @@ def read_shapes(
             while 0 < 2 * landmark < top:
                 landmark *= 2
             is_lost = wanted == 0 or top == len(stack) - 1 or (top > 0 and stack[landmark].key == wanted)
-            place = unsigned(wanted & len(memo) - 1)
+            shape, place = stack[unsigned(top)], unsigned(wanted & len(memo) - 1)
             is_new = keys[place] != wanted and not is_lost
             if is_new or is_lost:
-                _clear(stack[top], wanted)
-                stack[top].flags = sr.ENDLESS if is_lost and wanted != 0 else 0
+                _clear(shape, wanted)
+                shape.flags = sr.ENDLESS if is_lost and wanted != 0 else 0
             else:
-                stack[top] = memo[place]
+                shape = memo[place]
             if is_new:
-                _start(stack[top], tables, types, scratch.slots)
-                if stack[top].flags & sr.LACKS_DEFINITION:
+                _start(shape, tables, types, scratch.slots)
+                if shape.flags & sr.LACKS_DEFINITION:
                     scratch.declared[0] += 1
                     scratch.declared[min(scratch.declared[0], len(scratch.declared) - 1)] = (wanted >> 1) - 1
             while True:
-                shape = stack[top]
                 if is_new:
                     wanted = _next_part(shape, types)
                     if wanted != 0:
@@ -333,15 +334,16 @@ def read_shapes(
                 top, is_new = top - 1, True
                 if top < 0:
                     break
-                if stack[top].link != 0:
-                    _take_type(stack[top], shape)
+                inner, shape = shape, stack[unsigned(top)]
+                if shape.link != 0:
+                    _take_type(shape, inner)
                 else:
-                    unit = tables.units[tables.unit[(shape.key >> 1) - 1]]
-                    _take_child(stack[top], shape, 8 * unit.address_size, types.byte_bits)
+                    unit = tables.units[unsigned(tables.unit[unsigned((inner.key >> 1) - 1)])]
+                    _take_child(shape, inner, 8 * unit.address_size, types.byte_bits)
             if visits_left < 0:
                 return row
             if top < 0:
                 break
             top += 1
-        out[row] = stack[0]
+        out[row] = shape
     return len(ids)
