@@ -215,3 +215,11 @@ def test_wasm_data_is_not_said_to_be_in_the_code_section(tmp_path):
     frame = dwarf.load(build(tmp_path, "clang", {"low.c": source}, *flags)).globals()
     assert frame[["name", "address"]].values.tolist() == [["first", 4]]
     assert "section" not in frame
+
+
+def test_a_subscript_on_an_open_array_is_bounded_by_its_own_object(tmp_path):
+    info = load_c(tmp_path, "struct run { int n, rest[]; } two = {1, {2, 3}}, four = {1, {2, 3, 4, 5}};")
+    assert info.globals(path="four.rest[3]")["value"].tolist() == ["5"]
+    assert info.globals(path="two.rest[1]")["value"].tolist() == ["3"]
+    with pytest.raises(ExplorerError, match=r"two\.rest"):
+        info.globals(path="two.rest[2]")
