@@ -11,10 +11,10 @@ _left_out: ContextVar[list[Any] | None] = ContextVar("left out of a draft", defa
 
 
 @contextmanager
-def drafting() -> Iterator[list[Any]]:
+def drafting(is_allowed: bool) -> Iterator[list[Any]]:
     """Yield the list of functions that the block did without. If it has any, the result is only a draft."""
     left_out: list[Any] = []
-    token = _left_out.set(left_out)
+    token = _left_out.set(left_out if is_allowed else None)
     try:
         yield left_out
     finally:

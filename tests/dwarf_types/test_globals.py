@@ -218,8 +218,12 @@ def test_wasm_data_is_not_said_to_be_in_the_code_section(tmp_path):
 
 
 def test_a_subscript_on_an_open_array_is_bounded_by_its_own_object(tmp_path):
-    info = load_c(tmp_path, "struct run { int n, rest[]; } two = {1, {2, 3}}, four = {1, {2, 3, 4, 5}};")
-    assert info.globals(path="four.rest[3]")["value"].tolist() == ["5"]
-    assert info.globals(path="two.rest[1]")["value"].tolist() == ["3"]
-    with pytest.raises(ExplorerError, match=r"two\.rest"):
-        info.globals(path="two.rest[2]")
+    source = "static int two[], four[]; int *p = two, *q = four;"
+    source += "static int two[] = {1, 2}, four[] = {1, 2, 3, 4};"
+    info = load_c(tmp_path, source + "struct { int n, rest[]; } run = {1, {2}};")
+    assert info.globals("four[3]")["value"].tolist() == ["4"]
+    assert info.globals("two[1]")["value"].tolist() == ["2"]
+    with pytest.raises(ExplorerError, match="two has no index 2: they run from 0 to 1"):
+        info.globals("two[2]")
+    with pytest.raises(ExplorerError, match=r"run\.rest has no known elements"):
+        info.globals("run.rest[0]")

@@ -2,11 +2,14 @@
 
 import shutil
 
+import nbclient
+import nbformat
 import pandas as pd
 import pytest
 
-from explorer import ExplorerError, WasmTraceExplorer, samples, wasm
+from explorer import ExplorerError, LimitError, WasmTraceExplorer, samples, wasm
 from explorer.core import drafts
+from explorer.wasm.module import naming
 from tests.support.screen import Screen
 
 TRACE, MODULE = samples.path("wasm/wordcount.liftoff.txt.gz"), samples.path("wasm/wordcount.wasm")
@@ -81,3 +84,36 @@ def test_a_draft_can_be_closed(uncompiled):
     view.close()
     with pytest.raises(ExplorerError, match="closed"):
         _ = view.frame
+
+
+@pytest.mark.parametrize(
+    ("trouble", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (MemoryError, LimitError)]
+)
+def test_code_gets_what_stops_the_work_and_can_ask_again(whole, uncompiled, monkeypatch, trouble, raised):
+    def fail(binaries):
+        raise trouble
+
+    view = WasmTraceExplorer(TRACE, MODULE)
+    with monkeypatch.context() as patch, pytest.raises(raised):
+        patch.setattr(naming, "load_binaries", fail)
+        _ = view.frame
+    pd.testing.assert_frame_equal(view.frame, whole.frame)
+    assert Screen(view).error == ""
+
+
+def test_a_browser_is_shown_what_stops_the_work(uncompiled, monkeypatch):
+    def fail(binaries):
+        raise MemoryError
+
+    screen = Screen(WasmTraceExplorer(TRACE, MODULE))
+    monkeypatch.setattr(naming, "load_binaries", fail)
+    assert "not enough memory" in screen.error
+
+
+@pytest.mark.slow
+def test_a_notebook_that_nobody_watches_saves_the_whole_view():
+    code = "import explorer.core.drafts; explorer.core.drafts.is_ready = lambda _: False\n"
+    notebook = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell(code + "explorer.WasmTraceExplorer()")]
+    )
+    assert "wordcount.c:" in nbclient.execute(notebook).cells[0].outputs[-1].data["text/html"]

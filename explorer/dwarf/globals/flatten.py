@@ -196,6 +196,8 @@ def _subscripted(elements: Elements, arrays: Places, text: str) -> tuple[Places,
         chosen.append(np.stack(np.broadcast_arrays(place, numbers.ravel())))
     if rest == text:
         name = arrays.paths[0].as_py() if len(arrays.rows) else "an empty slice"
+        if _SUBSCRIPT.match(text):
+            raise ExplorerError(f"{name} has no known elements, so it takes no subscript")
         raise ExplorerError(
             f"{text[:40]!r} is no subscript for {name}; an array takes one such as [3] or [10:20]"
         )

@@ -11,6 +11,7 @@ from explorer.widgets.parts.explorer import Explorer
 from explorer.widgets.parts.failures import blame, offering
 from explorer.widgets.parts.heat import HeatMap
 from explorer.widgets.parts.layout import Bar, Split, Stack, Tabs
+from explorer.widgets.parts.notice import is_unattended
 from explorer.widgets.parts.page import TabPage
 from explorer.widgets.parts.panels import Bars, Box, Code, Facts, Grid, Text
 from explorer.widgets.parts.part import Part
@@ -68,6 +69,7 @@ __all__ = [
     "given",
     "hex_text",
     "hue",
+    "is_unattended",
     "linked",
     "named",
     "offering",

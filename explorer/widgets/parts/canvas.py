@@ -52,9 +52,10 @@ class _FailedCommand(NamedTuple):
 
 
 class _Draft(NamedTuple):
-    """A drawing that stands in for answers that are still to be worked out, and what helps with that work."""
+    """A drawing that stands in for the answers, the work that they wait for, and what helps with it."""
 
     drawing: State
+    work: Callable[[], object]
     helpers: ExitStack
 
 
@@ -102,20 +103,22 @@ class Canvas(anywidget.AnyWidget):
         self._drop_mended_commands()
         return failures
 
-    def keep_as_draft(self, helpers: ExitStack) -> None:
+    def keep_as_draft(self, work: Callable[[], object], helpers: ExitStack) -> None:
         """Show the present drawing first, whatever inputs are set next.
 
-        The answers follow once the browser has drawn it, or once code asks for one. Then `helpers` is closed.
+        `work` and the answers follow once the browser has drawn it or code asks. Then `helpers` is closed.
         """
         self._changes()
-        self._draft = _Draft(self._drawing(), helpers)
+        self._draft = _Draft(self._drawing(), work, helpers)
 
     def _finish_draft(self) -> None:
-        with self._changing_lock:
-            if draft := self._draft:
-                self._draft = None
-                with draft.helpers:
-                    self._settle()
+        if draft := self._draft:
+            # Code must get the error or the interrupt, and may then ask again. An event only shows it.
+            if not self._is_in_event:
+                draft.work()
+            self._draft = None
+            with draft.helpers:
+                self.settle()
 
     def _publish(self) -> None:
         """Tell observers what has changed. This runs once the screen is up to date."""
@@ -257,15 +260,15 @@ class Canvas(anywidget.AnyWidget):
         self._banner.value = ""
         try:
             with cell_notice():
+                self._finish_draft()
                 try:
-                    self._finish_draft()
                     yield
                 except BaseException:
                     self._settle()
                     raise
                 self.settle()
         finally:
-            if self.comm is not None:
+            if self.comm is not None and not self._draft:
                 self.send(self._changes())
 
     def _changes(self) -> State:

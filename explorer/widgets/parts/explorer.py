@@ -4,6 +4,7 @@ import gc
 import os
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Generic, TypeVar
 
 import pandas as pd
@@ -200,7 +201,7 @@ class Explorer(Canvas, Generic[S]):
 
     @property
     def _arrangement(self) -> Arrangement:
-        with self._changing() if self._draft else self._changing_lock:
+        with self._reading():
             table = self._shown_table
             return table.arrangement if table else Arrangement(Answer(None, None))
 
@@ -217,8 +218,13 @@ class Explorer(Canvas, Generic[S]):
     @property
     def selection(self) -> pd.Series | None:
         """The chosen row of `frame`, with exact integers, or None."""
-        table = self._shown_table
-        return table.selected.series() if table and table.selected else None
+        with self._reading():
+            table = self._shown_table
+            return table.selected.series() if table and table.selected else None
+
+    def _reading(self) -> AbstractContextManager[object]:
+        """Keep events out while code reads an answer, which must not come from a draft."""
+        return self._changing() if self._draft else self._changing_lock
 
     @redraws
     def filter(self, text: str) -> None:

@@ -1,4 +1,4 @@
-"""Progress in the running cell's output, for work that starts before its widget is on screen."""
+"""The running cell: whether anyone watches it, and progress in its output until its widget is on screen."""
 
 import time
 from collections.abc import Iterator
@@ -38,3 +38,9 @@ def cell_notice() -> Iterator[None]:
     finally:
         if handle is not None:
             handle.update({"text/html": ""}, raw=True)
+
+
+def is_unattended() -> bool:
+    """Return whether a tool such as nbconvert runs the cell, so that its first output is also its last."""
+    kernel = getattr(get_ipython(), "kernel", None)
+    return kernel is not None and kernel.get_parent().get("content", {}).get("allow_stdin") is False

@@ -23,6 +23,7 @@ from explorer.widgets.parts import (
     Text,
     api,
     file_argument,
+    is_unattended,
     named,
     offering,
     plural,
@@ -98,12 +99,12 @@ class WasmTraceExplorer(Explorer[Subject]):
             source, its_module = next(iter(_SAMPLES.values()))
             module = module or its_module
         with warming.if_compiling("end_of_trace" if module is None else "end_of_named_trace") as helpers:
-            with drafts.drafting() as left_out:
+            with drafts.drafting(is_allowed=not is_unattended()) as left_out:
                 self.load(source, module)
             if left_out:
-                self.keep_as_draft(helpers.pop_all())
                 draft = self.subject.trace
                 whole = spelt_as(draft, draft.with_module(draft.module))
+                self.keep_as_draft(partial(run, whole), helpers.pop_all())
                 self._subject = self.subject._replace(origin=whole, trace=whole)
 
     @property
