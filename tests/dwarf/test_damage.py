@@ -188,3 +188,9 @@ def test_mutations_of_the_corpus(case, tmp_path, damaged, opened):
         shutil.copytree(case(opened).parent, tmp_path, dirs_exist_ok=True)
     shutil.copy(case(damaged), tmp_path)
     fuzz(tmp_path / case(damaged).name, tmp_path / case(opened).name)
+
+
+def test_a_file_whose_only_unit_has_no_entries_knows_no_address():
+    info = dwarf.load(program([ROOT], unit(b"\x63")))
+    assert (len(info.units), len(info.entries)) == (1, 0)
+    assert info.lookup(0x1000)["function"].isna().all()

@@ -66,7 +66,7 @@ def address_ranges(index: Index, ids: ArrayLike) -> Ranges:
     ids = as_ids(ids)
     lists = index.column(ids, "ranges")
     listed = read_lists(index, lists, locations=False)
-    plain = np.flatnonzero(~lists.present)
+    plain = np.flatnonzero(~lists.present & (ids >= 0))
     low, high = index.column(ids[plain], "low_pc"), index.column(ids[plain], "high_pc")
     is_known = (low.kind == forms.ADDRESS) & ((high.kind == forms.ADDRESS) | high.is_constant)
     starts, ends = low.unsigned, high.unsigned + low.unsigned * high.is_constant
