@@ -49,7 +49,7 @@ def lookup_frame(
     """Return the table of `DebugInfo.lookup`. `functions` picks an owner for each address, or all with -1."""
     names = code.names
     distinct, which = np.unique(addresses, return_inverse=True)
-    owners = code.owners(distinct)
+    owners, _ = run_in_threads([lambda: code.owners(distinct), lambda: code.inlined], "Finding functions")
     owned = distinct[owners.row]
     frames, places, texts = _describe(code, owned, owners)
     # From the frames of the distinct addresses to those of the addresses as they were given.
@@ -57,9 +57,7 @@ def lookup_frame(
     if functions is not None:
         is_wanted = (functions[asked] < 0) | (functions[asked] == owners.function[frames.row[rows]])
         asked, rows = asked[is_wanted], rows[is_wanted]
-    owner, depth, entries, lines, source_columns = (
-        part[rows] for part in (*frames, places.line, places.column)
-    )
+    owner, depth, entries, lines, source_columns = (part[rows] for part in (*frames, *places))
     # A million addresses have several million frames, so their memory is worth giving back.
     del frames, places
     qualified, plain, files, symbols = map_in_threads(
@@ -85,20 +83,21 @@ def lookup_frame(
 
 def _describe(
     code: AddressMap, addresses: np.ndarray, owners: Owners
-) -> tuple[Frames, SourcePlaces, list[_Texts]]:
-    """Return the frames at sorted addresses, with their places and all their texts."""
+) -> tuple[Frames, tuple[np.ndarray, np.ndarray], list[_Texts]]:
+    """Return the frames at sorted addresses, with their lines and columns and all their texts."""
     frames = code.frames(addresses, owners.function)
-    # In the order of their addresses the frames lie close together in the file, and so read quickly.
-    givers, ids = _name_givers(code.index, frames.entry)
-    outermost = np.where(frames.entry == owners.function[frames.row], frames.row, -1)
     jobs = [
-        lambda: _qualified_names(code.index, ids, givers),
+        lambda: _named(code.index, frames.entry),
         lambda: _placed(code, addresses, owners, frames),
-        lambda: _Texts(givers, code.index.names(ids)),
-        lambda: _symbols(code, addresses, owners, outermost),
+        lambda: _symbols(code, addresses, owners, _outermost_rows(frames, owners)),
     ]
-    qualified, (places, files), plain, symbols = run_in_threads(jobs, "Reading names and lines")
+    (qualified, plain), (places, files), symbols = run_in_threads(jobs, "Reading names and lines")
     return frames, places, [qualified, plain, files, symbols]
+
+
+def _outermost_rows(frames: Frames, owners: Owners) -> np.ndarray:
+    """Return the row of each frame's owner, or -1 for the frame of an inlined call."""
+    return np.where(frames.entry == owners.function[frames.row], frames.row, -1)
 
 
 def _name_givers(index: Index, entries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -106,22 +105,24 @@ def _name_givers(index: Index, entries: np.ndarray) -> tuple[np.ndarray, np.ndar
     rows, ids = pd.factorize(entries)
     origins = index.column(ids, "abstract_origin").reference
     codes, ids = pd.factorize(np.where((origins < 0) | index.column(ids, "name").present, ids, origins))
-    return codes[rows], ids
+    return codes.astype(np.int32)[rows], ids
 
 
 def _placed(
     code: AddressMap, addresses: np.ndarray, owners: Owners, frames: Frames
-) -> tuple[SourcePlaces, _Texts]:
-    """Return each frame's place in the source, and the path of its file."""
+) -> tuple[tuple[np.ndarray, np.ndarray], _Texts]:
+    """Return each frame's line and column, and the path of its file."""
     places = _source_places(code, frames, code.positions(addresses, owners))
     _forget_unplaced_lines(code, owners, frames, places)
     codes, paths = code.line_tables.coded_paths(places.table, places.file)
-    return places, _Texts(codes, pd.array(paths, "str"))
+    return (places.line, places.column), _Texts(codes.astype(np.int32), pd.array(paths, "str"))
 
 
-def _qualified_names(index: Index, ids: np.ndarray, rows: np.ndarray) -> _Texts:
-    codes, names = coded_qualified_names(index, ids)
-    return _Texts(codes[rows], names)
+def _named(index: Index, entries: np.ndarray) -> tuple[_Texts, _Texts]:
+    """Return the qualified and the plain names. Entries in address order lie close, and so read quickly."""
+    rows, ids = _name_givers(index, entries)
+    codes, qualified = coded_qualified_names(index, ids)
+    return _Texts(codes.astype(np.int32)[rows], qualified), _Texts(rows, index.names(ids))
 
 
 def _symbols(code: AddressMap, addresses: np.ndarray, owners: Owners, rows: np.ndarray) -> _Texts:
@@ -132,7 +133,7 @@ def _symbols(code: AddressMap, addresses: np.ndarray, owners: Owners, rows: np.n
         codes, ranges = pd.factorize(owners.shared[is_shared])
         own = [symbol and symbol.symbol for symbol in code.shared.symbols(ranges)]
         found[is_shared] = len(names) + codes
-    return _Texts(np.append(found, -1)[rows], pd.array([*names, *own], "str"))
+    return _Texts(np.append(found, -1).astype(np.int32)[rows], pd.array([*names, *own], "str"))
 
 
 def _owner_columns(code: AddressMap, owners: Owners) -> dict[str, Any]:

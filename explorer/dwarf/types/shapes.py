@@ -120,8 +120,12 @@ class Shapes:
 
 
 def is_definition(index: Index, ids: np.ndarray) -> np.ndarray:
-    stands_in = index.column(ids, "signature").present | index.column(ids, "abstract_origin").present
-    return ~index.column(ids, "declaration").flag & ~stands_in
+    defines, rows = ~index.column(ids, "declaration").flag, np.flatnonzero(ids >= 0)
+    # Few entries have a link of any kind, which their abbreviation tells at once.
+    rows = rows[index.tables.abbreviations["link_spec"][index.tables.abbreviation[ids[rows]]] >= 0]
+    for link in ("signature", "abstract_origin"):
+        defines[rows] &= ~index.column(ids[rows], link).present
+    return defines
 
 
 def is_local(index: Index, ids: np.ndarray) -> np.ndarray:
