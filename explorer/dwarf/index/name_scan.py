@@ -9,7 +9,7 @@ from explorer.core.compiler import compiled
 from explorer.core.number_scan import unsigned, widen
 from explorer.dwarf.index.arrays import Tables
 from explorer.dwarf.index.entry_scan import AT_SIGNATURE
-from explorer.dwarf.index.value_scan import MOST_HOPS, read_value
+from explorer.dwarf.index.value_scan import MOST_HOPS, fetch_ahead, read_value
 from explorer.dwarf.spec import forms
 
 NO_NAME = 0
@@ -47,17 +47,22 @@ def key_strings(data: np.ndarray, kinds: np.ndarray, positions: np.ndarray, keys
 
 @compiled
 def key_names(
-    tables: Tables, first: int, end: int, is_wanted: np.ndarray, memo: np.ndarray, keys: np.ndarray
+    tables: Tables, first: int, is_wanted: np.ndarray, ids: np.ndarray, memo: np.ndarray, keys: np.ndarray
 ) -> None:
     """Set the key of the own or inherited name of those entries in a range whose abbreviation is wanted.
 
-    Units share their strings, so `memo`, a power of two of numbers that start as -1, keeps recent keys. One
-    number holds both a position and its key, which lets threads share the memo.
+    The range starts at `first` and is as long as `ids`, which is room to list those entries. Units share
+    their strings, so `memo`, a power of two of numbers that start as -1, keeps recent keys. One number holds
+    both a position and its key, which lets threads share the memo.
     """
-    for own in range(first, end):
+    count = 0
+    for entry in range(first, first + len(ids)):
+        ids[unsigned(count)] = entry
+        count += is_wanted[unsigned(tables.abbreviation[unsigned(entry)])]
+    listed = ids[:count]
+    for row, own in enumerate(listed):
+        fetch_ahead(tables, listed, row)
         entry, key = own, NO_NAME
-        if not is_wanted[unsigned(tables.abbreviation[unsigned(own)])]:
-            continue
         for _ in range(MOST_HOPS):
             abbreviation = tables.abbreviations[unsigned(tables.abbreviation[unsigned(entry)])]
             is_link = abbreviation.name_spec < 0

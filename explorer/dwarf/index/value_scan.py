@@ -159,7 +159,7 @@ def read_value(tables: Tables, entry: int, wanted: int) -> tuple[int, int, int, 
 
 
 @compiled(helper=True)
-def _fetch_ahead(tables: Tables, ids: np.ndarray, row: int) -> None:
+def fetch_ahead(tables: Tables, ids: np.ndarray, row: int) -> None:
     """Ask early for what later rows will read. Each stage uses what the one before has brought in."""
     if row + 3 * _STAGE_ROWS >= len(ids):
         return
@@ -182,7 +182,7 @@ def _fetch_ahead(tables: Tables, ids: np.ndarray, row: int) -> None:
 def read_values(tables: Tables, ids: np.ndarray, name: int, reach: int, out: Values) -> None:
     """Read attribute `name` of each of `ids`. A negative id has no attributes."""
     for row, first in enumerate(ids):
-        _fetch_ahead(tables, ids, row)
+        fetch_ahead(tables, ids, row)
         entry, kind = first, forms.ABSENT
         value = raw = form = end = 0
         for hop in range(MOST_HOPS if entry >= 0 else 0):

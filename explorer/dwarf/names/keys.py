@@ -91,11 +91,12 @@ class NameKeys:
         index, abbreviations = self._index, self._index.tables.abbreviations
         has_name = (abbreviations["name_spec"] >= 0) | (abbreviations["link_spec"] >= 0)
         is_wanted, memo = marks(tags)[abbreviations["tag"]] & has_name, np.full(_MEMO, -1)
-        map_in_threads(
-            lambda rows: key_names(index.tables, rows.start, rows.stop, is_wanted, memo, self._keys),
-            chunks(len(index)),
-            "Reading names",
-        )
+
+        def read(rows: slice) -> None:
+            ids = np.empty(rows.stop - rows.start, np.int64)
+            key_names(index.tables, rows.start, is_wanted, ids, memo, self._keys)
+
+        map_in_threads(read, chunks(len(index)), "Reading names")
         self._unread -= tags
 
     @cached_property

@@ -32,7 +32,8 @@ _BY_VALUE, _POINTED_AT = 0, 1
 _FROM_MEMBERS = sr.LACKS_DEFINITION | sr.ENDLESS
 _FROM_BASES = _FROM_MEMBERS | sr.HAS_VTABLE | sr.HAS_VIRTUAL_BASES | sr.LACKS_BASE
 # A memo that is too small shows as types being visited over and over.
-_VISITS_PER_ROW = 64
+# A row may also make a visit for each entry by which it lies beyond all earlier rows, up to the most.
+_VISITS_PER_ROW, _MOST_FOR_NEW_ENTRIES = 64, 4096
 # The walk jumps about in a unit, so memory is fetched about a unit's structs ahead, a cache line at a time.
 _FAR_ROWS, _NEAR_ROWS, _WIDEST_GAP, _ENTRIES_A_LINE = 512, 496, 256, 6
 
@@ -268,28 +269,41 @@ def _finish(shape: Any, byte_bits: int) -> None:
 
 
 @compiled(helper=True)
-def _gap_after(ids: np.ndarray, row: int) -> range:
-    first = max(ids[row], 0)
-    return range(first, min(ids[row + 1], first + _WIDEST_GAP), _ENTRIES_A_LINE)
-
-
-@compiled(helper=True)
-def _fetch_ahead(tables: Tables, types: Types, ids: np.ndarray, row: int) -> None:
-    """Ask for the entries that follow later rows: first for their places, and then for their bytes."""
-    if row + _FAR_ROWS + 1 >= len(ids):
-        return
-    for entry in _gap_after(ids, row + _FAR_ROWS):
+def _fetch_places(tables: Tables, types: Types, first: int, end: int) -> None:
+    for entry in range(first, end, _ENTRIES_A_LINE):
         prefetch(tables.position, entry)
         prefetch(tables.abbreviation, entry)
         prefetch(tables.unit, entry)
         prefetch(types.end, entry)
         prefetch(types.tag, entry)
-    for entry in _gap_after(ids, row + _NEAR_ROWS):
+
+
+@compiled(helper=True)
+def _fetch_bytes(tables: Tables, first: int, end: int) -> None:
+    for entry in range(max(first, 0), min(end, len(tables.position)), _ENTRIES_A_LINE):
         at = unsigned(entry)
         position, unit = tables.position[at], tables.units[unsigned(tables.unit[at])]
         prefetch(tables.data, position)
         prefetch(tables.specs, tables.abbreviations[unsigned(tables.abbreviation[at])].first_spec)
         prefetch(tables.blocks, unit.first_block + (position - unit.start >> BLOCK_BITS))
+
+
+@compiled(helper=True)
+def _gap_after(ids: np.ndarray, row: int) -> tuple[int, int]:
+    return ids[row], min(ids[row + 1], ids[row] + _WIDEST_GAP)
+
+
+@compiled(helper=True)
+def _fetch_ahead(tables: Tables, types: Types, ids: np.ndarray, row: int, last_visits: int) -> None:
+    """Ask for the entries that rows will need: first for their places, and then for their bytes."""
+    if row > 0 and ids[row] - ids[row - 1] > _WIDEST_GAP:
+        # This is likely another unit's copy of the last type, with as many parts, most of them after it.
+        first, end = ids[row] - last_visits, ids[row] + 3 * last_visits
+        _fetch_places(tables, types, first, end)
+        _fetch_bytes(tables, first, end)
+    elif row + _FAR_ROWS + 1 < len(ids):
+        _fetch_places(tables, types, *_gap_after(ids, row + _FAR_ROWS))
+        _fetch_bytes(tables, *_gap_after(ids, row + _NEAR_ROWS))
 
 
 @compiled
@@ -298,10 +312,12 @@ def read_shapes(
 ) -> int:
     """Fill `out` from row `first` on. Gives the row at which the memo proved too small, or else the end."""
     stack, memo, keys = scratch.stack, scratch.memo, scratch.keys
-    visits_left = 2 * len(memo)
+    visits_left, visits, furthest = 2 * len(memo), 0, 0
     for row in range(first, len(ids)):
-        _fetch_ahead(tables, types, ids, row)
-        visits_left += _VISITS_PER_ROW
+        _fetch_ahead(tables, types, ids, row, visits)
+        new_entries = max(ids[row] - furthest, 0)
+        visits_left += _VISITS_PER_ROW + min(new_entries, _MOST_FOR_NEW_ENTRIES) - visits
+        visits, furthest = 0, furthest + new_entries
         top, landmark, wanted = 0, 0, _key(ids[row], _BY_VALUE)
         while True:
             # A type that holds itself is caught on meeting the one at the last power of two again.
@@ -330,7 +346,7 @@ def read_shapes(
                     if shape.own_role < sr.FIELD:
                         place = unsigned(shape.key & len(memo) - 1)
                         memo[place], keys[place] = shape, shape.key
-                        visits_left -= 1
+                        visits += 1
                 top, is_new = top - 1, True
                 if top < 0:
                     break
@@ -340,7 +356,7 @@ def read_shapes(
                 else:
                     unit = tables.units[unsigned(tables.unit[unsigned((inner.key >> 1) - 1)])]
                     _take_child(shape, inner, 8 * unit.address_size, types.byte_bits)
-            if visits_left < 0:
+            if visits > visits_left:
                 return row
             if top < 0:
                 break
