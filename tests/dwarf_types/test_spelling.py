@@ -32,3 +32,11 @@ def test_so_do_the_signatures_of_functions_and_inlined_calls(tmp_path, flags):
 
 def test_so_do_c_types():
     assert_named_alike(dwarf.load(needs.system_file("/usr/bin/python3.11d", "python3.11-dbg")))
+
+
+def test_methods_of_many_classes_keep_their_qualifiers(tmp_path):
+    suffixes = ["", " const", " volatile", " const volatile"]
+    methods = "".join(f"int get(){suffix};" for suffix in suffixes)
+    classes = "".join(f"struct C{number} {{ {methods} }} c{number};" for number in range(100))
+    info = load_cpp(tmp_path, classes)
+    assert info.entry_types(info.find("get")).tolist() == [f"int (){suffix}" for suffix in suffixes] * 100

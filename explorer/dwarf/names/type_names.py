@@ -46,6 +46,7 @@ C_LANGUAGES = {f"DW_LANG_{name}" for name in ("C", "C89", "C99", "C11", "C17", "
 _DEEPEST = 32
 _LONGEST = 4000
 _REMEMBERED = 1 << 16
+MOST_AROUND_THIS = 6  # pointers and qualifiers, in the type of a method's `this`
 
 
 class _Run(NamedTuple):
@@ -271,7 +272,7 @@ class TypeNames:
     def _object_qualifiers(self, this: int) -> str:
         """A method is const if its `this` points to const."""
         words, current, pointers = [], this, 0
-        for _ in range(6):
+        for _ in range(MOST_AROUND_THIS):
             current = self.type_of(current)
             tag = int(self._index.tag[current]) if current >= 0 else 0
             pointers += tag in _POINTERS

@@ -11,7 +11,14 @@ from explorer.dwarf.index.attribute_column import as_strings, chunks
 from explorer.dwarf.index.index import Index, as_ids
 from explorer.dwarf.names.qualified import KEYWORDS, coded_qualified_names, qualified_names
 from explorer.dwarf.names.read_ahead import ReadAhead
-from explorer.dwarf.names.type_names import C_LANGUAGES, SPELLED_FROM_PARTS, UNKNOWN, VOID, TypeNames
+from explorer.dwarf.names.type_names import (
+    C_LANGUAGES,
+    MOST_AROUND_THIS,
+    SPELLED_FROM_PARTS,
+    UNKNOWN,
+    VOID,
+    TypeNames,
+)
 from explorer.dwarf.spec.tags import tag_code
 from explorer.dwarf.types import shape_records as sr
 
@@ -24,10 +31,9 @@ _NUMBERS = {
 }
 _NAMING_TAGS = [*KEYWORDS, tag_code("typedef"), tag_code("base_type")]
 _INLINED = tag_code("inlined_subroutine")
+_PARAMETER = tag_code("formal_parameter")
 _PACK = tag_code("GNU_formal_parameter_pack")
-_IS_IN_SIGNATURE = np.isin(
-    np.arange(1 << 16), [_PACK, tag_code("formal_parameter"), tag_code("unspecified_parameters")]
-)
+_IS_IN_SIGNATURE = np.isin(np.arange(1 << 16), [_PACK, _PARAMETER, tag_code("unspecified_parameters")])
 _IS_SPELLED_FROM_PARTS = np.isin(np.arange(1 << 16), SPELLED_FROM_PARTS)
 _IS_FUNCTION = sr.ROLES == sr.FUNCTION
 _IS_FUNCTION[sr.FUNCTION_TAGS] = True
@@ -143,6 +149,10 @@ def _spellings(index: Index, languages: np.ndarray, entries: np.ndarray, depth: 
 
     # A name ends the spelling, except where C++ treats it as a hint.
     is_whole = is_named & np.isin(tags, _NAMING_TAGS)
+    # Of the type of `this`, a signature shows only the qualifiers, so methods of many classes read alike.
+    hidden = np.flatnonzero(tags == _PARAMETER)
+    hidden = hidden[index.column(ids[hidden], "artificial", inherit=True).flag]
+    own[hidden], is_whole[hidden] = mixed(own[hidden], _wrapper_tags(index, ids[hidden])), True
     typed = np.flatnonzero(~is_whole & (roles != sr.RANGE))
     owned = np.flatnonzero(roles == sr.MEMBER_POINTER)
     parents, children = _parts(index, ids, np.flatnonzero(has_parts))
@@ -153,6 +163,16 @@ def _spellings(index: Index, languages: np.ndarray, entries: np.ndarray, depth: 
     np.add.at(own, np.concatenate([typed, owned, parents]), parts)
     keys[is_entry] = mixed(own)[rows]
     return keys
+
+
+def _wrapper_tags(index: Index, parameters: np.ndarray) -> np.ndarray:
+    """Return a hash of the pointers and qualifiers that the type of each parameter starts with."""
+    rows, ids = pd.factorize(types_of(index, parameters))
+    hashes = np.zeros(len(ids), np.int64)
+    for _ in range(MOST_AROUND_THIS):
+        ids = np.where(_IS_SPELLED_FROM_PARTS[index.tags_of(ids)], ids, VOID)
+        hashes, ids = mixed(hashes, index.tags_of(ids)), types_of(index, ids)
+    return hashes[rows]
 
 
 def _parts(index: Index, ids: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
